@@ -1,0 +1,33 @@
+/*
+ * trie.h
+ *	  An immutable, path-compressed trie that numbers byte strings from 0 in byte order.
+ */
+#ifndef CUBOID_TRIE_H
+#define CUBOID_TRIE_H
+
+#include "lib/stringinfo.h"
+
+#include "base/bytes.h"
+
+typedef struct TrieBuilder TrieBuilder;
+
+/* Lives in the current memory context.  Values are copied, and must arrive strictly ascending. */
+extern TrieBuilder *trie_builder_create(void);
+extern void trie_builder_add(TrieBuilder *builder, Bytes value);
+
+/* Appends the stored form to "out". */
+extern void trie_builder_finish(TrieBuilder *builder, StringInfo out);
+
+/*
+ * The rest read the stored form in place, at any alignment.  They check every offset that they
+ * follow, so damaged bytes raise ERRCODE_DATA_CORRUPTED and are never read past their end.
+ */
+extern uint32 trie_count(Bytes trie);
+
+/* How many values sort before "value"; that is its id when *found. */
+extern uint32 trie_rank(Bytes trie, Bytes value, bool *found);
+
+/* Appends the value with this id to "out". */
+extern void trie_value(Bytes trie, uint32 id, StringInfo out);
+
+#endif

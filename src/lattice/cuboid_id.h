@@ -1,0 +1,30 @@
+/*
+ * cuboid_id.h
+ *	  A cuboid is a set of dimensions.  The first of n dimensions is bit n - 1.
+ */
+#ifndef CUBOID_CUBOID_ID_H
+#define CUBOID_CUBOID_ID_H
+
+#define MAX_DIMENSIONS 63
+
+typedef uint64 CuboidId;
+
+static inline CuboidId
+dimension_bit(int dimension, int dimension_count)
+{
+	return UINT64CONST(1) << (dimension_count - 1 - dimension);
+}
+
+static inline CuboidId
+base_cuboid(int dimension_count)
+{
+	return (UINT64CONST(1) << dimension_count) - 1;
+}
+
+static inline bool
+cuboid_covers(CuboidId cuboid, CuboidId wanted)
+{
+	return (wanted & ~cuboid) == 0;
+}
+
+#endif
