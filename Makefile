@@ -6,20 +6,80 @@ SOURCES = $(wildcard src/*/*.c)
 OBJS = $(SOURCES:.c=.o)
 SCRIPT = sql/cuboid--$(EXTVERSION).sql
 DATA_built = $(SCRIPT)
+EXTRA_CLEAN = $(OBJS:.o=.d) .compile-flags results regression.diffs regression.out
 
+# For "make installcheck". "make test" finds its own tests.
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
+REGRESS_OPTS = --load-extension=cuboid --encoding=UTF8 --no-locale
 
 # Only SQL-callable functions are exported, so our names cannot clash with another library's.
 PG_CPPFLAGS = -Isrc '-DPGDLLEXPORT=__attribute__((visibility("default")))'
-PG_CFLAGS = -std=gnu11 -fvisibility=hidden -Wno-declaration-after-statement -O3
+PG_CFLAGS = -std=gnu11 -fvisibility=hidden -Wno-declaration-after-statement -O3 -MMD -MP
 SHLIB_LINK = -lroaring -lm
 override with_llvm = no
 
 PG_CONFIG ?= pg_config
-PGXS := $(shell $(PG_CONFIG) --pgxs)
+export PG_CONFIG
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+
+ifeq ($(PGXS),)
+all install:
+	$(error "$(PG_CONFIG)" leads to no PostgreSQL server headers; run "make setup" or set PG_CONFIG)
+else
 include $(PGXS)
 
-$(OBJS): $(wildcard src/*/*.h)
+# conda-forge's servers name a compiler, a warning and a header that only its toolchain has.
+ifeq ($(shell command -v $(firstword $(CC))),)
+CC = gcc
+override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
+override CPPFLAGS += -idirafter test/include
+endif
+endif
+
+# An object is rebuilt when one of its headers changes, or the flags, and so the server, do.
+-include $(OBJS:.o=.d)
+$(OBJS): .compile-flags
+.compile-flags: export FLAGS = $(CC) $(CFLAGS) $(CPPFLAGS)
+.compile-flags: FORCE
+	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" > $@
 
 $(SCRIPT): $(sort $(wildcard sql/install/*.sql))
 	cat $^ > $@
+
+# These install what is missing, and then use a private server.
+setup:
+	@test/setup build
+
+test:
+	@test/run $(SUITES) $(if $(filter command line,$(origin REGRESS)),$(REGRESS:%=sql/%.sql)) \
+		$(SPEC:%=test/isolation/specs/%.spec) $(TAP:%=test/t/%.pl)
+
+demo:
+	@test/demo
+
+bench:
+	@test/bench/run $(SECTIONS)
+
+lint:
+	@test/setup build lint
+	@$(MAKE) -s -k -j $$(nproc) --output-sync lint-format lint-shell lint-perl $(LINT_SOURCES)
+
+# The server's headers count as system headers: their warnings are not ours to mend.
+LINT_FLAGS = -std=gnu11 -D_GNU_SOURCE $(PG_CPPFLAGS) -isystem $(includedir_server) \
+	-idirafter $(includedir) -idirafter test/include -Wall -Wextra -Wno-unused-parameter -Werror
+LINT_SOURCES = $(SOURCES:%=lint/%)
+
+$(LINT_SOURCES): lint/%:
+	$(CC) $(LINT_FLAGS) -Wmissing-prototypes -O2 -fno-strict-aliasing -fwrapv -S -o /dev/null $*
+	clang-tidy --quiet $* -- $(LINT_FLAGS) -fno-caret-diagnostics
+
+lint-format:
+	clang-format --dry-run -Werror $$(find src test -name '*.[ch]')
+
+lint-shell:
+	shellcheck --check-sourced $$(grep -rl '^#!.*bash' .ci test)
+
+lint-perl:
+	find test -name '*.p[lm]' -exec perlcritic --quiet {} +
+
+.PHONY: FORCE setup test demo bench lint lint-format lint-shell lint-perl $(LINT_SOURCES)
