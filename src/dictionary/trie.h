@@ -15,7 +15,7 @@ typedef struct TrieBuilder TrieBuilder;
 extern TrieBuilder *trie_builder_create(void);
 extern void trie_builder_add(TrieBuilder *builder, Bytes value);
 
-/* Appends the stored form to "out". */
+/* Appends the stored form to "out", and frees the builder. */
 extern void trie_builder_finish(TrieBuilder *builder, StringInfo out);
 
 /*
