@@ -5,6 +5,8 @@
 #ifndef CUBOID_CUBOID_ID_H
 #define CUBOID_CUBOID_ID_H
 
+#include "port/pg_bitutils.h"
+
 #define MAX_DIMENSIONS 63
 
 typedef uint64 CuboidId;
@@ -26,5 +28,15 @@ cuboid_covers(CuboidId cuboid, CuboidId wanted)
 {
 	return (wanted & ~cuboid) == 0;
 }
+
+/* The number of dimensions. */
+static inline int
+cuboid_width(CuboidId cuboid)
+{
+	return pg_popcount64(cuboid);
+}
+
+/* Sorts by descending id and drops repeats; returns how many remain. */
+extern int cuboids_sort(CuboidId *cuboids, int count);
 
 #endif

@@ -1,0 +1,195 @@
+/*
+ * group.c
+ *	  Reading an aggregation group from JSON.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "base/names.h"
+#include "lattice/group.h"
+
+enum
+{
+	KEY_INCLUDES,
+	KEY_MANDATORY,
+	KEY_HIERARCHIES,
+	KEY_JOINTS,
+	KEY_MAX_DIMENSIONS,
+	KEY_MANDATORY_ALONE
+};
+
+static const char *const keys[] = {
+	[KEY_INCLUDES] = "includes",
+	[KEY_MANDATORY] = "mandatory",
+	[KEY_HIERARCHIES] = "hierarchies",
+	[KEY_JOINTS] = "joints",
+	[KEY_MAX_DIMENSIONS] = "max_dimensions",
+	[KEY_MANDATORY_ALONE] = "mandatory_alone",
+};
+
+typedef struct GroupReader
+{
+	const char *const *dimensions;
+	int count;
+	AggregationGroup *group;
+	CuboidId mandatory;
+	CuboidId chained; /* dimensions that already have a chain */
+} GroupReader;
+
+static CuboidId
+dimension_parse(JsonbValue *name, const char *what, const char *const *dimensions, int count)
+{
+	CHECK_FOR_INTERRUPTS();
+	return dimension_bit(name_require(json_string(name, what), dimensions, count, "dimension",
+									  ERRCODE_UNDEFINED_COLUMN),
+						 count);
+}
+
+CuboidId
+cuboid_parse(JsonbValue *list, const char *what, const char *const *dimensions, int count)
+{
+	List *names = json_elements(list, what);
+	CuboidId cuboid = 0;
+	ListCell *cell;
+
+	foreach(cell, names)
+		cuboid |= dimension_parse(lfirst(cell), what, dimensions, count);
+	return cuboid;
+}
+
+static const char *
+first_name(const GroupReader *reader, CuboidId cuboid)
+{
+	return reader->dimensions[reader->count - 1 - pg_leftmost_one_pos64(cuboid)];
+}
+
+static void
+require_included(const GroupReader *reader, CuboidId cuboid, const char *what)
+{
+	CuboidId outside = cuboid & ~reader->group->includes;
+
+	if (outside != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("dimension \"%s\" is in \"%s\" but not in \"includes\"",
+					   first_name(reader, outside), what),
+				errhint("Add it to the group's \"includes\"."));
+}
+
+/* Reserves dimensions for the chain being read. */
+static void
+claim(GroupReader *reader, CuboidId cuboid, const char *what)
+{
+	CuboidId taken = cuboid & reader->chained;
+
+	require_included(reader, cuboid, what);
+	if (taken != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("dimension \"%s\" appears twice in the hierarchies and joints of a group",
+					   first_name(reader, taken)),
+				errhint("Put rules that share a dimension in separate groups."));
+	reader->chained |= cuboid;
+}
+
+static void
+add_chain(GroupReader *reader, const CuboidId *steps, int length)
+{
+	CuboidId members = steps[length - 1];
+
+	if (members == 0)
+		return;
+	for (; length > 1 && !cuboid_covers(*steps, members & reader->mandatory); length--)
+		steps++;
+
+	Chain *chain = &reader->group->chains[reader->group->chain_count++];
+
+	chain->length = length;
+	chain->steps = palloc(length * sizeof(CuboidId));
+	memcpy(chain->steps, steps, length * sizeof(CuboidId));
+}
+
+static void
+add_hierarchy(GroupReader *reader, JsonbValue *list)
+{
+	const char *what = keys[KEY_HIERARCHIES];
+	List *names = json_elements(list, what);
+	CuboidId steps[MAX_DIMENSIONS + 1] = {0};
+	int length = 1;
+	ListCell *cell;
+
+	foreach(cell, names)
+	{
+		CuboidId level = dimension_parse(lfirst(cell), what, reader->dimensions, reader->count);
+
+		claim(reader, level, what);
+		steps[length] = steps[length - 1] | level;
+		length++;
+	}
+	add_chain(reader, steps, length);
+}
+
+static void
+add_joint(GroupReader *reader, JsonbValue *list)
+{
+	CuboidId joint = cuboid_parse(list, keys[KEY_JOINTS], reader->dimensions, reader->count);
+
+	claim(reader, joint, keys[KEY_JOINTS]);
+	add_chain(reader, (CuboidId[]){0, joint}, 2);
+}
+
+/* A hierarchy or joint of one dimension says nothing, so a flat list of names is a single one. */
+static List *
+name_lists(JsonbValue *value, const char *what)
+{
+	List *elements = json_elements(value, what);
+	ListCell *cell;
+
+	foreach(cell, elements)
+		if (json_is_array(lfirst(cell)))
+			return elements;
+	return list_make1(value);
+}
+
+static void
+add_chains(GroupReader *reader, JsonbValue **members)
+{
+	List *hierarchies = name_lists(members[KEY_HIERARCHIES], keys[KEY_HIERARCHIES]);
+	List *joints = name_lists(members[KEY_JOINTS], keys[KEY_JOINTS]);
+	ListCell *cell;
+
+	foreach(cell, hierarchies)
+		add_hierarchy(reader, lfirst(cell));
+	foreach(cell, joints)
+		add_joint(reader, lfirst(cell));
+	for (CuboidId plain = reader->group->includes & ~reader->chained; plain; plain &= plain - 1)
+		add_chain(reader, (CuboidId[]){0, plain & -plain}, 2);
+}
+
+/* As in Kylin, a cap that is not positive is no cap. */
+static int
+read_max_width(JsonbValue *value)
+{
+	int width = value ? json_integer(value, keys[KEY_MAX_DIMENSIONS]) : 0;
+
+	return width > 0 ? Min(width, MAX_DIMENSIONS) : MAX_DIMENSIONS;
+}
+
+AggregationGroup *
+group_parse(JsonbValue *object, const char *const *dimensions, int count)
+{
+	JsonbValue **members = json_members(object, "groups", keys, lengthof(keys));
+	JsonbValue *includes = members[KEY_INCLUDES];
+	JsonbValue *alone = members[KEY_MANDATORY_ALONE];
+	AggregationGroup *group = palloc0(sizeof(AggregationGroup));
+	GroupReader reader = {.dimensions = dimensions, .count = count, .group = group};
+
+	group->includes = includes ? cuboid_parse(includes, keys[KEY_INCLUDES], dimensions, count)
+							   : base_cuboid(count);
+	group->max_width = read_max_width(members[KEY_MAX_DIMENSIONS]);
+	reader.mandatory = cuboid_parse(members[KEY_MANDATORY], keys[KEY_MANDATORY], dimensions, count);
+	require_included(&reader, reader.mandatory, keys[KEY_MANDATORY]);
+	if (alone != NULL && !json_boolean(alone, keys[KEY_MANDATORY_ALONE]))
+		group->excluded = reader.mandatory;
+	add_chains(&reader, members);
+	return group;
+}
