@@ -13,13 +13,23 @@ typedef struct CuboidPolicy
 {
 	LatticeRules *rules;
 	double budget; /* as a multiple of the base cuboid's size; infinity for every legal cuboid */
+	bool budget_given; /* by the user, so that it binds a small cube too */
 	int always_count;
 	CuboidId *always;
 	int never_count;
 	CuboidId *never;
 } CuboidPolicy;
 
-/* The cuboids to build, in any order.  The base cuboid is always one of them. */
+/* Reads the options of these names, any of which may be NULL. */
+extern CuboidPolicy *policy_parse(JsonbValue *groups, JsonbValue *budget, JsonbValue *always,
+								  JsonbValue *never, const char *const *dimensions, int count);
+
+extern bool policy_forbids(const CuboidPolicy *policy, CuboidId cuboid);
+
+/*
+ * The cuboids to build, by descending id, so the base cuboid is the first.  It and "always" are
+ * built even where they exceed the budget.  An infinite budget does not use the estimator.
+ */
 extern CuboidId *choose_cuboids(const CuboidPolicy *policy, Estimator *estimator, int *count);
 
 #endif
