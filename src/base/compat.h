@@ -9,8 +9,33 @@
 #error "cuboid needs PostgreSQL 15 or later"
 #endif
 
+#include "nodes/pg_list.h"
+
 #if PG_VERSION_NUM >= 160000
 #include "varatt.h"
+#endif
+
+/* Loops that declare their variable.  The outer loop runs once, and only scopes it. */
+#if PG_VERSION_NUM < 170000
+#define foreach_value(declaration, variable, list, read)                                           \
+	for (declaration variable = 0, *variable##__once = (void *) &variable; variable##__once;       \
+		 variable##__once = NULL)                                                                  \
+		for (ForEachState variable##__state = {(list), 0};                                         \
+			 variable##__state.i < list_length(variable##__state.l) &&                             \
+			 (variable = read(&variable##__state.l->elements[variable##__state.i]), true);         \
+			 variable##__state.i++)
+#define foreach_ptr(type, variable, list) foreach_value(type *, variable, list, lfirst)
+#define foreach_node(type, variable, list) foreach_ptr(type, variable, list)
+#define foreach_int(variable, list) foreach_value(int, variable, list, lfirst_int)
+#define foreach_oid(variable, list) foreach_value(Oid, variable, list, lfirst_oid)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define begin_index_scan(table, index, snapshot, keys)                                             \
+	index_beginscan(table, index, snapshot, NULL, keys, 0)
+#else
+#define begin_index_scan(table, index, snapshot, keys)                                             \
+	index_beginscan(table, index, snapshot, keys, 0)
 #endif
 
 #endif

@@ -1,0 +1,27 @@
+/*
+ * hash.h
+ *	  Checksums and fingerprints that are the same on every machine.
+ */
+#ifndef CUBOID_HASH_H
+#define CUBOID_HASH_H
+
+#include "base/bytes.h"
+
+extern uint64 digest_bytes(uint64 seed, Bytes bytes);
+
+static inline uint64
+digest_number(uint64 seed, uint64 number)
+{
+	uint8 bytes[8];
+
+	store_u64(bytes, number);
+	return digest_bytes(seed, bytes_of(bytes, sizeof(bytes)));
+}
+
+static inline uint64
+digest_string(uint64 seed, const char *string)
+{
+	return digest_bytes(seed, bytes_of(string, strlen(string)));
+}
+
+#endif

@@ -1,0 +1,25 @@
+/*
+ * role.h
+ *	  Running as someone else, as REFRESH MATERIALIZED VIEW does.
+ */
+#ifndef CUBOID_ROLE_H
+#define CUBOID_ROLE_H
+
+typedef struct RoleSwitch
+{
+	Oid user;
+	int security_context;
+	int guc_level;
+} RoleSwitch;
+
+/* An error needs no role_restore(): aborting the transaction does the same. */
+extern RoleSwitch role_become(Oid role);
+extern void role_restore(RoleSwitch previous);
+
+extern Oid extension_owner(void);
+extern Oid relation_owner(Oid relid);
+
+/* Runs statements that we composed, and that call no user's code, as the extension's owner. */
+extern void run_as_extension(const char *format, ...) pg_attribute_printf(1, 2);
+
+#endif

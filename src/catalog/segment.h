@@ -1,0 +1,83 @@
+/*
+ * segment.h
+ *	  The built ranges of a cube, as rows of cuboid.segment_catalog.
+ *
+ * The segments that one snapshot sees never overlap, and share one generation of dictionaries.
+ */
+#ifndef CUBOID_SEGMENT_H
+#define CUBOID_SEGMENT_H
+
+#include "catalog/cube.h"
+#include "dictionary/dictionary.h"
+#include "storage/layer.h"
+
+/*
+ * The keys of a stored cuboid's blocks are the SourceSet of the lookups that found no row, and then
+ * the codes of its dimensions in the segment's key order.  Its cells are sorted by them.
+ */
+#define UNMATCHED_KEY 0
+
+typedef struct StoredCuboid
+{
+	CuboidId id;
+	CuboidId parent; /* that it was built from; its own id for the base cuboid */
+	int layer;
+	int64 cells;
+	StoredTree tree;
+} StoredCuboid;
+
+typedef struct Segment
+{
+	int64 id; /* never reused */
+	int64 job;
+	Range range;
+	bool is_gap; /* nobody asked for it: it only records that its range had no rows */
+	int64 rows;	 /* flat rows; with none there are no cuboids */
+
+	/* What it was built from. */
+	uint64 format;		  /* the model's */
+	int source_count;	  /* these and the counts below are the model's too */
+	uint64 *fingerprints; /* by source */
+	SourceSet written;	  /* sources written since, by marks that are now deleted */
+	SourceSet unmatched;  /* lookups that some fact found no row in */
+	int waiting_count;
+	int64 *waiting; /* the keys that those facts had: see freshness/waiting.h */
+
+	int64 generation; /* of the dictionaries */
+	int64 version;
+	int attribute_count;
+	int64 *code_limits; /* by attribute, as of that version */
+
+	int dimension_count;
+	int64 *key_order; /* every dimension's number */
+	int slot_count;
+	int64 *slot_extents; /* by slot: the largest magnitude in any one flat row, for SLOT_ADD */
+
+	int cuboid_count;
+	StoredCuboid *cuboids; /* by descending id */
+} Segment;
+
+/* By ascending range.  They are cached, must not be changed, and last until the transaction ends.
+ */
+extern List *segments_read(const Cube *cube, Snapshot snapshot);
+
+extern int64 segment_new_id(void);
+extern void segment_insert(const Cube *cube, const Segment *segment);
+
+/* Replaces the row with this id, and leaves the blocks alone. */
+extern void segment_update(const Cube *cube, const Segment *segment, Snapshot snapshot);
+
+/* Deletes the row and its blocks. */
+extern void segment_delete(const Cube *cube, const Segment *segment, Snapshot snapshot);
+
+/* Of the segments that have rows and the model's format, the one with the latest dictionaries. */
+extern const Segment *segments_latest(const Cube *cube, List *segments);
+
+/* An attribute's dictionary as that segment knows it, or an empty one for NULL. */
+extern Dictionary segment_dictionary(const Cube *cube, const Segment *segment, int attribute,
+									 Snapshot snapshot);
+
+/* The position of a dimension among the keys of a cuboid that has it. */
+extern int segment_key_of(const Segment *segment, CuboidId cuboid, int dimension);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * extend.h
+ *	  Giving codes to the values that a build has seen.
+ */
+#ifndef CUBOID_EXTEND_H
+#define CUBOID_EXTEND_H
+
+#include "nodes/pg_list.h"
+
+#include "dictionary/dictionary.h"
+#include "dictionary/value_table.h"
+
+/* The distinct values of some rows, sorted and out of memory. */
+typedef struct ValueRun ValueRun;
+
+extern ValueRun *value_run_create(const ValueTable *values);
+
+/*
+ * Stores the values of these runs that the dictionary lacks as new pieces, and returns the new
+ * code limit.  The handle goes on describing the dictionary as it was.
+ */
+extern uint32 dictionary_extend(Dictionary *dictionary, List *runs);
+
+/* After that, the code for each number of the run's ValueTable, and for 0.  Frees the run. */
+extern uint32 *value_run_codes(ValueRun *run);
+
+#endif

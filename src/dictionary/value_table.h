@@ -1,0 +1,28 @@
+/*
+ * value_table.h
+ *	  Numbers byte strings from 1, in the order in which they are first seen.
+ */
+#ifndef CUBOID_VALUE_TABLE_H
+#define CUBOID_VALUE_TABLE_H
+
+#include "base/bytes.h"
+
+typedef struct ValueTable ValueTable;
+
+extern ValueTable *value_table_create(void);
+extern void value_table_free(ValueTable *table);
+
+extern uint32 value_table_add(ValueTable *table, Bytes value);
+
+/* 0 if the value is absent. */
+extern uint32 value_table_find(const ValueTable *table, Bytes value);
+
+/* The bytes last until the next value is added. */
+extern Bytes value_table_get(const ValueTable *table, uint32 number);
+extern uint32 value_table_count(const ValueTable *table);
+extern size_t value_table_memory(const ValueTable *table);
+
+/* Every number, in the byte order of its value. */
+extern uint32 *value_table_sorted(const ValueTable *table);
+
+#endif

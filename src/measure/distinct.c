@@ -1,0 +1,225 @@
+/*
+ * distinct.c
+ *	  count(DISTINCT), as a set of dictionary codes.
+ *
+ * The first byte of a state names its format.  Most cells hold a few codes, as varint steps from
+ * one to the next; a large set is a Roaring bitmap in its portable form.  Old releases of CRoaring
+ * trust their input, so states come only from checksummed blocks, and SQL cannot make one up.
+ */
+#include "postgres.h"
+
+#include <roaring/roaring.h>
+
+#include "catalog/namespace.h"
+#include "catalog/pg_type.h"
+#include "lib/qunique.h"
+#include "utils/syscache.h"
+
+#include "base/table.h"
+#include "measure/distinct.h"
+#include "measure/slot.h"
+
+#define FORMAT_STEPS 1
+#define FORMAT_ROARING 2
+
+/* Codes wait in an array until there are this many, which spares small sets any malloc(). */
+#define MAX_PENDING 512
+
+struct CodeBitmap
+{
+	roaring_bitmap_t *roaring;
+	MemoryContextCallback on_reset;
+	int pending_count;
+	int pending_size;
+	uint32 *pending; /* in any order, with repeats */
+};
+
+#define ST_SORT sort_codes
+#define ST_ELEMENT_TYPE uint32
+#define ST_COMPARE(a, b) ((*(a) > *(b)) - (*(a) < *(b)))
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+static int
+compare_codes(const void *a, const void *b)
+{
+	return *(const uint32 *) a != *(const uint32 *) b;
+}
+
+static void
+sort_pending(CodeBitmap *bitmap)
+{
+	sort_codes(bitmap->pending, bitmap->pending_count);
+	bitmap->pending_count =
+		(int) qunique(bitmap->pending, bitmap->pending_count, sizeof(uint32), compare_codes);
+}
+
+static void
+free_roaring(void *bitmap)
+{
+	roaring_bitmap_free(((CodeBitmap *) bitmap)->roaring);
+}
+
+/* Takes over the bitmap. */
+static void
+add_roaring(CodeBitmap *bitmap, roaring_bitmap_t *more)
+{
+	if (more == NULL)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("could not make a bitmap"));
+	if (bitmap->roaring != NULL)
+	{
+		roaring_bitmap_or_inplace(bitmap->roaring, more);
+		roaring_bitmap_free(more);
+		return;
+	}
+	bitmap->roaring = more;
+	bitmap->on_reset = (MemoryContextCallback){.func = free_roaring, .arg = bitmap};
+	MemoryContextRegisterResetCallback(GetMemoryChunkContext(bitmap), &bitmap->on_reset);
+}
+
+static void
+flush_pending(CodeBitmap *bitmap)
+{
+	if (bitmap->pending_count == 0)
+		return;
+	sort_pending(bitmap);
+	add_roaring(bitmap, roaring_bitmap_of_ptr(bitmap->pending_count, bitmap->pending));
+	bitmap->pending_count = 0;
+}
+
+static void
+add_steps(CodeBitmap *bitmap, const uint8 *next, const uint8 *end)
+{
+	uint32 code = 0;
+
+	for (uint64 step; varint_get(&next, end, &step);)
+	{
+		if (bitmap->pending_count == MAX_PENDING)
+			flush_pending(bitmap);
+		else if (bitmap->pending_count == bitmap->pending_size)
+		{
+			bitmap->pending_size *= 4;
+			bitmap->pending = repalloc(bitmap->pending, bitmap->pending_size * sizeof(uint32));
+		}
+		code += step;
+		bitmap->pending[bitmap->pending_count++] = code;
+	}
+}
+
+CodeBitmap *
+bitmap_merge(CodeBitmap *bitmap, Bytes state)
+{
+	if (bitmap == NULL)
+	{
+		bitmap = palloc0(sizeof(CodeBitmap));
+		bitmap->pending_size = 8;
+		bitmap->pending = palloc(bitmap->pending_size * sizeof(uint32));
+	}
+	if (state.length > 0 && state.data[0] == FORMAT_STEPS)
+		add_steps(bitmap, state.data + 1, state.data + state.length);
+	else if (state.length > 0 && state.data[0] == FORMAT_ROARING)
+		add_roaring(bitmap, roaring_bitmap_portable_deserialize_safe((const char *) state.data + 1,
+																	 state.length - 1));
+	else
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("invalid stored bitmap"));
+	return bitmap;
+}
+
+/* Leaves every code either in the Roaring bitmap or, in order, in the array. */
+static void
+settle(CodeBitmap *bitmap)
+{
+	if (bitmap->roaring != NULL)
+		flush_pending(bitmap);
+	else
+		sort_pending(bitmap);
+}
+
+uint64
+bitmap_count(CodeBitmap *bitmap)
+{
+	settle(bitmap);
+	return bitmap->roaring != NULL ? roaring_bitmap_get_cardinality(bitmap->roaring)
+								   : (uint64) bitmap->pending_count;
+}
+
+uint32 *
+bitmap_codes(CodeBitmap *bitmap)
+{
+	uint64 count = bitmap_count(bitmap);
+	uint32 *codes = palloc_extended(count * sizeof(uint32), MCXT_ALLOC_HUGE);
+
+	if (bitmap->roaring != NULL)
+		roaring_bitmap_to_uint32_array(bitmap->roaring, codes);
+	else
+		memcpy(codes, bitmap->pending, count * sizeof(uint32));
+	return codes;
+}
+
+static bool
+distinct_set_up(Measure *measure)
+{
+	measure_add_slot(measure, SLOT_STATE);
+	measure->partial_type =
+		GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("state"),
+						ObjectIdGetDatum(get_namespace_oid(CATALOG_SCHEMA, false)));
+	return true;
+}
+
+static void
+distinct_start(const Measure *measure, Datum code, uint64 *words, Arena *states)
+{
+	uint8 state[1 + VARINT_MAX_BYTES] = {FORMAT_STEPS};
+	uint8 *end = varint_put(state + 1, DatumGetUInt32(code));
+
+	words[0] = word_from_state(bytes_of(state, end - state), states);
+}
+
+static void *
+distinct_merge(const Measure *measure, void *accumulator, Bytes state)
+{
+	return bitmap_merge(accumulator, state);
+}
+
+static void
+distinct_save(const Measure *measure, void *accumulator, StringInfo state)
+{
+	CodeBitmap *bitmap = accumulator;
+
+	settle(bitmap);
+	appendStringInfoCharMacro(state, bitmap->roaring != NULL ? FORMAT_ROARING : FORMAT_STEPS);
+	if (bitmap->roaring != NULL)
+	{
+		roaring_bitmap_run_optimize(bitmap->roaring);
+		enlargeStringInfo(state, (int) roaring_bitmap_portable_size_in_bytes(bitmap->roaring));
+		state->len +=
+			(int) roaring_bitmap_portable_serialize(bitmap->roaring, state->data + state->len);
+		return;
+	}
+	enlargeStringInfo(state, bitmap->pending_count * VARINT_MAX_BYTES);
+
+	uint8 *next = (uint8 *) state->data + state->len;
+
+	for (int i = 0; i < bitmap->pending_count; i++)
+		next = varint_put(next, bitmap->pending[i] - (i > 0 ? bitmap->pending[i - 1] : 0));
+	state->len = (int) (next - (uint8 *) state->data);
+}
+
+static Datum
+distinct_finish(const Measure *measure, const uint64 *words)
+{
+	StringInfoData state;
+
+	initStringInfo(&state);
+	distinct_save(measure, word_to_pointer(words[0]), &state);
+	return bytes_to_bytea(bytes_of(state.data, state.len));
+}
+
+const MeasureKind distinct_measure = {.name = "distinct",
+									  .set_up = distinct_set_up,
+									  .start = distinct_start,
+									  .finish = distinct_finish,
+									  .merge = distinct_merge,
+									  .save = distinct_save,
+									  .takes_codes = true};

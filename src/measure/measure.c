@@ -1,0 +1,39 @@
+/*
+ * measure.c
+ *	  What all measures share, and the count that each of them rests on.
+ *
+ * count(x) is stored as the number of rows where x is null, which is usually 0 and then free.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+
+#include "measure/measure.h"
+
+void
+measure_add_slot(Measure *measure, SlotKind kind)
+{
+	Assert(measure->slot_count < MAX_MEASURE_SLOTS);
+	measure->slots[measure->slot_count++] = kind;
+}
+
+Datum
+measure_finish(const Measure *measure, const uint64 *words, bool *isnull)
+{
+	uint64 count = words[ROWS_SLOT] - words[measure->nulls_slot];
+
+	*isnull = count == 0 && measure->kind != &count_measure;
+	if (*isnull || measure->kind == &count_measure)
+		return UInt64GetDatum(count);
+	return measure->kind->finish(measure, words + measure->first_slot);
+}
+
+static bool
+count_set_up(Measure *measure)
+{
+	measure_add_slot(measure, SLOT_ADD);
+	measure->partial_type = INT8OID;
+	return true;
+}
+
+const MeasureKind count_measure = {.name = "count", .set_up = count_set_up};

@@ -1,0 +1,112 @@
+/*
+ * measure.h
+ *	  What a cell stores about its rows, and how that rolls up.
+ *
+ * A measure occupies a few slots of a cell.  A slot is a 64-bit word that rolls up in one of four
+ * ways, and in each of them 0 stands for "nothing yet".  So building, storing and scanning know
+ * only slots, and a slot that a cube never uses costs nothing.
+ *
+ * A kind of measure is one file that fills in a MeasureKind.
+ */
+#ifndef CUBOID_MEASURE_H
+#define CUBOID_MEASURE_H
+
+#include "fmgr.h"
+#include "lib/stringinfo.h"
+
+#include "base/arena.h"
+#include "dictionary/codec.h"
+
+typedef enum SlotKind
+{
+	SLOT_ADD,		/* a signed integer */
+	SLOT_ADD_FLOAT, /* a double with its sign bit flipped, because -0 is what adds nothing */
+	SLOT_MAX,		/* an unsigned integer */
+	SLOT_STATE		/* points to bytes that only the measure can merge */
+} SlotKind;
+
+/* The first slot of every cell counts its rows. */
+#define ROWS_SLOT 0
+#define MAX_MEASURE_SLOTS 4
+
+/* Each row adds at most 2^31 to a SLOT_ADD, so this many rows cannot overflow it. */
+#define MAX_SUMMED_ROWS ((int64) PG_UINT32_MAX)
+
+typedef struct Measure Measure;
+
+typedef struct MeasureKind
+{
+	const char *name;
+
+	/* Sets the slots and the partial type.  False if the input is of a type it cannot store. */
+	bool (*set_up)(Measure *measure);
+
+	/* Fills zeroed words for one row whose input is not null. */
+	void (*start)(const Measure *measure, Datum input, uint64 *words, Arena *states);
+
+	/*
+	 * The partial value of rows of which some input was not null.  The word of a state slot now
+	 * points to the accumulator.
+	 */
+	Datum (*finish)(const Measure *measure, const uint64 *words);
+
+	/* Adds a state to an accumulator, which starts as NULL and lives in the current context. */
+	void *(*merge)(const Measure *measure, void *accumulator, Bytes state);
+	void (*save)(const Measure *measure, void *accumulator, StringInfo state);
+
+	/* The input of "start" is the value's dictionary code. */
+	bool takes_codes;
+} MeasureKind;
+
+struct Measure
+{
+	const MeasureKind *kind;
+	Expr *input;
+	Oid parameter; /* tells apart measures of one kind and input: a sort operator, a function */
+	Codec codec;
+
+	int first_slot;
+	int slot_count;
+	SlotKind slots[MAX_MEASURE_SLOTS];
+	int nulls_slot; /* counts the rows whose input is null */
+	int attribute;	/* whose dictionary gives the codes */
+	Oid partial_type;
+
+	/* For the kind's own use. */
+	int scale;
+	bool scale_varies;
+	bool reversed;
+	FmgrInfo function;
+};
+
+/* The slots of every cell of a cube. */
+typedef struct SlotLayout
+{
+	int count;
+	SlotKind *kinds;
+	const Measure **owners;
+} SlotLayout;
+
+/* Its one slot is the nulls_slot of every measure of the same input. */
+extern const MeasureKind count_measure;
+extern const MeasureKind sum_measure;
+extern const MeasureKind extreme_measure;
+extern const MeasureKind distinct_measure;
+extern const MeasureKind moments_measure;
+
+extern void measure_add_slot(Measure *measure, SlotKind kind);
+
+/* Fills the measure's words among the zeroed words of one row. */
+static inline void
+measure_start(const Measure *measure, Datum input, bool isnull, uint64 *words, Arena *states)
+{
+	if (isnull)
+		words[measure->nulls_slot] = 1;
+	else if (measure->kind->start != NULL)
+		measure->kind->start(measure, input, words + measure->first_slot, states);
+}
+
+/* The measure's partial value, from all the words of a group. */
+extern Datum measure_finish(const Measure *measure, const uint64 *words, bool *isnull);
+
+#endif

@@ -1,0 +1,55 @@
+/*
+ * slot.c
+ *	  Rolling up the words of one slot.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "measure/slot.h"
+
+static size_t
+accumulate_states(const Measure *measure, uint64 *totals, const uint32 *groups, const uint64 *words,
+				  const uint32 *rows, int count)
+{
+	size_t bytes = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (words[rows[i]] == 0)
+			continue;
+
+		Bytes state = word_to_state(words[rows[i]]);
+		uint64 *total = &totals[groups[i]];
+
+		CHECK_FOR_INTERRUPTS();
+		*total = (uintptr_t) measure->kind->merge(measure, word_to_pointer(*total), state);
+		bytes += state.length;
+	}
+	return bytes;
+}
+
+size_t
+slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals, const uint32 *groups,
+				const uint64 *words, const uint32 *rows, int count)
+{
+	switch (layout->kinds[slot])
+	{
+		case SLOT_ADD:
+			for (int i = 0; i < count; i++)
+				totals[groups[i]] += words[rows[i]];
+			break;
+		case SLOT_ADD_FLOAT:
+			for (int i = 0; i < count; i++)
+				totals[groups[i]] = word_from_float(word_to_float(totals[groups[i]]) +
+													word_to_float(words[rows[i]]));
+			break;
+		case SLOT_MAX:
+			for (int i = 0; i < count; i++)
+				totals[groups[i]] = Max(totals[groups[i]], words[rows[i]]);
+			break;
+		case SLOT_STATE:
+			return accumulate_states(layout->owners[slot], totals, groups, words, rows, count);
+	}
+	return 0;
+}

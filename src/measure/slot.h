@@ -1,0 +1,64 @@
+/*
+ * slot.h
+ *	  Rolling up the words of one slot.
+ */
+#ifndef CUBOID_SLOT_H
+#define CUBOID_SLOT_H
+
+#include "base/varint.h"
+#include "measure/measure.h"
+
+static inline uint64
+word_from_float(double value)
+{
+	uint64 word;
+
+	memcpy(&word, &value, sizeof(word));
+	return word ^ SIGN_BIT;
+}
+
+static inline double
+word_to_float(uint64 word)
+{
+	double value;
+
+	word ^= SIGN_BIT;
+	memcpy(&value, &word, sizeof(value));
+	return value;
+}
+
+/* The word of a state slot points to a varint length, and then to the state. */
+static inline uint64
+word_from_state(Bytes state, Arena *states)
+{
+	uint8 *start = arena_alloc(states, varint_size(state.length) + state.length);
+
+	memcpy(varint_put(start, state.length), state.data, state.length);
+	return (uintptr_t) start;
+}
+
+static inline void *
+word_to_pointer(uint64 word)
+{
+	return DatumGetPointer((Datum) word);
+}
+
+static inline Bytes
+word_to_state(uint64 word)
+{
+	const uint8 *next = word_to_pointer(word);
+	uint64 length;
+
+	varint_get(&next, next + VARINT_MAX_BYTES, &length);
+	return bytes_of(next, length);
+}
+
+/*
+ * Rolls words[rows[i]] into totals[groups[i]].  The totals of a state slot point to accumulators;
+ * the result is then the bytes of state taken in, which bounds their growth.
+ */
+extern size_t slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals,
+							  const uint32 *groups, const uint64 *words, const uint32 *rows,
+							  int count);
+
+#endif

@@ -1,0 +1,88 @@
+/*
+ * model.h
+ *	  A cube's definition, taken apart: its joins, dimensions and measures.
+ *
+ * The flat rows of a model are its fact table, left-joined to every lookup in order, and then
+ * filtered.  In all its expressions a Var's varno is the number of its source plus one, and
+ * constants are folded.
+ */
+#ifndef CUBOID_MODEL_H
+#define CUBOID_MODEL_H
+
+#include "nodes/parsenodes.h"
+#include "utils/jsonb.h"
+
+#include "measure/measure.h"
+#include "model/options.h"
+
+#define MAX_SOURCES 32
+#define MAX_MEASURES 128
+#define FACT_SOURCE 0
+
+/* Bit s stands for source s. */
+typedef uint32 SourceSet;
+
+#define source_bit(source) ((SourceSet) 1 << (source))
+
+typedef struct Source
+{
+	Oid relid;
+	char *alias;		/* unique in the model */
+	bool opaque;		/* its changes cannot be watched, as with a foreign table */
+	Bitmapset *columns; /* the attribute numbers that the flat rows depend on */
+
+	/* For a lookup. */
+	bool inner;		 /* as the definition joins it */
+	List *keys;		 /* equalities, as OpExprs: earlier sources on the left, this on the right */
+	List *filter;	 /* conditions on this source alone that a matching row also meets */
+	SourceSet needs; /* the sources that its keys lead through, the fact table included */
+} Source;
+
+/* A column that has a dictionary. */
+typedef struct Attribute
+{
+	char *name;
+	Expr *expression;
+	Codec codec;
+	SourceSet sources; /* those it reads */
+} Attribute;
+
+typedef struct Model
+{
+	int source_count;
+	Source *sources;
+	List *filter;			  /* ANDed */
+	SourceSet filter_sources; /* those it reads, and those they need */
+
+	/* The stored dimensions, in the order of cuboid ids; then the other counted columns. */
+	int dimension_count;
+	int attribute_count;
+	Attribute *attributes;
+	List *derived; /* Attributes that are left to their lookups */
+
+	List *measures;
+	SlotLayout layout;
+	List *aggregates; /* the definition's, as TargetEntries with unique names */
+
+	CubeOptions options;
+
+	/* Changes whenever stored cells would mean something else.  It survives a dump. */
+	uint64 format;
+} Model;
+
+/*
+ * Lives in the current memory context.  "definition" is analyzed, not rewritten, and its tables
+ * are locked.  One that cannot be served is an error that says what to write instead.
+ */
+extern Model *model_create(const Query *definition, Jsonb *options);
+
+extern SourceSet expression_sources(const Node *expression);
+
+/* The sources, and those they need. */
+extern SourceSet model_closure(const Model *model, SourceSet sources);
+
+/* NULL if the model does not store it. */
+extern const Measure *model_measure(const Model *model, const MeasureKind *kind, const Expr *input,
+									Oid parameter);
+
+#endif

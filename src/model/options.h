@@ -1,0 +1,45 @@
+/*
+ * options.h
+ *	  The options of a cube.
+ */
+#ifndef CUBOID_OPTIONS_H
+#define CUBOID_OPTIONS_H
+
+#include "model/axis.h"
+#include "planner/choose.h"
+
+typedef enum Algorithm
+{
+	ALGORITHM_AUTO,
+	ALGORITHM_LAYER,
+	ALGORITHM_INMEM
+} Algorithm;
+
+typedef struct CubeOptions
+{
+	CuboidPolicy *policy;
+	List *order;  /* numbers of the dimensions that lead the sort order */
+	int shard_by; /* a dimension, or -1 */
+	Algorithm algorithm;
+
+	Axis *axis;		   /* NULL in a cube that is one segment */
+	AxisSpan *segment; /* these may be NULL */
+	AxisSpan *volatile_span;
+	AxisSpan *retention;
+	bool auto_merge_given;
+	List *auto_merge; /* AxisSpans, ascending */
+
+	bool keep_flat_table;
+	bool enabled;
+	bool allow_stale;
+} CubeOptions;
+
+struct Model;
+
+/* The names in "derived", as char pointers, which decide what the stored dimensions are. */
+extern List *options_derived(Jsonb *options);
+
+/* Fills in model->options, once the model has its sources and its dimensions. */
+extern void options_parse(struct Model *model, Jsonb *options);
+
+#endif

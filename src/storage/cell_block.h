@@ -1,0 +1,52 @@
+/*
+ * cell_block.h
+ *	  Cells as bytes.  docs/architecture.md gives the format.
+ *
+ * A block fits in one heap page, so it is read in place and never toasted.  The states of its
+ * cells, which may be large, lie beside it, and are fetched only for the measures a query needs.
+ */
+#ifndef CUBOID_CELL_BLOCK_H
+#define CUBOID_CELL_BLOCK_H
+
+#include "storage/cells.h"
+#include "storage/column.h"
+
+typedef struct Block
+{
+	int height; /* 0 for cells, more for summaries of blocks */
+	int count;
+	int key_count;
+	const SlotLayout *layout;
+	Column *keys;
+	Column *slots;
+} Block;
+
+extern Block *block_create(int key_count, const SlotLayout *layout);
+
+/* The height of a block that has not been checked yet. */
+extern int block_height(Bytes payload);
+
+/* Checks the bytes, which the block then points into. */
+extern void block_parse(Block *block, Bytes payload);
+
+/* Where a slot's states begin among the block's.  Their length is the column's span. */
+extern size_t block_states_offset(const Block *block, int slot);
+
+/* Checks one slot's states, and points the words into them. */
+extern void block_read_states(const Block *block, int slot, Bytes states, uint64 *words);
+
+/* Decodes the given key columns and every slot.  The states stay where they are. */
+extern void block_read(const Block *block, Bytes states, const int *keys, CellBuffer *buffer);
+
+/* Cuts cells into blocks as full as a page allows. */
+typedef struct BlockWriter BlockWriter;
+typedef void (*BlockSink)(void *receiver, Bytes payload, Bytes states);
+
+extern BlockWriter *block_writer_create(int key_count, const SlotLayout *layout, int height,
+										BlockSink sink, void *receiver);
+extern void block_writer_add(BlockWriter *writer, const Cells *cells, int first, int count);
+
+/* Writes what is left, and frees the writer. */
+extern void block_writer_finish(BlockWriter *writer);
+
+#endif

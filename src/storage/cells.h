@@ -1,0 +1,48 @@
+/*
+ * cells.h
+ *	  Cells in memory, by column.
+ */
+#ifndef CUBOID_CELLS_H
+#define CUBOID_CELLS_H
+
+#include "measure/slot.h"
+
+/* The most cells in a block, and in any batch that is passed along. */
+#define BATCH_CELLS 4096
+
+typedef struct Cells
+{
+	int count;
+	int key_count;
+	uint32 **keys; /* [key][cell] */
+	const SlotLayout *layout;
+	uint64 **words; /* [slot][cell]; NULL for a slot that is 0 in every cell */
+} Cells;
+
+typedef void (*CellSink)(void *receiver, const Cells *cells);
+
+/* Cells that own their columns and their states. */
+typedef struct CellBuffer
+{
+	Cells cells;
+	int capacity;
+	Arena states;
+} CellBuffer;
+
+extern CellBuffer *buffer_create(int key_count, const SlotLayout *layout);
+extern void buffer_free(CellBuffer *buffer);
+extern void buffer_reserve(CellBuffer *buffer, int capacity);
+
+/* A slot's column, which is all zeros if the buffer did not have it yet. */
+extern uint64 *buffer_words(CellBuffer *buffer, int slot);
+
+extern void buffer_append(CellBuffer *buffer, const Cells *cells, int first, int count);
+
+/* Adds a cell and leaves its keys to the caller.  Its states must be in the buffer's arena. */
+extern int buffer_add_words(CellBuffer *buffer, const uint64 *words);
+extern void buffer_remove_first(CellBuffer *buffer, int count);
+
+/* The bytes of one cell, without its states. */
+extern size_t cells_width(const Cells *cells);
+
+#endif

@@ -1,0 +1,52 @@
+/*
+ * column.h
+ *	  One column of a block.  docs/architecture.md gives the bytes.
+ */
+#ifndef CUBOID_COLUMN_H
+#define CUBOID_COLUMN_H
+
+#include "measure/measure.h"
+
+/* Stored, so never renumbered. */
+typedef enum ColumnEncoding
+{
+	COLUMN_ZEROS = 0,
+	COLUMN_PACKED = 1,
+	COLUMN_RUN_STARTS = 2, /* keys: a value and a starting position for each run */
+	COLUMN_RUN_FLAGS = 3,  /* keys: a value for each run, and a bit for each cell that starts one */
+	COLUMN_OR_ZERO = 4,	   /* words: packed, but an offset of 0 stands for the word 0 */
+	COLUMN_STATES = 5	   /* words: the states lie outside the block */
+} ColumnEncoding;
+
+typedef struct Column
+{
+	ColumnEncoding encoding;
+	uint64 base; /* the least value; for states, their checksum */
+	uint64 span; /* the greatest value less the base; for states, their length */
+	int width;
+	int run_count;
+	const uint8 *data;
+} Column;
+
+/* These choose an encoding, which also serves any prefix of the values. */
+extern Column column_plan_keys(const uint32 *keys, int count);
+extern Column column_plan_words(const uint64 *words, int count, SlotKind kind);
+
+/* No fewer bytes than writing that many values takes. */
+extern size_t column_size(const Column *column, int count);
+
+extern uint8 *column_write_keys(const Column *column, const uint32 *keys, int count, uint8 *to);
+extern uint8 *column_write_words(const Column *column, const uint64 *words, int count, uint8 *to);
+
+/* Advances *from.  False unless the column is well formed and ends by "end". */
+extern bool column_parse(Column *column, bool is_key, int count, const uint8 **from,
+						 const uint8 *end);
+
+extern void column_read_keys(const Column *column, int count, uint32 *keys);
+extern void column_read_words(const Column *column, int count, uint64 *words);
+
+/* Sets words[rows[i]] alone. */
+extern void column_read_some_words(const Column *column, const uint32 *rows, int row_count,
+								   uint64 *words);
+
+#endif

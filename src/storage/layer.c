@@ -1,0 +1,287 @@
+/*
+ * layer.c
+ *	  One segment's cuboid, as rows of a layer table.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/index.h"
+#include "executor/tuptable.h"
+#include "miscadmin.h"
+#include "utils/fmgroids.h"
+
+#include "base/compat.h"
+#include "base/table.h"
+#include "storage/layer.h"
+
+/* Enough for 128^7 blocks. */
+#define MAX_HEIGHT 8
+
+enum
+{
+	COLUMN_SEGMENT,
+	COLUMN_CUBOID,
+	COLUMN_BLOCK,
+	COLUMN_PAYLOAD,
+	COLUMN_STATES_BYTES,
+	LAYER_COLUMNS
+};
+
+/* A summary's one slot is the number of its child. */
+static SlotKind summary_slot = SLOT_ADD;
+static const SlotLayout summary_layout = {1, &summary_slot};
+
+typedef struct LayerWriter
+{
+	Relation table;
+	Relation index;
+	IndexInfo *index_info;
+	BulkInsertState bulk;
+	StoredTree *tree;
+	int key_count;
+	Block *summary_block;
+	CellBuffer *summary;
+	BlockWriter *above[MAX_HEIGHT]; /* takes the summaries of the blocks of each height */
+	int64 written[MAX_HEIGHT];
+} LayerWriter;
+
+struct LayerReader
+{
+	MemoryContext context;
+	Relation table;
+	Relation index;
+	IndexScanDesc scan;
+	TupleTableSlot *row;
+	int64 current; /* the number of the row just read, or -1 */
+
+	StoredTree tree;
+	SummaryTest test;
+	void *argument;
+	Block *block;
+	Block *summary_block;
+	CellBuffer *summaries;
+	List *waiting; /* numbers of blocks still to visit, the next one last */
+};
+
+static void
+insert_block(LayerWriter *writer, Bytes payload, Bytes states)
+{
+	Datum values[] = {Int64GetDatum(writer->tree->segment), Int64GetDatum(writer->tree->cuboid),
+					  Int64GetDatum(++writer->tree->root), bytes_to_bytea(payload),
+					  bytes_to_bytea(states)};
+	bool nulls[LAYER_COLUMNS] = {[COLUMN_STATES_BYTES] = states.length == 0};
+	HeapTuple row = heap_form_tuple(RelationGetDescr(writer->table), values, nulls);
+
+	heap_insert(writer->table, row, GetCurrentCommandId(true), 0, writer->bulk);
+	index_insert(writer->index, values, nulls, &row->t_self, writer->table, UNIQUE_CHECK_YES, false,
+				 writer->index_info);
+	writer->tree->bytes += row->t_len;
+	heap_freetuple(row);
+	pfree(DatumGetPointer(values[COLUMN_PAYLOAD]));
+	pfree(DatumGetPointer(values[COLUMN_STATES_BYTES]));
+}
+
+static void store_summaries(void *receiver, Bytes payload, Bytes states);
+
+static void
+store_block(LayerWriter *writer, const Block *block, Bytes payload, Bytes states)
+{
+	Cells *summary = &writer->summary->cells;
+	int height = block->height;
+
+	insert_block(writer, payload, states);
+	writer->written[height]++;
+	for (int key = 0; key < writer->key_count; key++)
+	{
+		const Column *upper = &block->keys[height == 0 ? key : writer->key_count + key];
+
+		summary->keys[key][0] = block->keys[key].base;
+		summary->keys[writer->key_count + key][0] = upper->base + upper->span;
+	}
+	buffer_words(writer->summary, 0)[0] = writer->tree->root;
+	if (writer->above[height] == NULL)
+		writer->above[height] = block_writer_create(2 * writer->key_count, &summary_layout,
+													height + 1, store_summaries, writer);
+	block_writer_add(writer->above[height], summary, 0, 1);
+}
+
+static void
+store_summaries(void *receiver, Bytes payload, Bytes states)
+{
+	LayerWriter *writer = receiver;
+
+	block_parse(writer->summary_block, payload);
+	store_block(writer, writer->summary_block, payload, states);
+}
+
+void
+layer_write(Relation layer, Run *run, StoredTree *tree)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid layer", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	LayerWriter writer = {.table = layer,
+						  .index = index_open(own_table_index(layer), RowExclusiveLock),
+						  .bulk = GetBulkInsertState(),
+						  .tree = tree,
+						  .key_count = run->key_count,
+						  .summary_block = block_create(2 * run->key_count, &summary_layout),
+						  .summary = buffer_create(2 * run->key_count, &summary_layout)};
+	Bytes payload;
+	Bytes states;
+
+	writer.index_info = BuildIndexInfo(writer.index);
+	tree->root = -1;
+	tree->bytes = 0;
+	run_rewind(run);
+	while (run_read_block(run, &payload, &states))
+		store_block(&writer, run->block, payload, states);
+	tree->leaves = writer.written[0];
+	for (int height = 0; writer.written[height] > 1; height++)
+		block_writer_finish(writer.above[height]);
+
+	FreeBulkInsertState(writer.bulk);
+	index_close(writer.index, NoLock);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}
+
+LayerReader *
+layer_open(Relation layer, Snapshot snapshot)
+{
+	LayerReader *reader = palloc0(sizeof(LayerReader));
+
+	reader->context = CurrentMemoryContext;
+	reader->table = layer;
+	reader->index = index_open(own_table_index(layer), AccessShareLock);
+	reader->scan = begin_index_scan(layer, reader->index, snapshot, COLUMN_BLOCK + 1);
+	reader->row = table_slot_create(layer, NULL);
+	return reader;
+}
+
+void
+layer_start(LayerReader *reader, const StoredTree *tree, int key_count, const SlotLayout *layout,
+			SummaryTest test, void *argument)
+{
+	MemoryContext caller = MemoryContextSwitchTo(reader->context);
+
+	if (reader->block == NULL || reader->block->key_count != key_count)
+	{
+		reader->block = block_create(key_count, layout);
+		reader->summary_block = NULL;
+	}
+	reader->tree = *tree;
+	reader->test = test;
+	reader->argument = argument;
+	reader->current = -1;
+	reader->waiting = lappend_int(list_truncate(reader->waiting, 0), (int) tree->root);
+	MemoryContextSwitchTo(caller);
+}
+
+static Datum
+column_of_row(LayerReader *reader, int column)
+{
+	bool isnull;
+	Datum value = slot_getattr(reader->row, column + 1, &isnull);
+
+	return isnull ? bytes_to_bytea(bytes_of("", 0)) : value;
+}
+
+static Bytes
+fetch_block(LayerReader *reader, int64 number)
+{
+	/* The scan goes on from the last block, so a neighbour needs no new descent. */
+	if (reader->current < 0 || number != reader->current + 1)
+	{
+		ScanKeyData keys[COLUMN_BLOCK + 1];
+
+		ScanKeyInit(&keys[0], 1, BTEqualStrategyNumber, F_INT8EQ,
+					Int64GetDatum(reader->tree.segment));
+		ScanKeyInit(&keys[1], 2, BTEqualStrategyNumber, F_INT8EQ,
+					Int64GetDatum(reader->tree.cuboid));
+		ScanKeyInit(&keys[2], 3, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(number));
+		index_rescan(reader->scan, keys, lengthof(keys), NULL, 0);
+	}
+	if (!index_getnext_slot(reader->scan, ForwardScanDirection, reader->row) ||
+		DatumGetInt64(column_of_row(reader, COLUMN_BLOCK)) != number)
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg("stored block " INT64_FORMAT " is missing", number),
+				errhint("Rebuild the cube: call cube_build() with force => true."));
+	reader->current = number;
+	return bytea_to_bytes(column_of_row(reader, COLUMN_PAYLOAD));
+}
+
+static void
+descend(LayerReader *reader, Bytes payload)
+{
+	int key_count = reader->block->key_count;
+	bool wanted[BATCH_CELLS];
+
+	if (reader->summary_block == NULL)
+	{
+		reader->summary_block = block_create(2 * key_count, &summary_layout);
+		reader->summaries = buffer_create(2 * key_count, &summary_layout);
+	}
+	block_parse(reader->summary_block, payload);
+	block_read(reader->summary_block, bytes_of("", 0), NULL, reader->summaries);
+
+	const Cells *summaries = &reader->summaries->cells;
+	const uint64 *children = buffer_words(reader->summaries, 0);
+
+	memset(wanted, true, summaries->count);
+	if (reader->test != NULL)
+		reader->test(reader->argument, summaries->keys, summaries->keys + key_count,
+					 summaries->count, wanted);
+	for (int i = summaries->count - 1; i >= 0; i--)
+	{
+		/* A child is written before its parent, so even a damaged tree has no cycle. */
+		if (children[i] >= (uint64) reader->current)
+			ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("stored summary is invalid"));
+		if (wanted[i])
+			reader->waiting = lappend_int(reader->waiting, (int) children[i]);
+	}
+}
+
+const Block *
+layer_next(LayerReader *reader)
+{
+	MemoryContext caller = MemoryContextSwitchTo(reader->context);
+	const Block *found = NULL;
+
+	while (found == NULL && reader->waiting != NIL)
+	{
+		Bytes payload = fetch_block(reader, llast_int(reader->waiting));
+
+		CHECK_FOR_INTERRUPTS();
+		reader->waiting = list_delete_last(reader->waiting);
+		if (block_height(payload) > 0)
+			descend(reader, payload);
+		else
+		{
+			block_parse(reader->block, payload);
+			found = reader->block;
+		}
+	}
+	MemoryContextSwitchTo(caller);
+	return found;
+}
+
+Bytes
+layer_states(LayerReader *reader, size_t offset, int64 length)
+{
+	Datum states = column_of_row(reader, COLUMN_STATES_BYTES);
+
+	return bytea_to_bytes(PointerGetDatum(PG_DETOAST_DATUM_SLICE(
+		states, Min(offset, (size_t) PG_INT32_MAX), Min(length, PG_INT32_MAX))));
+}
+
+void
+layer_close(LayerReader *reader)
+{
+	ExecDropSingleTupleTableSlot(reader->row);
+	index_endscan(reader->scan);
+	index_close(reader->index, NoLock);
+	table_close(reader->table, NoLock);
+}

@@ -1,0 +1,56 @@
+/*
+ * layer.h
+ *	  One segment's cuboid, as rows of a layer table.
+ *
+ * Its blocks are the leaves of a tree.  The inner nodes are blocks too: each cell of one holds the
+ * least and the greatest code of every key below a child, and that child's number.  A reader
+ * descends only where its filter may hold.
+ */
+#ifndef CUBOID_LAYER_H
+#define CUBOID_LAYER_H
+
+#include "utils/rel.h"
+#include "utils/snapshot.h"
+
+#include "storage/run.h"
+
+#define LAYER_TABLE_COLUMNS                                                                        \
+	"segment bigint, cuboid bigint, block bigint, payload bytea NOT NULL, states bytea, "          \
+	"PRIMARY KEY (segment, cuboid, block)"
+
+typedef struct StoredTree
+{
+	int64 segment;
+	int64 cuboid;
+	int64 root; /* also the highest block number */
+	int64 leaves;
+	int64 bytes;
+} StoredTree;
+
+/* Loads a run that is not empty, and fills in the rest of the tree. */
+extern void layer_write(Relation layer, Run *run, StoredTree *tree);
+
+typedef struct LayerReader LayerReader;
+
+/*
+ * Clears wanted[i] if no cell whose keys lie between least[key][i] and greatest[key][i] can be of
+ * interest.
+ */
+typedef void (*SummaryTest)(void *argument, uint32 *const *least, uint32 *const *greatest,
+							int count, bool *wanted);
+
+extern LayerReader *layer_open(Relation layer, Snapshot snapshot);
+
+/* The test may be NULL. */
+extern void layer_start(LayerReader *reader, const StoredTree *tree, int key_count,
+						const SlotLayout *layout, SummaryTest test, void *argument);
+
+/* The next block of cells, or NULL.  It lasts until the next call. */
+extern const Block *layer_next(LayerReader *reader);
+
+/* Some bytes of that block's states, in the current memory context; a length of -1 for all. */
+extern Bytes layer_states(LayerReader *reader, size_t offset, int64 length);
+
+extern void layer_close(LayerReader *reader);
+
+#endif

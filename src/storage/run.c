@@ -1,0 +1,93 @@
+/*
+ * run.c
+ *	  Blocks in a temporary file.
+ */
+#include "postgres.h"
+
+#include "storage/run.h"
+
+static void
+write_block(void *receiver, Bytes payload, Bytes states)
+{
+	Run *run = receiver;
+
+	spool_write(run->payloads, payload);
+	if (states.length == 0)
+		return;
+	if (run->states == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(run));
+
+		run->states = spool_create();
+		MemoryContextSwitchTo(caller);
+	}
+	spool_write(run->states, states);
+}
+
+Run *
+run_create(int key_count, const SlotLayout *layout)
+{
+	Run *run = palloc0(sizeof(Run));
+
+	run->key_count = key_count;
+	run->layout = layout;
+	run->payloads = spool_create();
+	run->writer = block_writer_create(key_count, layout, 0, write_block, run);
+	run->block = block_create(key_count, layout);
+	return run;
+}
+
+void
+run_add(void *receiver, const Cells *cells)
+{
+	Run *run = receiver;
+
+	block_writer_add(run->writer, cells, 0, cells->count);
+	run->cell_count += cells->count;
+}
+
+void
+run_rewind(Run *run)
+{
+	if (run->writer != NULL)
+		block_writer_finish(run->writer);
+	run->writer = NULL;
+	spool_rewind(run->payloads);
+	if (run->states != NULL)
+		spool_rewind(run->states);
+}
+
+bool
+run_read_block(Run *run, Bytes *payload, Bytes *states)
+{
+	*states = bytes_of("", 0);
+	if (!spool_read(run->payloads, payload))
+		return false;
+	block_parse(run->block, *payload);
+	if (block_states_offset(run->block, run->layout->count) > 0)
+		spool_read(run->states, states);
+	return true;
+}
+
+bool
+run_read_cells(Run *run, const int *keys, CellBuffer *buffer)
+{
+	Bytes payload;
+	Bytes states;
+
+	if (!run_read_block(run, &payload, &states))
+		return false;
+	block_read(run->block, states, keys, buffer);
+	return true;
+}
+
+void
+run_close(Run *run)
+{
+	Assert(run->writer == NULL);
+	spool_close(run->payloads);
+	if (run->states != NULL)
+		spool_close(run->states);
+	pfree(run->block);
+	pfree(run);
+}

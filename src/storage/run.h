@@ -1,0 +1,36 @@
+/*
+ * run.h
+ *	  Blocks in a temporary file: flat rows, a spill, or a cuboid that children are built from.
+ */
+#ifndef CUBOID_RUN_H
+#define CUBOID_RUN_H
+
+#include "base/spool.h"
+#include "storage/cell_block.h"
+
+typedef struct Run
+{
+	int key_count;
+	const SlotLayout *layout;
+	int64 cell_count;
+	Spool *payloads;
+	Spool *states;		 /* made when a block first has some */
+	BlockWriter *writer; /* until the run is first read */
+	Block *block;		 /* the one last read */
+} Run;
+
+extern Run *run_create(int key_count, const SlotLayout *layout);
+
+/* A CellSink. */
+extern void run_add(void *run, const Cells *cells);
+
+/* Ends the writing, and starts a reading. */
+extern void run_rewind(Run *run);
+
+/* These return false at the end.  What they read lasts until the next call. */
+extern bool run_read_block(Run *run, Bytes *payload, Bytes *states);
+extern bool run_read_cells(Run *run, const int *keys, CellBuffer *buffer);
+
+extern void run_close(Run *run);
+
+#endif
