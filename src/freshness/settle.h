@@ -1,0 +1,36 @@
+/*
+ * settle.h
+ *	  A build's side of freshness: what its segments were built from, and the marks it has seen.
+ *
+ * A build calls triggers_install(), then sources_capture(), and only then takes its snapshot.
+ */
+#ifndef CUBOID_SETTLE_H
+#define CUBOID_SETTLE_H
+
+#include "catalog/segment.h"
+
+/* The storage and the triggers of every source, at one moment. */
+typedef struct SourceStates SourceStates;
+
+/* Locks the sources as a reader would.  The result lives in the current memory context. */
+extern SourceStates *sources_capture(const Cube *cube);
+
+/*
+ * Segment.fingerprints for any range.  Those of a capture made before the snapshot are always safe
+ * to store: what changes later, even during the build, never matches them again.  A merged segment
+ * may take them too, for the sources that are not "altered" in any of its parts, and 0 for the
+ * others, which matches nothing.
+ */
+extern uint64 *sources_fingerprints(const SourceStates *states, Range range);
+
+/* The ranges of the fact table that the visible marks touch: ascending, and not touching. */
+extern Range *marked_ranges(const Cube *cube, Snapshot snapshot, int *count);
+
+/*
+ * Deletes the marks that the snapshot sees, after adding them to the "written" of the segments in
+ * "kept", by segment_update().  Those are all the segments that the build leaves in place; it must
+ * not update or delete them under this snapshot afterwards.
+ */
+extern void marks_settle(const Cube *cube, List *kept, Snapshot snapshot);
+
+#endif
