@@ -15,6 +15,10 @@
 #include "varatt.h"
 #endif
 
+#if PG_VERSION_NUM < 160000
+#define pgstat_get_local_beentry_by_index pgstat_fetch_stat_local_beentry
+#endif
+
 /* Loops that declare their variable.  The outer loop runs once, and only scopes it. */
 #if PG_VERSION_NUM < 170000
 #define foreach_value(declaration, variable, list, read)                                           \

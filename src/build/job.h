@@ -5,16 +5,8 @@
 #ifndef CUBOID_JOB_H
 #define CUBOID_JOB_H
 
+#include "build/progress.h"
 #include "catalog/segment.h"
-
-/* Kylin's four. */
-typedef enum Phase
-{
-	PHASE_FLAT_TABLE = 1,
-	PHASE_DICTIONARIES,
-	PHASE_CUBOIDS,
-	PHASE_PUBLISH
-} Phase;
 
 typedef struct Job
 {
@@ -22,7 +14,18 @@ typedef struct Job
 	const Cube *cube;
 	Snapshot snapshot; /* for the sources and the marks; it does not see the job's own writes */
 	struct JobLog *log;
+
+	/* For the log. */
+	int64 rows;
+	int segments_added;
+	int segments_dropped;
 } Job;
+
+/* Until job_finish(), the snapshot is the active one, and the job has its own memory context. */
+extern Job *job_start(const Cube *cube, const char *kind, Snapshot snapshot);
+
+/* Records the job, forgets the cube's oldest, frees the job's memory and returns its id. */
+extern int64 job_finish(Job *job);
 
 /* Adds rows and time to the step of that name, which also names it in an error's context. */
 extern void job_step_begin(Job *job, Phase phase, const char *name);

@@ -1,0 +1,31 @@
+CREATE SEQUENCE cuboid.job_ids;
+COMMENT ON SEQUENCE cuboid.job_ids IS 'ids of jobs, which also name states of dictionaries';
+SELECT pg_catalog.pg_extension_config_dump('cuboid.job_ids', '');
+
+CREATE TABLE cuboid.job_catalog (
+	cube_id bigint,
+	id bigint,
+	kind text NOT NULL,
+	started timestamptz NOT NULL,
+	duration interval NOT NULL,
+	rows bigint NOT NULL,
+	segments_added integer NOT NULL,
+	segments_dropped integer NOT NULL,
+	PRIMARY KEY (cube_id, id)
+);
+COMMENT ON TABLE cuboid.job_catalog IS 'the latest jobs of each cube; see the view cuboid.jobs';
+SELECT pg_catalog.pg_extension_config_dump('cuboid.job_catalog', '');
+
+CREATE TABLE cuboid.step_catalog (
+	cube_id bigint,
+	job bigint,
+	step bigint,
+	phase integer NOT NULL,
+	name text NOT NULL,
+	rows bigint NOT NULL,
+	duration interval NOT NULL,
+	detail text,
+	PRIMARY KEY (cube_id, job, step)
+);
+COMMENT ON TABLE cuboid.step_catalog IS 'the steps of those jobs; see the view cuboid.job_steps';
+SELECT pg_catalog.pg_extension_config_dump('cuboid.step_catalog', '');
