@@ -42,4 +42,46 @@
 	index_beginscan(table, index, snapshot, keys, 0)
 #endif
 
+/* Version 16 moved privileges out of range table entries, and made Vars name their outer joins. */
+#if PG_VERSION_NUM >= 160000
+#define append_range_table(query, from)                                                            \
+	CombineRangeTables(&(query)->rtable, &(query)->rteperminfos, (from)->rtable,                   \
+					   (from)->rteperminfos)
+#define add_permission_entry(query, entry)                                                         \
+	((void) addRTEPermissionInfo(&(query)->rteperminfos, entry))
+#define forget_permissions(statement)                                                              \
+	do                                                                                             \
+	{                                                                                              \
+		(statement)->permInfos = NIL;                                                              \
+		foreach_node(RangeTblEntry, planned, (statement)->rtable)                                  \
+			planned->perminfoindex = 0;                                                            \
+	} while (0)
+#define set_nulling_joins(var, joins) ((var)->varnullingrels = bms_copy(joins))
+#define expanded_view(entry) ((entry)->relid)
+#else
+#define append_range_table(query, from)                                                            \
+	((query)->rtable = list_concat((query)->rtable, (from)->rtable))
+#define add_permission_entry(query, entry) ((void) (query))
+#define forget_permissions(statement) ((void) (statement))
+#define set_nulling_joins(var, joins) ((void) (joins))
+#define first_entry(query) linitial_node(RangeTblEntry, (query)->rtable)
+#define expanded_view(entry)                                                                       \
+	((entry)->subquery->rtable != NIL && !first_entry((entry)->subquery)->inFromCl &&              \
+			 first_entry((entry)->subquery)->relkind == RELKIND_VIEW                               \
+		 ? first_entry((entry)->subquery)->relid                                                   \
+		 : InvalidOid)
+#endif
+
+/* Version 18 keeps the grouped expressions in a range table entry. */
+#if PG_VERSION_NUM >= 180000
+#define grouped_expressions(entry) ((entry)->rtekind == RTE_GROUP ? &(entry)->groupexprs : NULL)
+#define expand_grouped(query, node)                                                                \
+	((query)->hasGroupRTE ? flatten_group_exprs(NULL, query, (Node *) (node)) : (Node *) (node))
+#define run_executor(description) ExecutorRun(description, ForwardScanDirection, 0)
+#else
+#define grouped_expressions(entry) ((void) (entry), (List **) NULL)
+#define expand_grouped(query, node) ((Node *) (node))
+#define run_executor(description) ExecutorRun(description, ForwardScanDirection, 0, true)
+#endif
+
 #endif

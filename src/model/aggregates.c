@@ -1,0 +1,88 @@
+/*
+ * aggregates.c
+ *	  The aggregates that cubes understand.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "model/aggregates.h"
+#include "query/expr.h"
+
+static const struct
+{
+	const char *name;
+	AggregateFamily family;
+	bool is_sample;
+	bool is_root;
+} built_in[] = {
+	{"count", AGGREGATE_COUNT},
+	{"sum", AGGREGATE_SUM},
+	{"avg", AGGREGATE_AVERAGE},
+	{"variance", AGGREGATE_EXACT_VARIANCE, true, false},
+	{"var_samp", AGGREGATE_EXACT_VARIANCE, true, false},
+	{"var_pop", AGGREGATE_EXACT_VARIANCE, false, false},
+	{"stddev", AGGREGATE_EXACT_VARIANCE, true, true},
+	{"stddev_samp", AGGREGATE_EXACT_VARIANCE, true, true},
+	{"stddev_pop", AGGREGATE_EXACT_VARIANCE, false, true},
+};
+
+static void
+classify(const Aggref *call, AggregateCall *result)
+{
+	HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(call->aggfnoid));
+
+	if (row == NULL)
+		elog(ERROR, "cache lookup failed for aggregate %u", call->aggfnoid);
+	result->order = ((Form_pg_aggregate) GETSTRUCT(row))->aggsortop;
+	result->finish = ((Form_pg_aggregate) GETSTRUCT(row))->aggfinalfn;
+	ReleaseSysCache(row);
+
+	if (OidIsValid(result->order))
+		result->family = AGGREGATE_EXTREME;
+	if (call->aggfnoid >= FirstGenbkiObjectId)
+		return;
+
+	const char *name = get_func_name(call->aggfnoid);
+
+	for (size_t i = 0; i < lengthof(built_in); i++)
+	{
+		if (strcmp(name, built_in[i].name) != 0)
+			continue;
+		result->family = built_in[i].family;
+		result->is_sample = built_in[i].is_sample;
+		result->is_root = built_in[i].is_root;
+	}
+	if (result->family == AGGREGATE_EXACT_VARIANCE && call->aggtype == FLOAT8OID)
+		result->family = AGGREGATE_FLOAT_VARIANCE;
+}
+
+AggregateCall
+aggregate_call(const Aggref *call)
+{
+	AggregateCall result = {AGGREGATE_OTHER};
+
+	if (call->aggkind != AGGKIND_NORMAL || list_length(call->args) > 1)
+		return result;
+	classify(call, &result);
+	if (call->args != NIL)
+		result.input = make_if(call->aggfilter, linitial_node(TargetEntry, call->args)->expr, NULL);
+	else if (call->aggfilter != NULL)
+		result.input = make_if(call->aggfilter, (Expr *) makeBoolConst(true, false), NULL);
+	return result;
+}
+
+Expr *
+square_of(Expr *input)
+{
+	Expr *number = make_cast(input, NUMERICOID);
+
+	return make_call(F_NUMERIC_MUL, list_make2(number, copyObject(number)));
+}

@@ -1,0 +1,37 @@
+/*
+ * aggregates.h
+ *	  The aggregates that cubes understand.
+ */
+#ifndef CUBOID_AGGREGATES_H
+#define CUBOID_AGGREGATES_H
+
+#include "nodes/primnodes.h"
+
+typedef enum AggregateFamily
+{
+	AGGREGATE_OTHER,
+	AGGREGATE_COUNT,
+	AGGREGATE_SUM,
+	AGGREGATE_AVERAGE,
+	AGGREGATE_EXTREME,
+	AGGREGATE_EXACT_VARIANCE,
+	AGGREGATE_FLOAT_VARIANCE
+} AggregateFamily;
+
+typedef struct AggregateCall
+{
+	AggregateFamily family;
+	Expr *input;	/* with any FILTER as a CASE around it; NULL for a plain count(*) */
+	Oid order;		/* an extreme's sort operator */
+	Oid finish;		/* the aggregate's final function */
+	bool is_sample; /* for a variance */
+	bool is_root;
+} AggregateCall;
+
+/* Says nothing about DISTINCT. */
+extern AggregateCall aggregate_call(const Aggref *call);
+
+/* The input whose sum, with the sum of x, gives the exact variance of x. */
+extern Expr *square_of(Expr *input);
+
+#endif

@@ -1,0 +1,66 @@
+/*
+ * format.c
+ *	  A digest of what a model's stored cells mean.
+ *
+ * It decides whether stored cells can be decoded, so it must survive a dump, an upgrade and the
+ * renaming of sources, which between them change OIDs, column numbers and names.  What is left is
+ * the shape: the columns read, how values are encoded, and the slots.  Whether the cells are still
+ * true is for the fingerprints to say.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "nodes/nodeFuncs.h"
+
+#include "base/compat.h"
+#include "base/hash.h"
+#include "model/format.h"
+#include "query/expr.h"
+
+typedef struct ColumnDigest
+{
+	const Model *model;
+	uint64 digest;
+} ColumnDigest;
+
+/* A column is known by its rank among those that the model uses. */
+static void
+digest_column(Var *var, void *argument)
+{
+	ColumnDigest *columns = argument;
+
+	columns->digest = digest_number(
+		columns->digest,
+		var->varno << 16 |
+			bms_member_index(columns->model->sources[var->varno - 1].columns, var->varattno));
+}
+
+static uint64
+digest_codec(uint64 digest, const Codec *codec)
+{
+	digest = digest_number(digest, codec->type < FirstGenbkiObjectId ? codec->type : InvalidOid);
+	return digest_number(digest, codec->length * 2 + codec->by_value);
+}
+
+uint64
+model_format(const Model *model, List *stored)
+{
+	ColumnDigest columns = {model, digest_number(model->source_count, model->dimension_count)};
+
+	visit_vars((Node *) stored, digest_column, &columns);
+
+	uint64 digest = columns.digest;
+
+	foreach_ptr(Attribute, derived, model->derived)
+		digest ^= digest_string(0, derived->name);
+	for (int i = 0; i < model->attribute_count; i++)
+		digest = digest_codec(digest_number(digest, model->attributes[i].sources),
+							  &model->attributes[i].codec);
+	foreach_ptr(Measure, measure, model->measures)
+	{
+		digest = digest_codec(digest_string(digest, measure->kind->name), &measure->codec);
+		digest = digest_number(digest, measure->slot_count);
+		digest = digest_number(digest, measure->scale * 2 + measure->reversed);
+	}
+	return digest;
+}

@@ -1,0 +1,13 @@
+/*
+ * measures.h
+ *	  What a cube stores for the aggregates of its definition.
+ */
+#ifndef CUBOID_MEASURES_H
+#define CUBOID_MEASURES_H
+
+#include "model/model.h"
+
+/* Sets the model's measures, layout and aggregates. */
+extern void read_measures(Model *model, List *outputs);
+
+#endif

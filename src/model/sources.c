@@ -1,0 +1,324 @@
+/*
+ * sources.c
+ *	  Reading the star or snowflake out of a definition's FROM clause.
+ *
+ * Views are opened up first.  If what is inside them is no star of tables, they are read again as
+ * opaque sources.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "catalog/catalog.h"
+#include "catalog/pg_inherits.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteHandler.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "base/compat.h"
+#include "model/sources.h"
+#include "query/ctes.h"
+#include "query/expr.h"
+#include "query/flatten.h"
+
+typedef struct Reading
+{
+	Model *model;
+	Query *query;
+	JoinList *join;
+	Relids placed;
+	int *numbers; /* for each placed relation, its source plus one */
+	const char *cause;
+	const char *hint;
+} Reading;
+
+void
+refuse_definition(const char *cause, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg_internal("%s", cause),
+			errhint("%s", hint));
+}
+
+static bool
+fail(Reading *reading, const char *cause, const char *hint)
+{
+	reading->cause = cause;
+	reading->hint = hint;
+	return false;
+}
+
+/* "enclosing" has the views that are being opened, since they can be made to form a cycle. */
+static void
+open_views(Query *query, List *enclosing)
+{
+	check_stack_depth();
+	foreach_node(RangeTblEntry, entry, query->rtable)
+	{
+		if (entry->rtekind == RTE_SUBQUERY)
+			open_views(entry->subquery, enclosing);
+		if (entry->rtekind != RTE_RELATION || entry->relkind != RELKIND_VIEW || !entry->inFromCl ||
+			list_member_oid(enclosing, entry->relid))
+			continue;
+
+		Relation view = relation_open(entry->relid, AccessShareLock);
+		Query *inside = copyObject(get_view_query(view));
+
+		inline_ctes(inside);
+		if (is_simple_query(inside) && !RelationIsSecurityView(view))
+		{
+			AcquireRewriteLocks(inside, true, false);
+			open_views(inside, lappend_oid(list_copy(enclosing), entry->relid));
+			entry->rtekind = RTE_SUBQUERY;
+			entry->subquery = inside;
+		}
+		relation_close(view, NoLock);
+	}
+}
+
+static char *
+unique_alias(const Model *model, const char *wanted)
+{
+	char *alias = pstrdup(wanted);
+
+	for (int i = 0, suffix = 2; i < model->source_count; i++)
+	{
+		if (strcmp(model->sources[i].alias, alias) != 0)
+			continue;
+		alias = psprintf("%s%d", wanted, suffix++);
+		i = -1;
+	}
+	return alias;
+}
+
+static bool
+check_table(Reading *reading, const RangeTblEntry *entry)
+{
+	const char *name = get_rel_name(entry->relid);
+
+	if (entry->tablesample != NULL)
+		return fail(reading, "a cube cannot be defined on a sample", "Leave out TABLESAMPLE.");
+	if (entry->relkind == RELKIND_SEQUENCE || IsCatalogRelationOid(entry->relid))
+		return fail(reading, psprintf("cannot watch \"%s\" for changes", name),
+					"Copy it into an ordinary table.");
+	if (get_rel_persistence(entry->relid) != RELPERSISTENCE_PERMANENT)
+		return fail(reading, psprintf("table \"%s\" is unlogged or temporary", name),
+					"It could be emptied without a trace. Use a logged table.");
+	if (entry->relkind == RELKIND_PARTITIONED_TABLE && !entry->inh)
+		return fail(reading, psprintf("ONLY \"%s\" has no rows", name), "Leave out ONLY.");
+	if (entry->relkind == RELKIND_RELATION &&
+		find_inheritance_children(entry->relid, NoLock) != NIL)
+		return fail(reading, psprintf("table \"%s\" has inheritance children", name),
+					"Use declarative partitioning instead.");
+	return true;
+}
+
+/* The condition as a key of the lookup, with the lookup on its right; or NULL. */
+static OpExpr *
+as_key(const Reading *reading, const JoinItem *lookup, Expr *condition)
+{
+	if (!is_opclause(condition) || list_length(((OpExpr *) condition)->args) != 2)
+		return NULL;
+
+	OpExpr *key = copyObject((OpExpr *) condition);
+
+	if (bms_equal(relations_read(linitial(key->args)), lookup->relations) &&
+		OidIsValid(get_commutator(key->opno)))
+		CommuteOpExpr(key);
+	set_opfuncid(key);
+
+	Relids left = relations_read(linitial(key->args));
+	Oid type = exprType(linitial(key->args));
+
+	if (bms_is_empty(left) || !bms_is_subset(left, reading->placed) ||
+		!bms_equal(relations_read(lsecond(key->args)), lookup->relations) ||
+		!(op_hashjoinable(key->opno, type) || op_mergejoinable(key->opno, type)) ||
+		!func_strict(key->opfuncid))
+		return NULL;
+	return key;
+}
+
+static bool
+can_be_placed(const Reading *reading, const JoinItem *item)
+{
+	const JoinList *join = reading->join;
+
+	if (item->is_left &&
+		!bms_is_subset(relations_read(item->on), bms_union(reading->placed, item->relations)))
+		return false;
+	foreach_ptr(Expr, condition, item->is_left ? item->on : list_concat_copy(join->on, join->where))
+		if (as_key(reading, item, condition) != NULL)
+			return true;
+	return false;
+}
+
+/* Moves the lookup's keys, and maybe its filter, to the source.  Returns the other conditions. */
+static List *
+take_conditions(const Reading *reading, const JoinItem *item, Source *source, List *conditions,
+				bool take_filter)
+{
+	List *others = NIL;
+
+	foreach_ptr(Expr, condition, conditions)
+	{
+		OpExpr *key = as_key(reading, item, condition);
+
+		if (key != NULL)
+			source->keys = list_append_unique(source->keys, renumber_vars(key, reading->numbers));
+		else if (take_filter && bms_equal(relations_read(condition), item->relations))
+			source->filter = lappend(source->filter, renumber_vars(condition, reading->numbers));
+		else
+			others = lappend(others, condition);
+	}
+	return others;
+}
+
+static bool
+read_lookup(Reading *reading, const JoinItem *item, Source *source)
+{
+	JoinList *join = reading->join;
+
+	source->inner = !item->is_left;
+	if (source->inner)
+	{
+		join->on = take_conditions(reading, item, source, join->on, true);
+		join->where = take_conditions(reading, item, source, join->where, false);
+	}
+	else if (take_conditions(reading, item, source, item->on, true) != NIL)
+		return fail(reading, psprintf("the left join of \"%s\" is not by key alone", source->alias),
+					"Keep in ON the equalities and the conditions on the lookup table alone.");
+	foreach_node(OpExpr, key, source->keys)
+		source->needs |= model_closure(reading->model, expression_sources(linitial(key->args)));
+	return true;
+}
+
+static bool
+place(Reading *reading, const JoinItem *item)
+{
+	Model *model = reading->model;
+	int relation = join_item_relation(item);
+
+	if (relation == 0)
+		return fail(reading, "a cube cannot have a full join, or a left join to an inner join",
+					"Start with the fact table, and add each lookup by JOIN or LEFT JOIN.");
+
+	const RangeTblEntry *entry = rt_fetch(relation, reading->query->rtable);
+
+	if (entry->rtekind != RTE_RELATION)
+		return fail(reading, psprintf("\"%s\" is not a table or a view", entry->eref->aliasname),
+					"Make a table or a view of it.");
+	if (!check_table(reading, entry))
+		return false;
+
+	Source *source = &model->sources[model->source_count];
+
+	source->relid = entry->relid;
+	source->alias = unique_alias(model, entry->eref->aliasname);
+	source->opaque =
+		entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_PARTITIONED_TABLE;
+	reading->numbers[relation] = ++model->source_count;
+	if (model->source_count > 1 && !read_lookup(reading, item, source))
+		return false;
+	reading->placed = bms_add_member(reading->placed, relation);
+	return true;
+}
+
+static bool
+place_all(Reading *reading)
+{
+	List *waiting = list_copy(reading->join->items);
+
+	if (list_length(waiting) > MAX_SOURCES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a cube can join at most %d tables", MAX_SOURCES),
+				errhint("Split it into several cubes on the same fact table."));
+	for (int next = 0; waiting != NIL;)
+	{
+		if (next == list_length(waiting))
+			return fail(reading, "a table of the definition is not joined by equality",
+						"Join each lookup on its key, as in JOIN lookup l ON l.id = f.lookup_id.");
+
+		JoinItem *item = list_nth(waiting, next);
+
+		if (reading->placed != NULL && join_item_relation(item) != 0 &&
+			!can_be_placed(reading, item))
+		{
+			next++;
+			continue;
+		}
+		if (!place(reading, item))
+			return false;
+		waiting = list_delete_nth_cell(waiting, next);
+		next = 0;
+	}
+	return true;
+}
+
+static bool
+check_expressions(Reading *reading, List *outputs)
+{
+	List *all = list_make3(outputs, reading->join->on, reading->join->where);
+
+	foreach_ptr(JoinItem, item, reading->join->items)
+		all = lappend(all, item->on);
+	if (checkExprHasSubLink((Node *) all))
+		return fail(reading, "a cube's definition cannot have a subquery in an expression",
+					"Join the table instead.");
+	if (contain_mutable_functions((Node *) all))
+		return fail(reading, "a cube's definition can call only immutable functions",
+					"Group by the plain column: queries may apply any stable function to it. Or "
+					"fix the time zone, as in date_trunc('month', day::timestamp) or (at AT TIME "
+					"ZONE 'UTC')::date.");
+	return true;
+}
+
+static bool
+try_reading(Reading *reading, PlannerInfo *folder, List **outputs)
+{
+	Model *model = reading->model;
+	JoinList *join = reading->join = flatten_query(reading->query, NIL);
+
+	if (join == NULL)
+		return fail(reading, "a cube's definition cannot use LATERAL or the whole row of a join",
+					"Join tables by their keys, and name columns.");
+	join->on = fold_conditions(folder, join->on);
+	join->where = fold_conditions(folder, join->where);
+	foreach_ptr(JoinItem, item, join->items)
+		item->on = fold_conditions(folder, item->on);
+	*outputs = (List *) fold_expression(
+		folder, (Expr *) expand_grouped(reading->query, reading->query->targetList));
+
+	model->source_count = 0;
+	model->sources = palloc0(list_length(join->items) * sizeof(Source));
+	reading->numbers = palloc0((list_length(reading->query->rtable) + 1) * sizeof(int));
+	if (!check_expressions(reading, *outputs) || !place_all(reading))
+		return false;
+
+	model->filter = renumber_vars(list_concat(join->on, join->where), reading->numbers);
+	model->filter_sources = model_closure(model, expression_sources((Node *) model->filter));
+	*outputs = renumber_vars(*outputs, reading->numbers);
+	return true;
+}
+
+List *
+read_sources(Model *model, const Query *definition, PlannerInfo *folder)
+{
+	Reading open = {.model = model, .query = copyObjectImpl(definition)};
+	Reading closed = {.model = model, .query = copyObjectImpl(definition)};
+	List *outputs = NIL;
+
+	inline_ctes(open.query);
+	open_views(open.query, NIL);
+	if (try_reading(&open, folder, &outputs))
+		return outputs;
+
+	inline_ctes(closed.query);
+	if (!try_reading(&closed, folder, &outputs))
+		refuse_definition(closed.cause, closed.hint);
+	return outputs;
+}

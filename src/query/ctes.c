@@ -1,0 +1,147 @@
+/*
+ * ctes.c
+ *	  Turning WITH queries into subqueries.
+ *
+ * The planner would do so with those that are read once.  We also do so with one that is read often
+ * but only names a table or a join, as dbt's models begin.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
+
+#include "base/compat.h"
+#include "query/ctes.h"
+#include "query/flatten.h"
+
+typedef struct Inlining
+{
+	const CommonTableExpr *cte;
+	int depth;
+} Inlining;
+
+static bool
+replace_references(Node *node, Inlining *inlining)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+	{
+		inlining->depth++;
+		query_tree_walker((Query *) node, replace_references, inlining, QTW_EXAMINE_RTES_AFTER);
+		inlining->depth--;
+		return false;
+	}
+	if (!IsA(node, RangeTblEntry))
+		return expression_tree_walker(node, replace_references, inlining);
+
+	RangeTblEntry *entry = (RangeTblEntry *) node;
+
+	if (entry->rtekind == RTE_CTE && (int) entry->ctelevelsup == inlining->depth &&
+		strcmp(entry->ctename, inlining->cte->ctename) == 0)
+	{
+		Query *subquery = copyObjectImpl(inlining->cte->ctequery);
+
+		IncrementVarSublevelsUp((Node *) subquery, inlining->depth, 1);
+		*entry = (RangeTblEntry){.type = T_RangeTblEntry,
+								 .rtekind = RTE_SUBQUERY,
+								 .subquery = subquery,
+								 .alias = entry->alias,
+								 .eref = entry->eref,
+								 .inFromCl = entry->inFromCl};
+	}
+	return false;
+}
+
+/* True if reading it twice would repeat real work, or lose a filter that guards its reader. */
+static bool
+is_worth_keeping(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return !is_simple_query((Query *) node) ||
+			   query_tree_walker((Query *) node, is_worth_keeping, NULL, 0);
+	if (IsA(node, FromExpr) && contain_leaked_vars(((FromExpr *) node)->quals))
+		return true;
+	return expression_tree_walker(node, is_worth_keeping, NULL);
+}
+
+static bool
+should_inline(const CommonTableExpr *cte)
+{
+	Query *query = castNode(Query, cte->ctequery);
+
+	return cte->ctematerialized != CTEMaterializeAlways && cte->cterefcount > 0 &&
+		   query->commandType == CMD_SELECT && query->rowMarks == NIL &&
+		   !contain_volatile_functions((Node *) query) &&
+		   (cte->cterefcount == 1 || cte->ctematerialized == CTEMaterializeNever ||
+			!is_worth_keeping((Node *) query, NULL));
+}
+
+typedef struct References
+{
+	const char *name;
+	int count;
+} References;
+
+/* It may count another level's CTE of the same name, which does no harm. */
+static bool
+count_references(Node *node, References *references)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, count_references, references,
+								 QTW_EXAMINE_RTES_BEFORE);
+	if (!IsA(node, RangeTblEntry))
+		return expression_tree_walker(node, count_references, references);
+	references->count += ((RangeTblEntry *) node)->rtekind == RTE_CTE &&
+						 strcmp(((RangeTblEntry *) node)->ctename, references->name) == 0;
+	return false;
+}
+
+static bool
+inline_within(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, inline_within, NULL);
+
+	Query *query = (Query *) node;
+
+	/* A recursive query's reference to itself must not be moved or copied. */
+	if (query->hasRecursive)
+		return false;
+	for (int i = 0; i < list_length(query->cteList);)
+	{
+		CommonTableExpr *cte = list_nth(query->cteList, i);
+
+		if (!should_inline(cte))
+		{
+			i++;
+			continue;
+		}
+		query->cteList = list_delete_nth_cell(query->cteList, i);
+		replace_references(node, &(Inlining){cte, -1});
+	}
+
+	/* Copies have added references to those that remain. */
+	foreach_node(CommonTableExpr, cte, query->cteList)
+	{
+		References references = {cte->ctename};
+
+		count_references(node, &references);
+		cte->cterefcount = Max(cte->cterefcount, references.count);
+	}
+	return query_tree_walker(query, inline_within, NULL, 0);
+}
+
+void
+inline_ctes(Query *query)
+{
+	inline_within((Node *) query, NULL);
+}

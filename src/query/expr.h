@@ -1,0 +1,46 @@
+/*
+ * expr.h
+ *	  Making and simplifying expressions.
+ */
+#ifndef CUBOID_EXPR_H
+#define CUBOID_EXPR_H
+
+#include "nodes/pathnodes.h"
+
+#define type_of(expression) exprType((const Node *) (expression))
+
+extern Expr *make_bigint(int64 value);
+extern Expr *make_null_like(const Expr *expression);
+extern Expr *make_call(Oid function, List *arguments);
+
+/* Tests the value itself, even if it is a row. */
+extern Expr *make_null_test(Expr *argument, NullTestType test);
+
+/* CASE, with NULL for a missing "otherwise".  With no condition it is just "then". */
+extern Expr *make_if(Expr *condition, Expr *then, Expr *otherwise);
+extern Expr *make_coalesce(List *arguments);
+
+/* Either may be NULL, for true.  The second is evaluated only if the first holds. */
+extern Expr *make_and_then(Expr *first, Expr *second);
+
+/* By the built-in cast between two types. */
+extern Expr *make_cast(Expr *value, Oid type);
+
+extern Expr *strip_relabeling(const Expr *expression);
+extern bool type_is_integer(Oid type);
+
+/* What folding needs.  It collects the functions that were inlined, which a plan depends on. */
+extern PlannerInfo *folder_create(ParamListInfo parameters);
+extern Expr *fold_expression(PlannerInfo *folder, const Expr *expression);
+
+/* Folds a list of conditions, and splits those that are ANDs. */
+extern List *fold_conditions(PlannerInfo *folder, const List *conditions);
+
+/* Calls "visit" for each Var of this query level, inside subqueries too. */
+extern void visit_vars(Node *node, void (*visit)(Var *var, void *argument), void *argument);
+extern Relids relations_read(const void *node);
+
+/* A copy in which each varno is replaced by numbers[varno]. */
+extern void *renumber_vars(const void *node, const int *numbers);
+
+#endif

@@ -1,0 +1,372 @@
+/*
+ * flatten.c
+ *	  Taking a query level's FROM clause apart, through its views and simple subqueries.
+ *
+ * This is the part of the planner's own flattening that needs no placeholders.  A subquery's range
+ * table is appended to its parent's, so every privilege is still checked and every table locked.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+
+#include "base/compat.h"
+#include "query/expr.h"
+#include "query/flatten.h"
+
+typedef struct ColumnUse
+{
+	int relation;
+	bool whole_row;
+	Bitmapset *columns;
+} ColumnUse;
+
+bool
+is_simple_query(const Query *query)
+{
+	return query->commandType == CMD_SELECT && query->setOperations == NULL && !query->hasAggs &&
+		   !query->hasWindowFuncs && !query->hasTargetSRFs && query->groupClause == NIL &&
+		   query->groupingSets == NIL && query->havingQual == NULL &&
+		   query->distinctClause == NIL && query->limitOffset == NULL &&
+		   query->limitCount == NULL && query->rowMarks == NIL && query->cteList == NIL &&
+		   query->jointree->fromlist != NIL;
+}
+
+Oid
+entry_relid(const RangeTblEntry *entry)
+{
+	if (entry->rtekind == RTE_SUBQUERY)
+		return entry->subquery != NULL ? expanded_view(entry) : InvalidOid;
+	return entry->rtekind == RTE_RELATION ? entry->relid : InvalidOid;
+}
+
+/* Everything that can refer to the level's relations, since none of them is lateral. */
+static Node *
+level_expressions(Query *query)
+{
+	List *parts = list_make3(query->targetList, query->havingQual, query->jointree);
+
+	foreach_node(RangeTblEntry, entry, query->rtable)
+	{
+		List **grouped = grouped_expressions(entry);
+
+		if (grouped != NULL)
+			parts = lappend(parts, *grouped);
+	}
+	return (Node *) parts;
+}
+
+static void
+note_column(Var *var, void *argument)
+{
+	ColumnUse *use = argument;
+
+	if (var->varno == use->relation && var->varattno <= 0)
+		use->whole_row = true;
+	else if (var->varno == use->relation)
+		use->columns = bms_add_member(use->columns, var->varattno);
+}
+
+static ColumnUse
+column_use(Query *query, int relation)
+{
+	ColumnUse use = {.relation = relation};
+
+	visit_vars(level_expressions(query), note_column, &use);
+	return use;
+}
+
+static Node *
+replacement_for(Var *var, replace_rte_variables_context *context)
+{
+	Node *replacement = copyObjectImpl(list_nth(context->callback_arg, var->varattno - 1));
+
+	if (var->varlevelsup > 0)
+		IncrementVarSublevelsUp(replacement, (int) var->varlevelsup, 0);
+	return replacement;
+}
+
+static void *
+substitute_in(void *node, int relation, List *columns)
+{
+	bool has_sublinks = false;
+
+	return replace_rte_variables(node, relation, 0, replacement_for, columns, &has_sublinks);
+}
+
+/* Changes conditions in place, so that a walk over the tree can go on. */
+static void
+substitute_in_tree(Node *tree, int relation, List *columns)
+{
+	check_stack_depth();
+	if (IsA(tree, FromExpr))
+	{
+		FromExpr *from = (FromExpr *) tree;
+
+		foreach_ptr(Node, member, from->fromlist)
+			substitute_in_tree(member, relation, columns);
+		from->quals = substitute_in(from->quals, relation, columns);
+	}
+	else if (IsA(tree, JoinExpr))
+	{
+		JoinExpr *join = (JoinExpr *) tree;
+
+		substitute_in_tree(join->larg, relation, columns);
+		substitute_in_tree(join->rarg, relation, columns);
+		join->quals = substitute_in(join->quals, relation, columns);
+	}
+}
+
+static void
+substitute(Query *query, int relation, List *columns)
+{
+	query->targetList = substitute_in(query->targetList, relation, columns);
+	query->havingQual = substitute_in(query->havingQual, relation, columns);
+	substitute_in_tree((Node *) query->jointree, relation, columns);
+	foreach_node(RangeTblEntry, entry, query->rtable)
+	{
+		List **grouped = grouped_expressions(entry);
+
+		if (grouped != NULL)
+			*grouped = substitute_in(*grouped, relation, columns);
+	}
+}
+
+/* A join's columns may be those of an earlier join, so the last join goes first. */
+static bool
+resolve_join_columns(Query *query)
+{
+	foreach_node(RangeTblEntry, entry, query->rtable)
+		if (entry->lateral)
+			return false;
+	for (int relation = list_length(query->rtable); relation > 0; relation--)
+	{
+		RangeTblEntry *entry = rt_fetch(relation, query->rtable);
+
+		if (entry->rtekind != RTE_JOIN)
+			continue;
+
+		ColumnUse use = column_use(query, relation);
+
+		if (use.whole_row)
+			return false;
+		if (use.columns != NULL)
+			substitute(query, relation, entry->joinaliasvars);
+	}
+	foreach_node(RangeTblEntry, entry, query->rtable)
+		entry->joinaliasvars = NIL;
+	return true;
+}
+
+/* Whether an outer join that makes the subquery's tables null also makes this null. */
+static bool
+goes_null(Node *expression)
+{
+	return IsA(expression, Var)
+			   ? ((Var *) expression)->varlevelsup == 0
+			   : contain_vars_of_level(expression, 0) && !contain_nonstrict_functions(expression);
+}
+
+static bool
+can_pull_up(Query *query, int relation, bool nullable)
+{
+	RangeTblEntry *entry = rt_fetch(relation, query->rtable);
+	ColumnUse use = column_use(query, relation);
+
+	if (entry->security_barrier || entry->securityQuals != NIL ||
+		!is_simple_query(entry->subquery) || use.whole_row ||
+		!resolve_join_columns(entry->subquery))
+		return false;
+	/* Its order can matter only to an aggregate that no cube serves. */
+	foreach_node(TargetEntry, target, entry->subquery->targetList)
+		if (nullable && bms_is_member(target->resno, use.columns) &&
+			!goes_null((Node *) target->expr))
+			return false;
+	return true;
+}
+
+/* Returns the subquery's join tree. */
+static Node *
+pull_up(Query *query, int relation)
+{
+	RangeTblEntry *entry = rt_fetch(relation, query->rtable);
+	Query *subquery = entry->subquery;
+	List *columns = NIL;
+
+	OffsetVarNodes((Node *) subquery, list_length(query->rtable), 0);
+	IncrementVarSublevelsUp((Node *) subquery, -1, 1);
+
+	/* Grouping sets find their keys by shape, so an expression must not blend into others. */
+	foreach_node(TargetEntry, target, subquery->targetList)
+		columns = lappend(columns, query->groupingSets != NIL && !IsA(target->expr, Var)
+									   ? make_coalesce(list_make1(target->expr))
+									   : target->expr);
+	substitute(query, relation, columns);
+	append_range_table(query, subquery);
+	query->hasSubLinks |= subquery->hasSubLinks;
+	query->hasRowSecurity |= subquery->hasRowSecurity;
+	entry->subquery = NULL;
+	return (Node *) subquery->jointree;
+}
+
+static void
+pull_up_all(Query *query, Node **place, bool nullable, const List *whole_views)
+{
+	check_stack_depth();
+	if (IsA(*place, FromExpr))
+	{
+		ListCell *member;
+
+		foreach(member, ((FromExpr *) *place)->fromlist)
+			pull_up_all(query, (Node **) &lfirst(member), nullable, whole_views);
+	}
+	else if (IsA(*place, JoinExpr))
+	{
+		JoinExpr *join = (JoinExpr *) *place;
+
+		if (join->jointype == JOIN_FULL)
+			return;
+		pull_up_all(query, &join->larg, nullable || join->jointype == JOIN_RIGHT, whole_views);
+		pull_up_all(query, &join->rarg, nullable || join->jointype == JOIN_LEFT, whole_views);
+	}
+	else
+	{
+		int relation = castNode(RangeTblRef, *place)->rtindex;
+		RangeTblEntry *entry = rt_fetch(relation, query->rtable);
+
+		if (entry->rtekind != RTE_SUBQUERY || list_member_oid(whole_views, entry_relid(entry)) ||
+			!can_pull_up(query, relation, nullable))
+			return;
+		*place = pull_up(query, relation);
+		pull_up_all(query, place, nullable, whole_views);
+	}
+}
+
+static void
+append_list(JoinList *join, const JoinList *more)
+{
+	join->items = list_concat(join->items, more->items);
+	join->on = list_concat(join->on, more->on);
+}
+
+/*
+ * A LEFT JOIN (B LEFT JOIN C) is (A LEFT JOIN B) LEFT JOIN C, if the outer condition does not read
+ * C and the inner one fails wherever B is null.
+ */
+static bool
+left_join_reassociates(const JoinList *right, List *on)
+{
+	Relids read = relations_read(list_make2(on, right->on));
+	Relids before = NULL;
+
+	foreach_ptr(JoinItem, item, right->items)
+	{
+		if (before != NULL && (!item->is_left || bms_overlap(item->relations, read) ||
+							   !bms_overlap(before, find_nonnullable_rels((Node *) item->on))))
+			return false;
+		before = bms_add_members(before, item->relations);
+	}
+	return true;
+}
+
+static JoinList list_joins(Node *tree);
+
+static void
+append_left_joined(JoinList *join, Node *tree, List *on)
+{
+	JoinList right = list_joins(tree);
+
+	if (!left_join_reassociates(&right, on))
+		right = (JoinList){.items = list_make1(join_item(tree))};
+
+	JoinItem *first = linitial(right.items);
+
+	first->is_left = true;
+	first->on = list_concat(right.on, on);
+	join->items = list_concat(join->items, right.items);
+}
+
+static List *
+conditions_of(Node *quals)
+{
+	return list_copy(make_ands_implicit((Expr *) quals));
+}
+
+static JoinList
+list_joins(Node *tree)
+{
+	JoinExpr *pair = IsA(tree, JoinExpr) ? (JoinExpr *) tree : NULL;
+	JoinList join = {0};
+
+	check_stack_depth();
+	if (pair != NULL && pair->jointype == JOIN_INNER)
+		tree = (Node *) makeFromExpr(list_make2(pair->larg, pair->rarg), pair->quals);
+
+	if (IsA(tree, FromExpr))
+	{
+		foreach_ptr(Node, member, ((FromExpr *) tree)->fromlist)
+		{
+			JoinList more = list_joins(member);
+
+			append_list(&join, &more);
+		}
+		join.on = list_concat(join.on, conditions_of(((FromExpr *) tree)->quals));
+	}
+	else if (pair != NULL && pair->jointype != JOIN_FULL)
+	{
+		bool is_left = pair->jointype == JOIN_LEFT;
+
+		join = list_joins(is_left ? pair->larg : pair->rarg);
+		append_left_joined(&join, is_left ? pair->rarg : pair->larg, conditions_of(pair->quals));
+	}
+	else
+		join.items = list_make1(join_item(tree));
+	return join;
+}
+
+static bool
+collect_joins(Node *tree, Relids *joins)
+{
+	if (tree == NULL || !(IsA(tree, JoinExpr) || IsA(tree, FromExpr) || IsA(tree, List)))
+		return false;
+	if (IsA(tree, JoinExpr))
+		*joins = bms_add_member(*joins, ((JoinExpr *) tree)->rtindex);
+	return expression_tree_walker(tree, collect_joins, joins);
+}
+
+/* The planner expects to find each outer join of the range table in the join tree. */
+static void
+retire_dissolved_joins(Query *query, const JoinList *join)
+{
+	Relids kept = NULL;
+	int relation = 0;
+
+	foreach_ptr(JoinItem, item, join->items)
+		collect_joins(item->tree, &kept);
+	foreach_node(RangeTblEntry, entry, query->rtable)
+		if (!bms_is_member(++relation, kept) && entry->rtekind == RTE_JOIN)
+			entry->jointype = JOIN_INNER;
+}
+
+JoinList *
+flatten_query(Query *query, const List *whole_views)
+{
+	if (!resolve_join_columns(query))
+		return NULL;
+	pull_up_all(query, (Node **) &query->jointree, false, whole_views);
+	forget_outer_joins(level_expressions(query));
+
+	JoinList *join = palloc(sizeof(JoinList));
+
+	*join = list_joins((Node *) makeFromExpr(query->jointree->fromlist, NULL));
+	join->where = conditions_of(query->jointree->quals);
+	query->jointree = makeFromExpr(NIL, NULL);
+	retire_dissolved_joins(query, join);
+	return join;
+}

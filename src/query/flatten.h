@@ -1,0 +1,22 @@
+/*
+ * flatten.h
+ *	  Taking a query level's FROM clause apart, through its views and simple subqueries.
+ */
+#ifndef CUBOID_FLATTEN_H
+#define CUBOID_FLATTEN_H
+
+#include "query/join_list.h"
+
+/* Whether it only joins, filters and projects. */
+extern bool is_simple_query(const Query *query);
+
+/*
+ * Changes the query, which has no join tree until join_list_install().  Views whose OIDs are listed
+ * stay whole.  NULL for a level with LATERAL or with a reference to the whole row of a join.
+ */
+extern JoinList *flatten_query(Query *query, const List *whole_views);
+
+/* The table or the view that an entry stands for, or InvalidOid. */
+extern Oid entry_relid(const RangeTblEntry *entry);
+
+#endif

@@ -1,0 +1,47 @@
+/*
+ * join_list.h
+ *	  A FROM clause as a list: each item is cross-joined or left-joined to those before it, and the
+ *	  conditions are applied to the result.
+ *
+ * While a query level is in this form its Vars name no outer joins, so that equal() compares them
+ * by column alone.
+ */
+#ifndef CUBOID_JOIN_LIST_H
+#define CUBOID_JOIN_LIST_H
+
+#include "nodes/pathnodes.h"
+
+typedef struct JoinItem
+{
+	Node *tree; /* a RangeTblRef, or a join that cannot be taken apart */
+	Relids relations;
+	bool is_left;
+	List *on; /* for a left join */
+} JoinItem;
+
+typedef struct JoinList
+{
+	List *items;
+	List *on;	 /* conditions that were written inside the FROM clause */
+	List *where; /* and the level's own WHERE */
+} JoinList;
+
+extern JoinItem *join_item(Node *tree);
+extern JoinItem *join_item_for(int relation);
+
+/* The item's place in the range table, or 0 for a join. */
+extern int join_item_relation(const JoinItem *item);
+
+/* Makes inner joins of the left joins whose NULLs a condition rejects.  Merges "on" into "where".
+ */
+extern void join_list_reduce(JoinList *join);
+
+/* Makes the list the query's join tree.  The rest of the level must be complete. */
+extern void join_list_install(const JoinList *join, Query *query);
+
+/* Adds a table, on which the query needs no privilege, and returns its place. */
+extern int query_add_table(Query *query, Oid relid, const char *alias);
+
+extern void forget_outer_joins(Node *node);
+
+#endif
