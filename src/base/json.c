@@ -73,14 +73,23 @@ json_root(Jsonb *document)
 	return root;
 }
 
-JsonbValue **
-json_members(JsonbValue *object, const char *what, const char *const *keys, int count)
+JsonbValue *
+json_from_string(const char *string)
 {
-	JsonbValue **members = palloc0(count * sizeof(JsonbValue *));
+	JsonbValue *value = palloc(sizeof(JsonbValue));
+
+	*value = (JsonbValue){.type = jbvString, .val.string = {(int) strlen(string), pstrdup(string)}};
+	return value;
+}
+
+List *
+json_pairs(JsonbValue *object, const char *what)
+{
+	List *pairs = NIL;
 	JsonbValue key;
 
 	if (is_null(object))
-		return members;
+		return NIL;
 	if (!is_object(object))
 		wrong_type(object, what, "a JSON object");
 
@@ -89,16 +98,30 @@ json_members(JsonbValue *object, const char *what, const char *const *keys, int 
 	JsonbIteratorNext(&iterator, &key, false); /* the opening brace */
 	while (JsonbIteratorNext(&iterator, &key, true) == WJB_KEY)
 	{
-		int i =
-			name_require(scalar_text(&key), keys, count, "option", ERRCODE_INVALID_PARAMETER_VALUE);
-		JsonbValue *member = palloc(sizeof(JsonbValue));
+		JsonbPair *pair = palloc0(sizeof(JsonbPair));
+
+		pair->key = key;
+		JsonbIteratorNext(&iterator, &pair->value, true);
+		pairs = lappend(pairs, pair);
+	}
+	return pairs;
+}
+
+JsonbValue **
+json_members(JsonbValue *object, const char *what, const char *const *keys, int count)
+{
+	JsonbValue **members = palloc0(count * sizeof(JsonbValue *));
+
+	foreach_ptr(JsonbPair, pair, json_pairs(object, what))
+	{
+		int i = name_require(scalar_text(&pair->key), keys, count, "option",
+							 ERRCODE_INVALID_PARAMETER_VALUE);
 
 		if (members[i] != NULL)
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("option \"%s\" is given more than once", keys[i]),
 					errhint("Letter case does not tell options apart."));
-		JsonbIteratorNext(&iterator, member, true);
-		members[i] = is_null(member) ? NULL : member;
+		members[i] = is_null(&pair->value) ? NULL : &pair->value;
 	}
 	return members;
 }

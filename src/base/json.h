@@ -12,6 +12,7 @@
 #include "utils/jsonb.h"
 
 extern JsonbValue *json_root(Jsonb *document);
+extern JsonbValue *json_from_string(const char *string);
 
 /*
  * The members of an object, in the order of "keys"; NULL for one that is absent or null.  Keys are
@@ -19,6 +20,9 @@ extern JsonbValue *json_root(Jsonb *document);
  */
 extern JsonbValue **json_members(JsonbValue *object, const char *what, const char *const *keys,
 								 int count);
+
+/* The members of an object with any keys, as JsonbPairs. */
+extern List *json_pairs(JsonbValue *object, const char *what);
 
 /* The elements of an array, as JsonbValues.  A NULL or null array has none. */
 extern List *json_elements(JsonbValue *array, const char *what);

@@ -6,10 +6,12 @@
 
 #include "catalog/pg_collation.h"
 #include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
 #include "parser/scansup.h"
 #include "utils/formatting.h"
 #include "utils/varlena.h"
 
+#include "base/compat.h"
 #include "base/names.h"
 
 /* The name in lower case, without surrounding blanks and double quotes. */
@@ -114,4 +116,29 @@ name_require(const char *wanted, const char *const *names, int count, const char
 		ereport(ERROR, errcode(sqlstate), errmsg("unrecognized %s \"%s\"", noun, wanted),
 				errhint_names(wanted, names, count));
 	return found;
+}
+
+static bool
+is_taken(const char *name, List *taken)
+{
+	foreach_ptr(char, other, taken)
+		if (strcmp(name, other) == 0)
+			return true;
+	return false;
+}
+
+char *
+name_claim(const char *name, List **taken)
+{
+	char *claimed = pstrdup(name);
+
+	for (int number = 2; is_taken(claimed, *taken); number++)
+	{
+		char *suffix = psprintf("_%d", number);
+		int room = NAMEDATALEN - 1 - (int) strlen(suffix);
+
+		claimed = psprintf("%.*s%s", pg_mbcliplen(name, (int) strlen(name), room), name, suffix);
+	}
+	*taken = lappend(*taken, claimed);
+	return claimed;
 }

@@ -8,6 +8,7 @@
 #include "catalog/indexing.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
+#include "commands/sequence.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/fmgroids.h"
@@ -50,6 +51,12 @@ own_table_index(Relation table)
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
 				errmsg("table \"%s\" has lost its index", RelationGetRelationName(table)));
 	return linitial_oid(table->rd_indexlist);
+}
+
+int64
+own_sequence_next(const char *name)
+{
+	return nextval_internal(own_relid(CATALOG_SCHEMA, name), false);
 }
 
 void

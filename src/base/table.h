@@ -19,6 +19,9 @@ extern Oid own_relid(const char *schema, const char *name);
 extern Relation own_table_open(const char *schema, const char *name, LOCKMODE lock);
 extern Oid own_table_index(Relation table);
 
+/* From a sequence in the catalog's schema. */
+extern int64 own_sequence_next(const char *name);
+
 /* "nulls" may be NULL. */
 extern void row_insert(Relation table, Datum *values, bool *nulls);
 extern void row_update(Relation table, HeapTuple row, AttrNumber column, Datum value);

@@ -182,6 +182,20 @@ job_finish(Job *job)
 	return id;
 }
 
+void
+jobs_forget(int64 cube_id)
+{
+	static const char *const names[] = {"job_catalog", "step_catalog"};
+
+	for (size_t i = 0; i < lengthof(names); i++)
+	{
+		Relation table = own_table_open(CATALOG_SCHEMA, names[i], RowExclusiveLock);
+
+		rows_delete(table, NULL, &cube_id, 1);
+		table_close(table, NoLock);
+	}
+}
+
 static char *
 progress_in_words(const Progress *progress)
 {

@@ -27,6 +27,9 @@ extern Job *job_start(const Cube *cube, const char *kind, Snapshot snapshot);
 /* Records the job, forgets the cube's oldest, frees the job's memory and returns its id. */
 extern int64 job_finish(Job *job);
 
+/* Deletes the records of a cube that is being dropped. */
+extern void jobs_forget(int64 cube_id);
+
 /* Adds rows and time to the step of that name, which also names it in an error's context. */
 extern void job_step_begin(Job *job, Phase phase, const char *name);
 extern void job_step_end(Job *job, int64 rows, const char *detail);

@@ -16,11 +16,15 @@ typedef struct Cube
 	int64 id; /* never reused */
 	char *name;
 	Oid definition; /* the view; its owner is the cube's owner */
+	Oid owner;		/* invalid if the view is gone */
+	Oid fact;		/* as the catalog has it */
 	Jsonb *options;
 	Model *model;	 /* NULL if the definition no longer loads */
 	char *fault;	 /* and then, why */
 	uint64 identity; /* of the view's rule, the functions it calls and the model's format */
 	char *dictionary_table;
+	MemoryContext context;	/* holds all of this */
+	struct HTAB **segments; /* where segments_read() keeps those it has parsed */
 } Cube;
 
 /* False in nearly every query, and then very quick. */
@@ -34,8 +38,15 @@ extern List *cubes_all(void);
 extern Cube *cube_by_id(int64 id);
 extern Cube *cube_by_name(const char *name);
 
+/* One whose definition was dropped from under it, or NULL. */
+extern Cube *cube_orphaned(void);
+
 /* An error, which suggests the nearest name, unless it exists and the current user owns it. */
 extern Cube *cube_require_owned(const char *name);
+extern Cube *cube_require(const char *name);
+
+/* Whether the current user may see figures about its data, such as ranges and row counts. */
+extern bool cube_may_inspect(const Cube *cube);
 
 /* An error that gives the fault, if the cube is broken. */
 extern const Model *cube_require_model(const Cube *cube);

@@ -57,8 +57,7 @@ typedef struct Segment
 	StoredCuboid *cuboids; /* by descending id */
 } Segment;
 
-/* By ascending range.  They are cached, must not be changed, and last until the transaction ends.
- */
+/* By ascending range.  They are cached, must not be changed, and last as long as the cube. */
 extern List *segments_read(const Cube *cube, Snapshot snapshot);
 
 extern int64 segment_new_id(void);
@@ -69,6 +68,9 @@ extern void segment_update(const Cube *cube, const Segment *segment, Snapshot sn
 
 /* Deletes the row and its blocks. */
 extern void segment_delete(const Cube *cube, const Segment *segment, Snapshot snapshot);
+
+/* Deletes the rows of a cube that is being dropped. */
+extern void segments_forget(int64 cube_id);
 
 /* Of the segments that have rows and the model's format, the one with the latest dictionaries. */
 extern const Segment *segments_latest(const Cube *cube, List *segments);

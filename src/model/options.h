@@ -8,6 +8,8 @@
 #include "model/axis.h"
 #include "planner/choose.h"
 
+#define MAX_OPTIONS_BYTES (1024 * 1024)
+
 typedef enum Algorithm
 {
 	ALGORITHM_AUTO,
@@ -41,5 +43,12 @@ extern List *options_derived(Jsonb *options);
 
 /* Fills in model->options, once the model has its sources and its dimensions. */
 extern void options_parse(struct Model *model, Jsonb *options);
+
+/* The options, which may be NULL, with the changes made.  A JSON null removes an option. */
+extern Jsonb *options_change(Jsonb *options, Jsonb *changes);
+
+/* The options with the fact column "from" called "to", or NULL if they do not name it. */
+extern Jsonb *options_rename_column(const struct Model *model, Jsonb *options, const char *from,
+									const char *to);
 
 #endif

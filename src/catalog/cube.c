@@ -1,0 +1,362 @@
+/*
+ * cube.c
+ *	  The cubes of this database, cached in the backend with their models.
+ *
+ * A cube is loaded when first asked for, and again after a change to the directory or to anything
+ * that its definition leads to.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/pg_authid.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/datum.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/resowner.h"
+#include "utils/syscache.h"
+
+#include "base/compat.h"
+#include "base/hash.h"
+#include "base/names.h"
+#include "base/role.h"
+#include "catalog/data_tables.h"
+#include "catalog/definition.h"
+#include "catalog/directory.h"
+
+typedef struct Entry
+{
+	dlist_node link;
+	Cube cube;
+	Dependencies dependencies;
+	uint64 directory_version;
+	bool outdated;
+} Entry;
+
+static dlist_head entries;
+
+static void
+relation_changed(Datum argument, Oid relid)
+{
+	dlist_iter at;
+
+	dlist_foreach(at, &entries)
+	{
+		Entry *entry = dlist_container(Entry, link, at.cur);
+
+		if (!OidIsValid(relid) || list_member_oid(entry->dependencies.relations, relid))
+			entry->outdated = true;
+	}
+}
+
+static void
+function_changed(Datum argument, int cache, uint32 hash)
+{
+	dlist_iter at;
+
+	dlist_foreach(at, &entries)
+	{
+		Entry *entry = dlist_container(Entry, link, at.cur);
+
+		if (entry->dependencies.functions != NIL || entry->cube.fault != NULL)
+			entry->outdated = true;
+	}
+}
+
+static bool
+relation_exists(Oid relid)
+{
+	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid));
+}
+
+/* As the owner, since folding constants runs functions of the owner's choice. */
+static void
+load_model(Entry *entry)
+{
+	Cube *cube = &entry->cube;
+	MemoryContext caller = MemoryContextSwitchTo(cube->context);
+	Query *definition = definition_load(cube->definition, &entry->dependencies);
+
+	cube->owner = relation_owner(cube->definition);
+
+	RoleSwitch previous = role_become(cube->owner);
+	Model *model = model_create(definition, cube->options);
+
+	role_restore(previous);
+	cube->identity = digest_number(entry->dependencies.version, model->format);
+	cube->model = model;
+	MemoryContextSwitchTo(caller);
+}
+
+/* Such an error says nothing about the cube. */
+static bool
+is_transient(int sqlstate)
+{
+	int category = ERRCODE_TO_CATEGORY(sqlstate);
+
+	return category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_TRANSACTION_ROLLBACK ||
+		   category == ERRCODE_INSUFFICIENT_RESOURCES || sqlstate == ERRCODE_LOCK_NOT_AVAILABLE;
+}
+
+/* Returns the error, if any.  Rolling back in either case releases the locks on the sources. */
+static ErrorData *
+try_load_model(Entry *entry)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner resources = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		load_model(entry);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(caller);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(caller);
+	CurrentResourceOwner = resources;
+	return error;
+}
+
+static Entry *
+entry_create(const Listing *listing)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid cube", ALLOCSET_START_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Entry *entry = palloc0(sizeof(Entry));
+
+	entry->directory_version = directory_version();
+	entry->cube = (Cube){.id = listing->id,
+						 .name = pstrdup(listing->name),
+						 .definition = listing->definition,
+						 .fact = listing->fact,
+						 .options = DatumGetJsonbPCopy(JsonbPGetDatum(listing->options)),
+						 .fault = "its definition could not be loaded",
+						 .dictionary_table = data_relation_name(listing->name, "dictionary"),
+						 .context = context,
+						 .segments = palloc0(sizeof(struct HTAB *))};
+	MemoryContextSetIdentifier(context, entry->cube.name);
+	MemoryContextSwitchTo(caller);
+
+	if (entries.head.next == NULL)
+	{
+		CacheRegisterRelcacheCallback(relation_changed, 0);
+		CacheRegisterSyscacheCallback(PROCOID, function_changed, 0);
+	}
+	MemoryContextSetParent(context, TopMemoryContext);
+	dlist_push_head(&entries, &entry->link);
+	return entry;
+}
+
+static Cube *
+load(const Listing *listing)
+{
+	Entry *entry = entry_create(listing);
+	Cube *cube = &entry->cube;
+	ErrorData *error = NULL;
+
+	PG_TRY();
+	{
+		/* No subtransaction can start during a parallel query. */
+		if (IsInParallelMode())
+			load_model(entry);
+		else if ((error = try_load_model(entry)) != NULL && is_transient(error->sqlerrcode))
+			ReThrowError(error);
+	}
+	PG_CATCH();
+	{
+		entry->outdated = true;
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+
+	cube->fault = error ? MemoryContextStrdup(cube->context, error->message) : NULL;
+	if (error != NULL && relation_exists(cube->definition))
+		cube->owner = relation_owner(cube->definition);
+	return cube;
+}
+
+/* On the way, hands outdated entries to the transaction, which may still be using them. */
+static Cube *
+find_loaded(int64 id)
+{
+	dlist_mutable_iter at;
+
+	dlist_foreach_modify(at, &entries)
+	{
+		Entry *entry = dlist_container(Entry, link, at.cur);
+
+		if (entry->outdated || entry->directory_version != directory_version())
+		{
+			dlist_delete(&entry->link);
+			MemoryContextSetParent(entry->cube.context, TopTransactionContext);
+		}
+		else if (entry->cube.id == id)
+			return &entry->cube;
+	}
+	return NULL;
+}
+
+static const Listing *
+find_listing(int64 id)
+{
+	foreach_ptr(Listing, listing, directory_read())
+		if (listing->id == id)
+			return listing;
+	return NULL;
+}
+
+Cube *
+cube_by_id(int64 id)
+{
+	Cube *cube;
+
+	/* What was changed while we waited for a lock makes a cube outdated as soon as it is loaded. */
+	while ((cube = find_loaded(id)) == NULL)
+	{
+		const Listing *listing = find_listing(id);
+
+		if (listing == NULL)
+			return NULL;
+		load(listing);
+	}
+	return cube;
+}
+
+bool
+relation_has_cubes(Oid fact)
+{
+	foreach_ptr(Listing, listing, directory_read())
+		if (listing->fact == fact)
+			return true;
+	return false;
+}
+
+List *
+cubes_of_fact(Oid fact)
+{
+	List *cubes = NIL;
+
+	foreach_ptr(Listing, listing, directory_read())
+	{
+		if (listing->fact != fact)
+			continue;
+
+		Cube *cube = IsInParallelMode() ? find_loaded(listing->id) : cube_by_id(listing->id);
+
+		/* A view that the model sees through may have been pointed at another table. */
+		if (cube != NULL &&
+			(cube->model == NULL || cube->model->sources[FACT_SOURCE].relid == fact))
+			cubes = lappend(cubes, cube);
+	}
+	return cubes;
+}
+
+List *
+cubes_all(void)
+{
+	List *cubes = NIL;
+
+	foreach_ptr(Listing, listing, directory_read())
+	{
+		Cube *cube = cube_by_id(listing->id);
+
+		if (cube != NULL)
+			cubes = lappend(cubes, cube);
+	}
+	return cubes;
+}
+
+static const char **
+names_of(List *listings)
+{
+	const char **names = palloc(list_length(listings) * sizeof(char *));
+
+	for (int i = 0; i < list_length(listings); i++)
+		names[i] = ((Listing *) list_nth(listings, i))->name;
+	return names;
+}
+
+Cube *
+cube_by_name(const char *name)
+{
+	List *listings = directory_read();
+	int found = name_find(name, names_of(listings), list_length(listings));
+
+	return found >= 0 ? cube_by_id(((Listing *) list_nth(listings, found))->id) : NULL;
+}
+
+Cube *
+cube_orphaned(void)
+{
+	foreach_ptr(Listing, listing, directory_read())
+		if (!relation_exists(listing->definition))
+			return cube_by_id(listing->id);
+	return NULL;
+}
+
+Cube *
+cube_require(const char *name)
+{
+	Cube *cube;
+
+	while ((cube = cube_by_name(name)) == NULL)
+	{
+		List *listings = directory_read();
+
+		name_require(name, names_of(listings), list_length(listings), "cube",
+					 ERRCODE_UNDEFINED_OBJECT);
+	}
+	return cube;
+}
+
+Cube *
+cube_require_owned(const char *name)
+{
+	Cube *cube = cube_require(name);
+
+	if (!has_privs_of_role(GetUserId(), cube->owner))
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("must be owner of cube \"%s\"", cube->name));
+	return cube;
+}
+
+bool
+cube_may_inspect(const Cube *cube)
+{
+	return has_privs_of_role(GetUserId(), cube->owner) ||
+		   has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+}
+
+const Model *
+cube_require_model(const Cube *cube)
+{
+	if (cube->model == NULL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cube \"%s\" is broken: %s", cube->name, cube->fault),
+				errhint("Undo the change to its sources, correct its options with cube_alter(), or "
+						"drop it and create it again."));
+	return cube->model;
+}
+
+void
+cube_invalidate(const Cube *cube)
+{
+	Oid fact = cube->model ? cube->model->sources[FACT_SOURCE].relid : cube->fact;
+
+	if (fact != cube->fact)
+		directory_update(&(Listing){cube->id, cube->name, cube->definition, fact, cube->options});
+	if (relation_exists(cube->definition))
+		CacheInvalidateRelcacheByRelid(cube->definition);
+	if (relation_exists(fact))
+		CacheInvalidateRelcacheByRelid(fact);
+}

@@ -1,0 +1,216 @@
+/*
+ * data_tables.c
+ *	  The tables in cuboid_data, and the view that decodes them.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
+#include "utils/syscache.h"
+
+#include "base/compat.h"
+#include "base/names.h"
+#include "base/role.h"
+#include "base/table.h"
+#include "catalog/data_tables.h"
+#include "dictionary/piece.h"
+#include "storage/layer.h"
+
+#define CELLS_SUFFIX "cells"
+
+/* A block that fits a page stays in its row. */
+#define LARGEST_ROW 8160
+
+char *
+data_relation_name(const char *cube, const char *suffix)
+{
+	return psprintf("%s_%s", cube, suffix);
+}
+
+static char *
+layer_name(const char *cube, int layer)
+{
+	return psprintf("%s_layer_%d", cube, layer);
+}
+
+char *
+layer_table_name(const Cube *cube, int layer)
+{
+	return layer_name(cube->name, layer);
+}
+
+static char *
+sql_name(const char *name)
+{
+	return quote_qualified_identifier(DATA_SCHEMA, name);
+}
+
+static bool
+exists(const char *name)
+{
+	return OidIsValid(own_relid(DATA_SCHEMA, name));
+}
+
+static List *
+grantees_of(Oid relid)
+{
+	HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(relid));
+	bool isnull = true;
+	Datum acl = row ? SysCacheGetAttr(RELOID, row, Anum_pg_class_relacl, &isnull) : 0;
+	List *grantees = NIL;
+	Oid *roles = NULL;
+	int count = isnull ? 0 : aclmembers(DatumGetAclP(acl), &roles);
+
+	for (int i = 0; i < count; i++)
+		grantees = lappend_oid(grantees, roles[i]);
+	if (row != NULL)
+		ReleaseSysCache(row);
+	return grantees;
+}
+
+static const char *
+sql_role(Oid role)
+{
+	return quote_identifier(GetUserNameFromId(role, false));
+}
+
+/* Takes back what default privileges gave, and what a former owner had. */
+static void
+grant_to_owner_alone(const Cube *cube, const char *name)
+{
+	Oid relid = own_relid(DATA_SCHEMA, name);
+
+	run_as_extension("REVOKE ALL ON %s FROM PUBLIC", sql_name(name));
+	foreach_oid(role, grantees_of(relid))
+		if (role != relation_owner(relid))
+			run_as_extension("REVOKE ALL ON %s FROM %s CASCADE", sql_name(name), sql_role(role));
+	run_as_extension("GRANT SELECT ON %s TO %s", sql_name(name), sql_role(cube->owner));
+}
+
+static void
+create_table(const Cube *cube, const char *name, const char *columns, const char *storage)
+{
+	if (exists(name))
+		return;
+	run_as_extension("CREATE TABLE %s (%s) USING heap WITH (toast_tuple_target = %d)",
+					 sql_name(name), columns, LARGEST_ROW);
+	run_as_extension("ALTER TABLE %s %s", sql_name(name), storage);
+	grant_to_owner_alone(cube, name);
+}
+
+Relation
+layer_table_for_build(const Cube *cube, int layer)
+{
+	char *name = layer_table_name(cube, layer);
+
+	create_table(cube, name, LAYER_TABLE_COLUMNS,
+				 "ALTER payload SET STORAGE PLAIN, ALTER states SET STORAGE EXTERNAL");
+	return own_table_open(DATA_SCHEMA, name, RowExclusiveLock);
+}
+
+static void
+append_column(StringInfo columns, const char *name, const Expr *expression, List **taken)
+{
+	const Node *value = (const Node *) expression;
+
+	appendStringInfo(columns, "%s%s %s", columns->len > 0 ? ", " : "",
+					 quote_identifier(name_claim(name, taken)),
+					 format_type_extended(exprType(value), exprTypmod(value),
+										  FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+	if (exprCollation(value) != get_typcollation(exprType(value)) &&
+		OidIsValid(exprCollation(value)))
+		appendStringInfo(columns, " COLLATE %s", generate_collation_name(exprCollation(value)));
+}
+
+static char *
+cell_columns(const Model *model)
+{
+	List *taken = list_make2("cuboid", "layer");
+	StringInfoData columns;
+
+	/* Names must be qualified for the search path that they are read under. */
+	RoleSwitch previous = role_become(extension_owner());
+
+	initStringInfo(&columns);
+	for (int i = 0; i < model->dimension_count; i++)
+		append_column(&columns, model->attributes[i].name, model->attributes[i].expression, &taken);
+	foreach_node(TargetEntry, aggregate, model->aggregates)
+		append_column(&columns, aggregate->resname, aggregate->expr, &taken);
+	role_restore(previous);
+	return columns.data;
+}
+
+/* It finds its cube by the definition, so that it depends on that and is dropped before it. */
+static void
+create_cells_view(const Cube *cube, const char *name)
+{
+	run_as_extension("CREATE VIEW %s AS SELECT stored.cuboid, stored.layer, cell.* "
+					 "FROM cuboid.cube_id('%u'::regclass) AS id, cuboid.cuboids_of(id) AS stored, "
+					 "cuboid.cells(id, stored.cuboid) AS cell (%s)",
+					 sql_name(name), cube->definition, cell_columns(cube_require_model(cube)));
+	grant_to_owner_alone(cube, name);
+}
+
+/* Those that exist, without the definition. */
+static List *
+relation_names(const char *cube)
+{
+	List *names =
+		list_make3(data_relation_name(cube, CELLS_SUFFIX), data_relation_name(cube, "dictionary"),
+				   data_relation_name(cube, "flat"));
+	List *existing = NIL;
+
+	for (int layer = 0; layer <= MAX_DIMENSIONS; layer++)
+		names = lappend(names, layer_name(cube, layer));
+	foreach_ptr(char, name, names)
+		if (exists(name))
+			existing = lappend(existing, name);
+	return existing;
+}
+
+void
+data_tables_prepare(const Cube *cube)
+{
+	char *cells = data_relation_name(cube->name, CELLS_SUFFIX);
+
+	create_table(cube, cube->dictionary_table, DICTIONARY_TABLE_COLUMNS,
+				 "ALTER trie SET STORAGE EXTERNAL");
+	if (!exists(cells))
+		create_cells_view(cube, cells);
+	foreach_ptr(char, name, relation_names(cube->name))
+		if (!list_member_oid(grantees_of(own_relid(DATA_SCHEMA, name)), cube->owner))
+			grant_to_owner_alone(cube, name);
+}
+
+void
+cells_view_drop(const Cube *cube)
+{
+	run_as_extension("DROP VIEW IF EXISTS %s",
+					 sql_name(data_relation_name(cube->name, CELLS_SUFFIX)));
+}
+
+static void
+add_relation(ObjectAddresses *objects, Oid relid)
+{
+	if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid)))
+		add_exact_object_address(&(ObjectAddress){RelationRelationId, relid, 0}, objects);
+}
+
+void
+data_tables_drop(const char *cube, Oid definition, DropBehavior behavior)
+{
+	ObjectAddresses *objects = new_object_addresses();
+
+	add_relation(objects, definition);
+	foreach_ptr(char, name, relation_names(cube))
+		add_relation(objects, own_relid(DATA_SCHEMA, name));
+	performMultipleDeletions(objects, behavior, 0);
+	CommandCounterIncrement();
+}

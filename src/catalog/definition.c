@@ -1,0 +1,201 @@
+/*
+ * definition.c
+ *	  A cube's definition, which is kept as a view.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/transam.h"
+#include "access/xact.h"
+#include "commands/tablecmds.h"
+#include "commands/view.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/analyze.h"
+#include "rewrite/rewriteHandler.h"
+#include "rewrite/rewriteSupport.h"
+#include "tcop/tcopprot.h"
+#include "utils/syscache.h"
+
+#include "base/compat.h"
+#include "base/hash.h"
+#include "base/names.h"
+#include "base/role.h"
+#include "base/table.h"
+#include "catalog/data_tables.h"
+#include "catalog/definition.h"
+
+/* An error's position is within the definition, and not within the call that it came in. */
+static void
+point_into_definition(void *sql)
+{
+	int position = geterrposition();
+
+	if (position > 0)
+	{
+		errposition(0);
+		internalerrposition(position);
+		internalerrquery(sql);
+	}
+}
+
+static RawStmt *
+parse_one_select(const char *sql)
+{
+	List *statements = pg_parse_query(sql);
+	RawStmt *statement = list_length(statements) == 1 ? linitial(statements) : NULL;
+
+	if (statement == NULL || !IsA(statement->stmt, SelectStmt) ||
+		((SelectStmt *) statement->stmt)->intoClause != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("definition of a cube must be one SELECT statement"),
+				errhint("Write SELECT dimensions, aggregates FROM fact JOIN lookups GROUP BY "
+						"dimensions."));
+	return statement;
+}
+
+static void
+name_outputs(Query *definition)
+{
+	List *taken = NIL;
+
+	foreach_node(TargetEntry, output, definition->targetList)
+	{
+		if (output->resjunk)
+			continue;
+		if (strcmp(output->resname, "?column?") == 0)
+			output->resname = psprintf("column_%d", output->resno);
+		output->resname = name_claim(output->resname, &taken);
+	}
+}
+
+Query *
+definition_parse(const char *sql)
+{
+	ErrorContextCallback callback = {error_context_stack, point_into_definition, pstrdup(sql)};
+
+	error_context_stack = &callback;
+
+	Query *definition = parse_analyze_fixedparams(parse_one_select(sql), sql, NULL, 0, NULL);
+
+	error_context_stack = callback.previous;
+	name_outputs(definition);
+	return definition;
+}
+
+static List *
+output_columns(const Query *definition)
+{
+	List *columns = NIL;
+
+	foreach_node(TargetEntry, output, definition->targetList)
+	{
+		Node *value = (Node *) output->expr;
+
+		if (!output->resjunk)
+			columns = lappend(columns, makeColumnDef(output->resname, exprType(value),
+													 exprTypmod(value), exprCollation(value)));
+	}
+	return columns;
+}
+
+Oid
+definition_store(const char *cube, const Query *definition)
+{
+	CreateStmt *create = makeNode(CreateStmt);
+	Oid owner = GetUserId();
+
+	create->relation = makeRangeVar(DATA_SCHEMA, data_relation_name(cube, DEFINITION_SUFFIX), -1);
+	create->tableElts = output_columns(definition);
+
+	/* Users may not create anything in our schema themselves. */
+	RoleSwitch previous = role_become(extension_owner());
+	Oid view = DefineRelation(create, RELKIND_VIEW, owner, NULL, NULL).objectId;
+
+	CommandCounterIncrement();
+	StoreViewQuery(view, copyObjectImpl(definition), false);
+	role_restore(previous);
+	CommandCounterIncrement();
+	return view;
+}
+
+/* Takes a row from the system cache. */
+static void
+note_version(Dependencies *dependencies, HeapTuple row)
+{
+	if (row == NULL)
+		return;
+
+	uint64 sum = digest_number(dependencies->version, HeapTupleHeaderGetRawXmin(row->t_data));
+
+	dependencies->version = digest_bytes(sum, bytes_of(&row->t_self, sizeof(row->t_self)));
+	ReleaseSysCache(row);
+}
+
+static bool
+note_function(Oid function, void *argument)
+{
+	Dependencies *dependencies = argument;
+
+	if (function >= FirstNormalObjectId && !list_member_oid(dependencies->functions, function))
+	{
+		dependencies->functions = lappend_oid(dependencies->functions, function);
+		note_version(dependencies, SearchSysCache1(PROCOID, ObjectIdGetDatum(function)));
+	}
+	return false;
+}
+
+static Query *note_relation(Oid relid, Dependencies *dependencies);
+
+static bool
+note_dependencies(Node *node, void *dependencies)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, note_dependencies, dependencies,
+								 QTW_EXAMINE_RTES_BEFORE);
+	if (IsA(node, RangeTblEntry))
+	{
+		if (((RangeTblEntry *) node)->rtekind == RTE_RELATION)
+			note_relation(((RangeTblEntry *) node)->relid, dependencies);
+		return false;
+	}
+	check_functions_in_node(node, note_function, dependencies);
+	return expression_tree_walker(node, note_dependencies, dependencies);
+}
+
+/* Returns the query of a view that is new to the list. */
+static Query *
+note_relation(Oid relid, Dependencies *dependencies)
+{
+	if (list_member_oid(dependencies->relations, relid))
+		return NULL;
+
+	Relation relation = relation_open(relid, AccessShareLock);
+	Query *query = NULL;
+
+	dependencies->relations = lappend_oid(dependencies->relations, relid);
+	if (relation->rd_rel->relkind == RELKIND_VIEW)
+	{
+		query = copyObjectImpl(get_view_query(relation));
+		note_version(dependencies, SearchSysCache2(RULERELNAME, ObjectIdGetDatum(relid),
+												   CStringGetDatum(ViewSelectRuleName)));
+		note_dependencies((Node *) query, dependencies);
+	}
+	relation_close(relation, NoLock);
+	return query;
+}
+
+Query *
+definition_load(Oid view, Dependencies *dependencies)
+{
+	Query *definition = note_relation(view, dependencies);
+
+	if (definition == NULL)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("definition of the cube is not a view"));
+	return definition;
+}

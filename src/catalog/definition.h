@@ -1,0 +1,29 @@
+/*
+ * definition.h
+ *	  A cube's definition, which is kept as a view.
+ */
+#ifndef CUBOID_DEFINITION_H
+#define CUBOID_DEFINITION_H
+
+#include "nodes/parsenodes.h"
+
+#define DEFINITION_SUFFIX "definition"
+
+/* What a definition leads to, through views as well. */
+typedef struct Dependencies
+{
+	List *relations;
+	List *functions; /* those that are not built in */
+	uint64 version;	 /* changes when one of the views or functions is replaced */
+} Dependencies;
+
+/* Analyzes one SELECT as the current user, and gives every output column a name of its own. */
+extern Query *definition_parse(const char *sql);
+
+/* Creates the view, which the current user owns. */
+extern Oid definition_store(const char *cube, const Query *definition);
+
+/* Locks each relation, and lists it before reading it, so that no invalidation can be missed. */
+extern Query *definition_load(Oid view, Dependencies *dependencies);
+
+#endif

@@ -1,0 +1,170 @@
+/*
+ * directory.c
+ *	  The rows of cuboid.cube_catalog, cached in the backend.
+ *
+ * Whoever changes the table invalidates its relcache entry.  It is read as a system catalog is,
+ * with a fresh snapshot, and by a planner that may be in any database at any stage of a restore.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/xact.h"
+#include "catalog/indexing.h"
+#include "commands/extension.h"
+#include "utils/builtins.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+
+#include "base/table.h"
+#include "catalog/directory.h"
+
+#define CUBE_CATALOG "cube_catalog"
+
+enum
+{
+	COLUMN_ID = 1,
+	COLUMN_NAME,
+	COLUMN_DEFINITION,
+	COLUMN_FACT,
+	COLUMN_OPTIONS
+};
+
+static MemoryContext context;
+static List *listings;
+static Oid catalog; /* invalid without the extension, and while the table is being read */
+static uint64 version = 1;
+static uint64 version_read;
+
+static void
+relation_changed(Datum argument, Oid relid)
+{
+	/* Without a catalog, any new relation may be it. */
+	if (relid == catalog || !OidIsValid(relid) || !OidIsValid(catalog))
+		version++;
+}
+
+static Listing *
+listing_of_row(Relation table, HeapTuple row)
+{
+	Listing *listing = palloc(sizeof(Listing));
+
+	listing->id = DatumGetInt64(row_value(table, row, COLUMN_ID));
+	listing->name = TextDatumGetCString(row_value(table, row, COLUMN_NAME));
+	listing->definition = DatumGetObjectId(row_value(table, row, COLUMN_DEFINITION));
+	listing->fact = DatumGetObjectId(row_value(table, row, COLUMN_FACT));
+	listing->options = DatumGetJsonbPCopy(row_value(table, row, COLUMN_OPTIONS));
+	return listing;
+}
+
+static int
+by_name(const ListCell *a, const ListCell *b)
+{
+	return strcmp(((Listing *) lfirst(a))->name, ((Listing *) lfirst(b))->name);
+}
+
+static List *
+read_table(Relation table)
+{
+	SysScanDesc scan = systable_beginscan(table, InvalidOid, false, NULL, 0, NULL);
+	List *rows = NIL;
+
+	for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
+		rows = lappend(rows, listing_of_row(table, row));
+	systable_endscan(scan);
+	list_sort(rows, by_name);
+	return rows;
+}
+
+/* Where the extension is absent, anybody could have made a table of this name. */
+static Oid
+find_catalog(void)
+{
+	Oid relid = own_relid(CATALOG_SCHEMA, CUBE_CATALOG);
+
+	return OidIsValid(relid) && OidIsValid(get_extension_oid("cuboid", true)) ? relid : InvalidOid;
+}
+
+static void
+reload(void)
+{
+	uint64 started = version;
+
+	if (context == NULL)
+		CacheRegisterRelcacheCallback(relation_changed, 0);
+	else
+		MemoryContextSetParent(context, TopTransactionContext);
+	context = AllocSetContextCreate(TopMemoryContext, "cuboid directory", ALLOCSET_SMALL_SIZES);
+	listings = NIL;
+	catalog = InvalidOid;
+
+	Oid relid = find_catalog();
+	Relation table = OidIsValid(relid) ? try_table_open(relid, AccessShareLock) : NULL;
+
+	if (table != NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(context);
+
+		listings = read_table(table);
+		MemoryContextSwitchTo(caller);
+		table_close(table, AccessShareLock);
+		catalog = relid;
+	}
+	version_read = started;
+}
+
+List *
+directory_read(void)
+{
+	while (version_read != version)
+		reload();
+	return listings;
+}
+
+uint64
+directory_version(void)
+{
+	return version;
+}
+
+void
+directory_invalidate(void)
+{
+	CacheInvalidateRelcacheByRelid(own_relid(CATALOG_SCHEMA, CUBE_CATALOG));
+}
+
+/* Deletes the row with this id, and inserts the listing unless it is NULL. */
+static void
+replace_row(int64 id, const Listing *listing)
+{
+	Relation table = own_table_open(CATALOG_SCHEMA, CUBE_CATALOG, RowExclusiveLock);
+
+	rows_delete(table, NULL, &id, 1);
+	if (listing != NULL)
+		row_insert(table,
+				   (Datum[]){Int64GetDatum(id), CStringGetTextDatum(listing->name),
+							 ObjectIdGetDatum(listing->definition), ObjectIdGetDatum(listing->fact),
+							 JsonbPGetDatum(listing->options)},
+				   NULL);
+	table_close(table, NoLock);
+	directory_invalidate();
+	CommandCounterIncrement();
+}
+
+void
+directory_insert(Listing *listing)
+{
+	listing->id = own_sequence_next("cube_ids");
+	replace_row(listing->id, listing);
+}
+
+void
+directory_update(const Listing *listing)
+{
+	replace_row(listing->id, listing);
+}
+
+void
+directory_delete(int64 id)
+{
+	replace_row(id, NULL);
+}

@@ -1,0 +1,36 @@
+/*
+ * directory.h
+ *	  The rows of cuboid.cube_catalog, cached in the backend.
+ */
+#ifndef CUBOID_DIRECTORY_H
+#define CUBOID_DIRECTORY_H
+
+#include "utils/jsonb.h"
+
+typedef struct Listing
+{
+	int64 id;
+	char *name;
+	Oid definition;
+	Oid fact;
+	Jsonb *options;
+} Listing;
+
+/*
+ * The latest committed Listings and our own, by name; none without the extension.  They last until
+ * the transaction ends.
+ */
+extern List *directory_read(void);
+
+/* Changes whenever what directory_read() returned may be out of date. */
+extern uint64 directory_version(void);
+
+/* These take effect at once, and elsewhere at commit.  The first sets listing->id. */
+extern void directory_insert(Listing *listing);
+extern void directory_update(const Listing *listing);
+extern void directory_delete(int64 id);
+
+/* For changes made in SQL, such as a restore. */
+extern void directory_invalidate(void);
+
+#endif

@@ -1,0 +1,388 @@
+/*
+ * segment.c
+ *	  The built ranges of a cube, as rows of cuboid.segment_catalog.
+ *
+ * Every query reads the rows under its own snapshot, but parses only those it has not met.  A row
+ * is known by its revision, which comes from a sequence whenever the row is written.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "utils/hsearch.h"
+
+#include "base/compat.h"
+#include "base/hash.h"
+#include "base/table.h"
+#include "catalog/data_tables.h"
+#include "catalog/segment.h"
+
+#define SEGMENT_CATALOG "segment_catalog"
+
+/* All are bigint, and from COLUMN_FINGERPRINTS on, arrays of it. */
+enum
+{
+	COLUMN_CUBE,
+	COLUMN_ID,
+	COLUMN_REVISION,
+	COLUMN_JOB,
+	COLUMN_RANGE_START,
+	COLUMN_RANGE_END,
+	COLUMN_FLAGS,
+	COLUMN_ROWS,
+	COLUMN_FORMAT,
+	COLUMN_WRITTEN,
+	COLUMN_UNMATCHED,
+	COLUMN_GENERATION,
+	COLUMN_VERSION,
+	COLUMN_CHECKSUM,
+	COLUMN_FINGERPRINTS,
+	COLUMN_WAITING,
+	COLUMN_CODE_LIMITS,
+	COLUMN_KEY_ORDER,
+	COLUMN_SLOT_EXTENTS,
+	COLUMN_CUBOIDS,
+	COLUMN_COUNT
+};
+
+#define FLAG_GAP 1
+
+/* The numbers that COLUMN_CUBOIDS has for each cuboid. */
+enum
+{
+	CUBOID_ID,
+	CUBOID_PARENT,
+	CUBOID_LAYER,
+	CUBOID_CELLS,
+	CUBOID_ROOT,
+	CUBOID_LEAVES,
+	CUBOID_BYTES,
+	CUBOID_FIELDS
+};
+
+/* By column. */
+typedef struct Row
+{
+	int64 numbers[COLUMN_FINGERPRINTS];
+	int64 *arrays[COLUMN_COUNT];
+	int lengths[COLUMN_COUNT];
+} Row;
+
+typedef struct Parsed
+{
+	int64 revision;
+	Segment *segment;
+} Parsed;
+
+static int64
+row_checksum(const Row *row)
+{
+	uint64 sum = 0;
+
+	for (int column = 0; column < COLUMN_CHECKSUM; column++)
+		sum = digest_number(sum, row->numbers[column]);
+	for (int column = COLUMN_FINGERPRINTS; column < COLUMN_COUNT; column++)
+	{
+		sum = digest_number(sum, row->lengths[column]);
+		for (int i = 0; i < row->lengths[column]; i++)
+			sum =
+				(sum << 23 | sum >> 41) * UINT64CONST(0x9E3779B97F4A7C15) + row->arrays[column][i];
+	}
+	return (int64) sum;
+}
+
+static Row
+row_read(Relation table, HeapTuple tuple)
+{
+	Row row;
+
+	for (int column = 0; column < COLUMN_COUNT; column++)
+	{
+		Datum value = row_value(table, tuple, column + 1);
+
+		if (column < COLUMN_FINGERPRINTS)
+			row.numbers[column] = DatumGetInt64(value);
+		else
+			row.arrays[column] = array_to_int64s(value, &row.lengths[column]);
+	}
+	return row;
+}
+
+static void
+row_write(Row *row)
+{
+	Relation table = own_table_open(CATALOG_SCHEMA, SEGMENT_CATALOG, RowExclusiveLock);
+	Datum values[COLUMN_COUNT];
+
+	row->numbers[COLUMN_REVISION] = own_sequence_next("segment_revisions");
+	row->numbers[COLUMN_CHECKSUM] = row_checksum(row);
+	for (int column = 0; column < COLUMN_COUNT; column++)
+		values[column] = column < COLUMN_FINGERPRINTS
+							 ? Int64GetDatum(row->numbers[column])
+							 : int64s_to_array(row->arrays[column], row->lengths[column]);
+	row_insert(table, values, NULL);
+	table_close(table, NoLock);
+}
+
+static StoredCuboid *
+cuboids_unpack(const int64 *fields, int count, int64 segment)
+{
+	StoredCuboid *cuboids = palloc(count * sizeof(StoredCuboid));
+
+	for (int i = 0; i < count; i++, fields += CUBOID_FIELDS)
+		cuboids[i] = (StoredCuboid){.id = fields[CUBOID_ID],
+									.parent = fields[CUBOID_PARENT],
+									.layer = (int) fields[CUBOID_LAYER],
+									.cells = fields[CUBOID_CELLS],
+									.tree = {.segment = segment,
+											 .cuboid = fields[CUBOID_ID],
+											 .root = fields[CUBOID_ROOT],
+											 .leaves = fields[CUBOID_LEAVES],
+											 .bytes = fields[CUBOID_BYTES]}};
+	return cuboids;
+}
+
+static int64 *
+cuboids_pack(const StoredCuboid *cuboids, int count)
+{
+	int64 *packed = palloc(sizeof(int64) * CUBOID_FIELDS * count);
+
+	for (int i = 0; i < count; i++)
+	{
+		int64 *fields = packed + i * CUBOID_FIELDS;
+
+		fields[CUBOID_ID] = (int64) cuboids[i].id;
+		fields[CUBOID_PARENT] = (int64) cuboids[i].parent;
+		fields[CUBOID_LAYER] = cuboids[i].layer;
+		fields[CUBOID_CELLS] = cuboids[i].cells;
+		fields[CUBOID_ROOT] = cuboids[i].tree.root;
+		fields[CUBOID_LEAVES] = cuboids[i].tree.leaves;
+		fields[CUBOID_BYTES] = cuboids[i].tree.bytes;
+	}
+	return packed;
+}
+
+static Segment *
+segment_of_row(const Row *row)
+{
+	Segment *segment = palloc(sizeof(Segment));
+	const int64 *numbers = row->numbers;
+	int cuboid_count = row->lengths[COLUMN_CUBOIDS] / CUBOID_FIELDS;
+
+	*segment = (Segment){
+		.id = numbers[COLUMN_ID],
+		.job = numbers[COLUMN_JOB],
+		.range = {numbers[COLUMN_RANGE_START], numbers[COLUMN_RANGE_END]},
+		.is_gap = (numbers[COLUMN_FLAGS] & FLAG_GAP) != 0,
+		.rows = numbers[COLUMN_ROWS],
+		.format = numbers[COLUMN_FORMAT],
+		.source_count = row->lengths[COLUMN_FINGERPRINTS],
+		.fingerprints = (uint64 *) row->arrays[COLUMN_FINGERPRINTS],
+		.written = numbers[COLUMN_WRITTEN],
+		.unmatched = numbers[COLUMN_UNMATCHED],
+		.waiting_count = row->lengths[COLUMN_WAITING],
+		.waiting = row->arrays[COLUMN_WAITING],
+		.generation = numbers[COLUMN_GENERATION],
+		.version = numbers[COLUMN_VERSION],
+		.attribute_count = row->lengths[COLUMN_CODE_LIMITS],
+		.code_limits = row->arrays[COLUMN_CODE_LIMITS],
+		.dimension_count = row->lengths[COLUMN_KEY_ORDER],
+		.key_order = row->arrays[COLUMN_KEY_ORDER],
+		.slot_count = row->lengths[COLUMN_SLOT_EXTENTS],
+		.slot_extents = row->arrays[COLUMN_SLOT_EXTENTS],
+		.cuboid_count = cuboid_count,
+		.cuboids = cuboids_unpack(row->arrays[COLUMN_CUBOIDS], cuboid_count, numbers[COLUMN_ID]),
+	};
+	return segment;
+}
+
+/* A segment without rows need not have every array. */
+static void
+set_array(Row *row, int column, int64 *values, int length)
+{
+	row->arrays[column] = values;
+	row->lengths[column] = values != NULL ? length : 0;
+}
+
+void
+segment_insert(const Cube *cube, const Segment *segment)
+{
+	Row row = {.numbers = {
+				   [COLUMN_CUBE] = cube->id,
+				   [COLUMN_ID] = segment->id,
+				   [COLUMN_JOB] = segment->job,
+				   [COLUMN_RANGE_START] = segment->range.start,
+				   [COLUMN_RANGE_END] = segment->range.end,
+				   [COLUMN_FLAGS] = segment->is_gap ? FLAG_GAP : 0,
+				   [COLUMN_ROWS] = segment->rows,
+				   [COLUMN_FORMAT] = (int64) segment->format,
+				   [COLUMN_WRITTEN] = segment->written,
+				   [COLUMN_UNMATCHED] = segment->unmatched,
+				   [COLUMN_GENERATION] = segment->generation,
+				   [COLUMN_VERSION] = segment->version,
+			   }};
+
+	set_array(&row, COLUMN_FINGERPRINTS, (int64 *) segment->fingerprints, segment->source_count);
+	set_array(&row, COLUMN_WAITING, segment->waiting, segment->waiting_count);
+	set_array(&row, COLUMN_CODE_LIMITS, segment->code_limits, segment->attribute_count);
+	set_array(&row, COLUMN_KEY_ORDER, segment->key_order, segment->dimension_count);
+	set_array(&row, COLUMN_SLOT_EXTENTS, segment->slot_extents, segment->slot_count);
+	set_array(&row, COLUMN_CUBOIDS, cuboids_pack(segment->cuboids, segment->cuboid_count),
+			  segment->cuboid_count * CUBOID_FIELDS);
+	row_write(&row);
+}
+
+static Segment *
+parse_tuple(const Cube *cube, Relation table, HeapTuple tuple)
+{
+	MemoryContext caller = MemoryContextSwitchTo(cube->context);
+	Row row = row_read(table, tuple);
+
+	if (row_checksum(&row) != row.numbers[COLUMN_CHECKSUM])
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg("catalog entry of segment " INT64_FORMAT " of cube \"%s\" is corrupt",
+					   row.numbers[COLUMN_ID], cube->name),
+				errhint("Drop the cube and create it again with the call that cube_definition() "
+						"prints."));
+
+	Segment *segment = segment_of_row(&row);
+
+	pfree(row.arrays[COLUMN_CUBOIDS]);
+	MemoryContextSwitchTo(caller);
+	return segment;
+}
+
+static Segment *
+segment_of_tuple(const Cube *cube, Relation table, HeapTuple tuple)
+{
+	int64 revision = DatumGetInt64(row_value(table, tuple, COLUMN_REVISION + 1));
+
+	if (*cube->segments == NULL)
+		*cube->segments = hash_create("cuboid segments", 16,
+									  &(HASHCTL){.keysize = sizeof(int64),
+												 .entrysize = sizeof(Parsed),
+												 .hcxt = cube->context},
+									  HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+
+	Parsed *parsed = hash_search(*cube->segments, &revision, HASH_FIND, NULL);
+
+	if (parsed == NULL)
+	{
+		Segment *segment = parse_tuple(cube, table, tuple);
+
+		parsed = hash_search(*cube->segments, &revision, HASH_ENTER, NULL);
+		parsed->segment = segment;
+	}
+	return parsed->segment;
+}
+
+static int
+by_range(const ListCell *a, const ListCell *b)
+{
+	int64 first = ((Segment *) lfirst(a))->range.start;
+	int64 second = ((Segment *) lfirst(b))->range.start;
+
+	return (first > second) - (first < second);
+}
+
+List *
+segments_read(const Cube *cube, Snapshot snapshot)
+{
+	Relation table = own_table_open(CATALOG_SCHEMA, SEGMENT_CATALOG, AccessShareLock);
+	SysScanDesc scan = rows_begin(table, snapshot, &cube->id, 1);
+	List *segments = NIL;
+
+	for (HeapTuple tuple; (tuple = systable_getnext(scan)) != NULL;)
+		segments = lappend(segments, segment_of_tuple(cube, table, tuple));
+	systable_endscan(scan);
+	table_close(table, NoLock);
+	list_sort(segments, by_range);
+	return segments;
+}
+
+int64
+segment_new_id(void)
+{
+	return own_sequence_next("segment_ids");
+}
+
+static void
+delete_rows(const char *schema, const char *name, Snapshot snapshot, const int64 *key, int length)
+{
+	Relation table = own_table_open(schema, name, RowExclusiveLock);
+
+	rows_delete(table, snapshot, key, length);
+	table_close(table, NoLock);
+}
+
+void
+segment_update(const Cube *cube, const Segment *segment, Snapshot snapshot)
+{
+	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){cube->id, segment->id}, 2);
+	segment_insert(cube, segment);
+}
+
+void
+segment_delete(const Cube *cube, const Segment *segment, Snapshot snapshot)
+{
+	int deepest = -1;
+
+	for (int i = 0; i < segment->cuboid_count; i++)
+		deepest = Max(deepest, segment->cuboids[i].layer);
+	for (int layer = 0; layer <= deepest; layer++)
+	{
+		char *name = layer_table_name(cube, layer);
+
+		/* Rebuilding is how one recovers from the loss of a table. */
+		if (OidIsValid(own_relid(DATA_SCHEMA, name)))
+			delete_rows(DATA_SCHEMA, name, snapshot, &segment->id, 1);
+	}
+	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){cube->id, segment->id}, 2);
+}
+
+void
+segments_forget(int64 cube_id)
+{
+	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, NULL, &cube_id, 1);
+}
+
+const Segment *
+segments_latest(const Cube *cube, List *segments)
+{
+	uint64 format = cube_require_model(cube)->format;
+	const Segment *latest = NULL;
+
+	foreach_ptr(Segment, segment, segments)
+		if (segment->rows > 0 && segment->format == format &&
+			(latest == NULL || segment->version > latest->version))
+			latest = segment;
+	return latest;
+}
+
+Dictionary
+segment_dictionary(const Cube *cube, const Segment *segment, int attribute, Snapshot snapshot)
+{
+	Dictionary dictionary = {.table_name = cube->dictionary_table,
+							 .snapshot = snapshot,
+							 .id.attribute = attribute,
+							 .codec = cube->model->attributes[attribute].codec,
+							 .code_limit = NULL_CODE + 1};
+
+	if (segment != NULL)
+	{
+		dictionary.id.generation = segment->generation;
+		dictionary.id.version = segment->version;
+		dictionary.code_limit = segment->code_limits[attribute];
+	}
+	return dictionary;
+}
+
+int
+segment_key_of(const Segment *segment, CuboidId cuboid, int dimension)
+{
+	int key = UNMATCHED_KEY + 1;
+
+	for (int i = 0; segment->key_order[i] != dimension; i++)
+		if (cuboid & dimension_bit((int) segment->key_order[i], segment->dimension_count))
+			key++;
+	return key;
+}

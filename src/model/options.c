@@ -1,0 +1,425 @@
+/*
+ * options.c
+ *	  The options of a cube.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/fmgrprotos.h"
+#include "utils/rel.h"
+#include "utils/timestamp.h"
+
+#include "base/compat.h"
+#include "base/json.h"
+#include "base/names.h"
+#include "model/derived.h"
+
+typedef enum Option
+{
+	OPTION_GROUPS,
+	OPTION_DERIVED,
+	OPTION_BUDGET,
+	OPTION_ALWAYS,
+	OPTION_NEVER,
+	OPTION_ORDER,
+	OPTION_ENCODINGS,
+	OPTION_SHARD_BY,
+	OPTION_PARTITION_BY,
+	OPTION_PARTITION_FORMAT,
+	OPTION_SEGMENT,
+	OPTION_AUTO_MERGE,
+	OPTION_VOLATILE,
+	OPTION_RETENTION,
+	OPTION_ALGORITHM,
+	OPTION_KEEP_FLAT_TABLE,
+	OPTION_ENABLED,
+	OPTION_ALLOW_STALE,
+	OPTION_COUNT
+} Option;
+
+static const char *const keys[OPTION_COUNT] = {
+	[OPTION_GROUPS] = "groups",
+	[OPTION_DERIVED] = "derived",
+	[OPTION_BUDGET] = "budget",
+	[OPTION_ALWAYS] = "always",
+	[OPTION_NEVER] = "never",
+	[OPTION_ORDER] = "order",
+	[OPTION_ENCODINGS] = "encodings",
+	[OPTION_SHARD_BY] = "shard_by",
+	[OPTION_PARTITION_BY] = "partition_by",
+	[OPTION_PARTITION_FORMAT] = "partition_format",
+	[OPTION_SEGMENT] = "segment",
+	[OPTION_AUTO_MERGE] = "auto_merge",
+	[OPTION_VOLATILE] = "volatile",
+	[OPTION_RETENTION] = "retention",
+	[OPTION_ALGORITHM] = "algorithm",
+	[OPTION_KEEP_FLAT_TABLE] = "keep_flat_table",
+	[OPTION_ENABLED] = "enabled",
+	[OPTION_ALLOW_STALE] = "allow_stale",
+};
+
+/* By Option; NULL for one that is not given. */
+static JsonbValue **
+values_of(Jsonb *options)
+{
+	if (options != NULL && VARSIZE(options) > MAX_OPTIONS_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("options of a cube cannot exceed %d bytes", MAX_OPTIONS_BYTES),
+				errhint("Describe the cuboids with \"groups\" instead of listing them."));
+	return json_members(options ? json_root(options) : NULL, "options", keys, OPTION_COUNT);
+}
+
+static Jsonb *
+values_to_jsonb(JsonbValue **values)
+{
+	JsonbParseState *output = NULL;
+
+	pushJsonbValue(&output, WJB_BEGIN_OBJECT, NULL);
+	for (int option = 0; option < OPTION_COUNT; option++)
+	{
+		if (values[option] == NULL)
+			continue;
+		pushJsonbValue(&output, WJB_KEY, json_from_string(keys[option]));
+		pushJsonbValue(&output, WJB_VALUE, values[option]);
+	}
+	return JsonbValueToJsonb(pushJsonbValue(&output, WJB_END_OBJECT, NULL));
+}
+
+static List *
+strings_of(JsonbValue **values, Option option)
+{
+	List *strings = NIL;
+
+	foreach_ptr(JsonbValue, element, json_elements(values[option], keys[option]))
+		strings = lappend(strings, json_string(element, keys[option]));
+	return strings;
+}
+
+static bool
+flag_of(JsonbValue **values, Option option, bool otherwise)
+{
+	return values[option] ? json_boolean(values[option], keys[option]) : otherwise;
+}
+
+List *
+options_derived(Jsonb *options)
+{
+	return strings_of(values_of(options), OPTION_DERIVED);
+}
+
+/* The numbers of the stored dimensions that the names stand for, each once. */
+static List *
+dimensions_named(const Model *model, List *wanted)
+{
+	int count;
+	const char **names = dimension_names(model, &count);
+	List *dimensions = NIL;
+
+	foreach_ptr(char, name, wanted)
+	{
+		int found = name_require(name, names, count, "dimension", ERRCODE_UNDEFINED_COLUMN);
+
+		dimensions = list_concat_unique_int(dimensions, dimension_hosts(model, found));
+	}
+	return dimensions;
+}
+
+static CuboidPolicy *
+policy_of(const Model *model, JsonbValue **values)
+{
+	int count;
+
+	return policy_parse(derived_replace(model, values[OPTION_GROUPS]), values[OPTION_BUDGET],
+						derived_replace(model, values[OPTION_ALWAYS]),
+						derived_replace(model, values[OPTION_NEVER]),
+						dimension_names(model, &count), model->dimension_count);
+}
+
+static int
+shard_dimension(const Model *model, JsonbValue *value)
+{
+	if (value == NULL)
+		return -1;
+
+	List *hosts = dimensions_named(model, list_make1(json_string(value, keys[OPTION_SHARD_BY])));
+
+	return hosts != NIL ? linitial_int(hosts) : -1;
+}
+
+static Algorithm
+algorithm_of(JsonbValue *value)
+{
+	static const char *const names[] = {
+		[ALGORITHM_AUTO] = "auto", [ALGORITHM_LAYER] = "layer", [ALGORITHM_INMEM] = "inmem"};
+
+	if (value == NULL)
+		return ALGORITHM_AUTO;
+	return name_require(json_string(value, keys[OPTION_ALGORITHM]), names, lengthof(names),
+						"algorithm", ERRCODE_INVALID_PARAMETER_VALUE);
+}
+
+/* Kylin's: a name, and perhaps a width, as in "integer:4" or "integer(4)". */
+static void
+check_encoding(JsonbValue *value)
+{
+	static const char *const names[] = {"dict", "boolean", "integer",	   "int",
+										"date", "time",	   "fixed_length", "fixed_length_hex"};
+	char *text = json_string(value, keys[OPTION_ENCODINGS]);
+	size_t length = strcspn(text, ":(");
+
+	name_require(pnstrdup(text, length), names, lengthof(names), "encoding",
+				 ERRCODE_INVALID_PARAMETER_VALUE);
+	if (text[length] == '\0')
+		return;
+
+	char *rest;
+	long width = strtol(text + length + 1, &rest, 10);
+
+	if (width < 1 || strcmp(rest, text[length] == '(' ? ")" : "") != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid width in encoding \"%s\"", text),
+				errhint("Write a number of bytes, as in \"integer:4\"."));
+}
+
+/* A dictionary stores every value exactly and in the fewest bits, so these are only checked. */
+static void
+check_encodings(const Model *model, JsonbValue *encodings)
+{
+	const char *what = keys[OPTION_ENCODINGS];
+
+	foreach_ptr(JsonbPair, pair, json_pairs(encodings, what))
+	{
+		dimensions_named(model, list_make1(json_string(&pair->key, what)));
+		if (pair->value.type != jbvNull)
+			check_encoding(&pair->value);
+	}
+}
+
+/* The column of the fact table that a dimension is, or is joined to; else NULL. */
+static Var *
+fact_column_behind(const Model *model, Node *expression)
+{
+	expression = strip_implicit_coercions(expression);
+	if (!IsA(expression, Var))
+		return NULL;
+
+	Var *column = (Var *) expression;
+
+	if (column->varno == FACT_SOURCE + 1)
+		return column;
+	foreach_node(OpExpr, key, model->sources[column->varno - 1].keys)
+		if (equal(strip_implicit_coercions(lsecond(key->args)), column))
+			return fact_column_behind(model, linitial(key->args));
+	return NULL;
+}
+
+static Var *
+partition_dimension(const Model *model, int dimension)
+{
+	const Attribute *attribute = dimension < model->dimension_count
+									 ? &model->attributes[dimension]
+									 : list_nth(model->derived, dimension - model->dimension_count);
+
+	return fact_column_behind(model, (Node *) attribute->expression);
+}
+
+/* The name without the fact table's alias, if it starts with that. */
+static const char *
+without_alias(const Model *model, const char *name)
+{
+	const char *alias = model->sources[FACT_SOURCE].alias;
+	size_t length = strlen(alias);
+
+	return pg_strncasecmp(name, alias, length) == 0 && name[length] == '.' ? name + length + 1
+																		   : name;
+}
+
+/* As Vars, with their names in *names. */
+static List *
+fact_columns(const Model *model, const char ***names)
+{
+	Relation fact = relation_open(model->sources[FACT_SOURCE].relid, AccessShareLock);
+	List *columns = NIL;
+
+	*names = palloc(RelationGetNumberOfAttributes(fact) * sizeof(char *));
+	for (int i = 0; i < RelationGetNumberOfAttributes(fact); i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(fact), i);
+
+		if (column->attisdropped)
+			continue;
+		(*names)[list_length(columns)] = pstrdup(NameStr(column->attname));
+		columns = lappend(columns, makeVar(FACT_SOURCE + 1, column->attnum, column->atttypid,
+										   column->atttypmod, column->attcollation, 0));
+	}
+	relation_close(fact, NoLock);
+	return columns;
+}
+
+/* NULL unless the name is that of a dimension with a fact column behind it. */
+static Var *
+column_by_output_name(const Model *model, const char *name)
+{
+	int count;
+	const char **names = dimension_names(model, &count);
+	int found = name_find(name, names, count);
+
+	return found >= 0 ? partition_dimension(model, found) : NULL;
+}
+
+static Var *
+column_by_own_name(const Model *model, const char *name)
+{
+	int dimension_count;
+	const char **dimensions = dimension_names(model, &dimension_count);
+	const char **names;
+	List *columns = fact_columns(model, &names);
+	const char *bare = without_alias(model, name);
+
+	if (name_find(bare, names, list_length(columns)) < 0 &&
+		name_find(name, dimensions, dimension_count) >= 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot partition by dimension \"%s\"", name),
+				errdetail("It is not a column of the fact table."),
+				errhint("Name a column of the fact table, which need not be a dimension."));
+	return list_nth(columns, name_require(bare, names, list_length(columns), "fact column",
+										  ERRCODE_UNDEFINED_COLUMN));
+}
+
+static void
+refuse_without_axis(JsonbValue **values)
+{
+	for (int option = OPTION_PARTITION_FORMAT; option <= OPTION_RETENTION; option++)
+		if (values[option] != NULL)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("option \"%s\" needs option \"partition_by\"", keys[option]),
+					errhint("Name the column of the fact table that segments are ranges of."));
+}
+
+static Axis *
+axis_of(const Model *model, JsonbValue **values)
+{
+	JsonbValue *format = values[OPTION_PARTITION_FORMAT];
+	List *names = strings_of(values, OPTION_PARTITION_BY);
+	List *columns = NIL;
+
+	if (names == NIL)
+	{
+		refuse_without_axis(values);
+		return NULL;
+	}
+	if (list_length(names) > 2)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid value for \"partition_by\""),
+				errdetail_json(values[OPTION_PARTITION_BY]),
+				errhint("Write one column, or a list of a date column and a time column."));
+	foreach_ptr(char, name, names)
+	{
+		Var *column = column_by_output_name(model, name);
+
+		columns = lappend(columns, column ? column : column_by_own_name(model, name));
+	}
+	return axis_create(columns, format ? json_string(format, keys[OPTION_PARTITION_FORMAT]) : NULL);
+}
+
+static AxisSpan *
+span_of(const Axis *axis, JsonbValue **values, Option option)
+{
+	if (values[option] == NULL)
+		return NULL;
+	return axis_parse_span(axis, json_string(values[option], keys[option]), keys[option]);
+}
+
+static int
+by_interval(const ListCell *a, const ListCell *b)
+{
+	return DatumGetInt32(
+		DirectFunctionCall2(interval_cmp, IntervalPGetDatum(&((AxisSpan *) lfirst(a))->interval),
+							IntervalPGetDatum(&((AxisSpan *) lfirst(b))->interval)));
+}
+
+static int
+by_number(const ListCell *a, const ListCell *b)
+{
+	int64 first = ((AxisSpan *) lfirst(a))->number;
+	int64 second = ((AxisSpan *) lfirst(b))->number;
+
+	return (first > second) - (first < second);
+}
+
+/* False, like an empty list, turns merging off. */
+static List *
+merge_spans(const Axis *axis, JsonbValue **values)
+{
+	JsonbValue *value = values[OPTION_AUTO_MERGE];
+	List *spans = NIL;
+
+	if (value == NULL || (value->type == jbvBool && !value->val.boolean))
+		return NIL;
+	foreach_ptr(char, text, strings_of(values, OPTION_AUTO_MERGE))
+		spans = lappend(spans, axis_parse_span(axis, text, keys[OPTION_AUTO_MERGE]));
+	list_sort(spans, axis_is_time(axis) ? by_interval : by_number);
+	return spans;
+}
+
+void
+options_parse(Model *model, Jsonb *options)
+{
+	JsonbValue **values = values_of(options);
+	CubeOptions *parsed = &model->options;
+
+	parsed->policy = policy_of(model, values);
+	parsed->order = dimensions_named(model, strings_of(values, OPTION_ORDER));
+	parsed->shard_by = shard_dimension(model, values[OPTION_SHARD_BY]);
+	parsed->algorithm = algorithm_of(values[OPTION_ALGORITHM]);
+	check_encodings(model, values[OPTION_ENCODINGS]);
+
+	parsed->axis = axis_of(model, values);
+	parsed->segment = span_of(parsed->axis, values, OPTION_SEGMENT);
+	parsed->volatile_span = span_of(parsed->axis, values, OPTION_VOLATILE);
+	parsed->retention = span_of(parsed->axis, values, OPTION_RETENTION);
+	parsed->auto_merge_given = values[OPTION_AUTO_MERGE] != NULL;
+	parsed->auto_merge = merge_spans(parsed->axis, values);
+
+	parsed->keep_flat_table = flag_of(values, OPTION_KEEP_FLAT_TABLE, false);
+	parsed->enabled = flag_of(values, OPTION_ENABLED, true);
+	parsed->allow_stale = flag_of(values, OPTION_ALLOW_STALE, false);
+}
+
+Jsonb *
+options_change(Jsonb *options, Jsonb *changes)
+{
+	JsonbValue **values = values_of(options);
+	JsonbValue **changed = values_of(changes);
+
+	foreach_ptr(JsonbPair, pair, json_pairs(changes ? json_root(changes) : NULL, "options"))
+	{
+		int option = name_find(json_string(&pair->key, "options"), keys, OPTION_COUNT);
+
+		values[option] = changed[option];
+	}
+	return values_to_jsonb(values);
+}
+
+Jsonb *
+options_rename_column(const Model *model, Jsonb *options, const char *from, const char *to)
+{
+	JsonbValue **values = values_of(options);
+	JsonbParseState *output = NULL;
+	bool renamed = false;
+
+	pushJsonbValue(&output, WJB_BEGIN_ARRAY, NULL);
+	foreach_ptr(char, name, strings_of(values, OPTION_PARTITION_BY))
+	{
+		bool matches = column_by_output_name(model, name) == NULL &&
+					   name_find(without_alias(model, name), &from, 1) == 0;
+
+		pushJsonbValue(&output, WJB_ELEM, json_from_string(matches ? to : name));
+		renamed |= matches;
+	}
+	values[OPTION_PARTITION_BY] = pushJsonbValue(&output, WJB_END_ARRAY, NULL);
+	values[OPTION_PARTITION_BY] = json_root(JsonbValueToJsonb(values[OPTION_PARTITION_BY]));
+	return renamed ? values_to_jsonb(values) : NULL;
+}
