@@ -5,8 +5,9 @@ MODULE_big = cuboid
 SOURCES = $(wildcard src/*/*.c)
 OBJS = $(SOURCES:.c=.o)
 SCRIPT = sql/cuboid--$(EXTVERSION).sql
-DATA_built = $(SCRIPT)
-EXTRA_CLEAN = $(OBJS:.o=.d) .compile-flags results regression.diffs regression.out
+SAMPLE = test/cuboid_sample.sql
+DATA_built = $(SCRIPT) $(SAMPLE)
+EXTRA_CLEAN = $(OBJS:.o=.d) .compile-flags dist results regression.diffs regression.out
 
 # For "make installcheck". "make test" finds its own tests.
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
@@ -46,6 +47,43 @@ $(OBJS): .compile-flags
 $(SCRIPT): $(sort $(wildcard sql/install/*.sql))
 	cat $^ > $@
 
+$(SAMPLE): test/sample.sql
+	cp $< $@
+
+# The committed sources, as PGXN takes them.
+RELEASE = $(EXTENSION)-$(EXTVERSION)
+dist:
+	mkdir -p dist
+	git archive --prefix=$(RELEASE)/ --output=dist/$(RELEASE).zip HEAD
+
+# dpkg's tools look for debian/control in the current directory.
+define DEBIAN_CONTROL
+Source: $(EXTENSION)
+Section: database
+Priority: optional
+Maintainer: the cuboid authors
+
+Package: postgresql-$(MAJORVERSION)-$(EXTENSION)
+Architecture: any
+Depends: postgresql-$(MAJORVERSION), $${shlibs:Depends}
+Description: precomputed OLAP cubes that answer ordinary SQL
+ A PostgreSQL extension that precomputes the aggregates of a star schema, and
+ answers GROUP BY queries from them with exactly the result of the tables.
+endef
+
+deb: export CONTROL = $(DEBIAN_CONTROL)
+deb: all
+	rm -rf dist/debian
+	umask 022 && $(MAKE) install DESTDIR=$(CURDIR)/dist/debian/tmp && mkdir dist/debian/tmp/DEBIAN
+	install -D -m 644 LICENSE \
+		dist/debian/tmp/usr/share/doc/postgresql-$(MAJORVERSION)-$(EXTENSION)/copyright
+	echo "$$CONTROL" > dist/debian/control
+	printf '%s\n\n  * %s\n\n -- %s  %s\n' '$(EXTENSION) ($(EXTVERSION)) stable; urgency=medium' \
+		'Built from source.' 'the cuboid authors <>' "$$(date -R)" > dist/debian/changelog
+	cd dist && dpkg-shlibdeps debian/tmp$(pkglibdir)/$(shlib) && dpkg-gencontrol
+	dpkg-deb --root-owner-group --build dist/debian/tmp dist
+	rm -rf dist/debian
+
 # These install what is missing, and then use a private server.
 setup:
 	@test/setup build
@@ -53,6 +91,9 @@ setup:
 test:
 	@test/run $(SUITES) $(if $(filter command line,$(origin REGRESS)),$(REGRESS:%=sql/%.sql)) \
 		$(SPEC:%=test/isolation/specs/%.spec) $(TAP:%=test/t/%.pl)
+
+test-packages:
+	@test/packages
 
 demo:
 	@test/demo
@@ -82,4 +123,5 @@ lint-shell:
 lint-perl:
 	find test -name '*.p[lm]' -exec perlcritic --quiet {} +
 
-.PHONY: FORCE setup test demo bench lint lint-format lint-shell lint-perl $(LINT_SOURCES)
+.PHONY: FORCE dist deb setup test test-packages demo bench lint lint-format lint-shell lint-perl \
+	$(LINT_SOURCES)

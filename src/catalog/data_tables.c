@@ -6,6 +6,7 @@
 
 #include "access/xact.h"
 #include "catalog/dependency.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -182,7 +183,9 @@ data_tables_prepare(const Cube *cube)
 
 	create_table(cube, cube->dictionary_table, DICTIONARY_TABLE_COLUMNS,
 				 "ALTER trie SET STORAGE EXTERNAL");
-	if (!exists(cells))
+	if (!exists(cells) &&
+		FuncnameGetCandidates(list_make2(makeString(CATALOG_SCHEMA), makeString("cells")), -1, NIL,
+							  false, false, false, true) != NULL)
 		create_cells_view(cube, cells);
 	foreach_ptr(char, name, relation_names(cube->name))
 		if (!list_member_oid(grantees_of(own_relid(DATA_SCHEMA, name)), cube->owner))

@@ -8,6 +8,7 @@
 #include "access/relation.h"
 #include "access/transam.h"
 #include "access/xact.h"
+#include "catalog/namespace.h"
 #include "commands/tablecmds.h"
 #include "commands/view.h"
 #include "miscadmin.h"
@@ -17,6 +18,7 @@
 #include "rewrite/rewriteHandler.h"
 #include "rewrite/rewriteSupport.h"
 #include "tcop/tcopprot.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "base/compat.h"
@@ -26,100 +28,6 @@
 #include "base/table.h"
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
-
-/* An error's position is within the definition, and not within the call that it came in. */
-static void
-point_into_definition(void *sql)
-{
-	int position = geterrposition();
-
-	if (position > 0)
-	{
-		errposition(0);
-		internalerrposition(position);
-		internalerrquery(sql);
-	}
-}
-
-static RawStmt *
-parse_one_select(const char *sql)
-{
-	List *statements = pg_parse_query(sql);
-	RawStmt *statement = list_length(statements) == 1 ? linitial(statements) : NULL;
-
-	if (statement == NULL || !IsA(statement->stmt, SelectStmt) ||
-		((SelectStmt *) statement->stmt)->intoClause != NULL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-				errmsg("definition of a cube must be one SELECT statement"),
-				errhint("Write SELECT dimensions, aggregates FROM fact JOIN lookups GROUP BY "
-						"dimensions."));
-	return statement;
-}
-
-static void
-name_outputs(Query *definition)
-{
-	List *taken = NIL;
-
-	foreach_node(TargetEntry, output, definition->targetList)
-	{
-		if (output->resjunk)
-			continue;
-		if (strcmp(output->resname, "?column?") == 0)
-			output->resname = psprintf("column_%d", output->resno);
-		output->resname = name_claim(output->resname, &taken);
-	}
-}
-
-Query *
-definition_parse(const char *sql)
-{
-	ErrorContextCallback callback = {error_context_stack, point_into_definition, pstrdup(sql)};
-
-	error_context_stack = &callback;
-
-	Query *definition = parse_analyze_fixedparams(parse_one_select(sql), sql, NULL, 0, NULL);
-
-	error_context_stack = callback.previous;
-	name_outputs(definition);
-	return definition;
-}
-
-static List *
-output_columns(const Query *definition)
-{
-	List *columns = NIL;
-
-	foreach_node(TargetEntry, output, definition->targetList)
-	{
-		Node *value = (Node *) output->expr;
-
-		if (!output->resjunk)
-			columns = lappend(columns, makeColumnDef(output->resname, exprType(value),
-													 exprTypmod(value), exprCollation(value)));
-	}
-	return columns;
-}
-
-Oid
-definition_store(const char *cube, const Query *definition)
-{
-	CreateStmt *create = makeNode(CreateStmt);
-	Oid owner = GetUserId();
-
-	create->relation = makeRangeVar(DATA_SCHEMA, data_relation_name(cube, DEFINITION_SUFFIX), -1);
-	create->tableElts = output_columns(definition);
-
-	/* Users may not create anything in our schema themselves. */
-	RoleSwitch previous = role_become(extension_owner());
-	Oid view = DefineRelation(create, RELKIND_VIEW, owner, NULL, NULL).objectId;
-
-	CommandCounterIncrement();
-	StoreViewQuery(view, copyObjectImpl(definition), false);
-	role_restore(previous);
-	CommandCounterIncrement();
-	return view;
-}
 
 /* Takes a row from the system cache. */
 static void
@@ -198,4 +106,120 @@ definition_load(Oid view, Dependencies *dependencies)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("definition of the cube is not a view"));
 	return definition;
+}
+
+/* An error's position is within the definition, and not within the call that it came in. */
+static void
+point_into_definition(void *sql)
+{
+	int position = geterrposition();
+
+	if (position > 0)
+	{
+		errposition(0);
+		internalerrposition(position);
+		internalerrquery(sql);
+	}
+}
+
+static RawStmt *
+parse_one_select(const char *sql)
+{
+	List *statements = pg_parse_query(sql);
+	RawStmt *statement = list_length(statements) == 1 ? linitial(statements) : NULL;
+
+	if (statement == NULL || !IsA(statement->stmt, SelectStmt) ||
+		((SelectStmt *) statement->stmt)->intoClause != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("definition of a cube must be one SELECT statement"),
+				errhint("Write SELECT dimensions, aggregates FROM fact JOIN lookups GROUP BY "
+						"dimensions."));
+	return statement;
+}
+
+static void
+name_outputs(Query *definition)
+{
+	List *taken = NIL;
+
+	foreach_node(TargetEntry, output, definition->targetList)
+	{
+		if (output->resjunk)
+			continue;
+		if (strcmp(output->resname, "?column?") == 0)
+			output->resname = psprintf("column_%d", output->resno);
+		output->resname = name_claim(output->resname, &taken);
+	}
+}
+
+static void
+refuse_temporary(Oid schema, const char *name)
+{
+	if (isAnyTempNamespace(schema))
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				errmsg("a cube cannot depend on temporary object \"%s\"", name),
+				errhint("A cube outlasts the connection. Create the object in a schema."));
+}
+
+static void
+check_permanent(Query *definition)
+{
+	Dependencies dependencies = {0};
+
+	note_dependencies((Node *) definition, &dependencies);
+	foreach_oid(relid, dependencies.relations)
+		refuse_temporary(get_rel_namespace(relid), get_rel_name(relid));
+	foreach_oid(function, dependencies.functions)
+		refuse_temporary(get_func_namespace(function), get_func_name(function));
+}
+
+Query *
+definition_parse(const char *sql)
+{
+	ErrorContextCallback callback = {error_context_stack, point_into_definition, pstrdup(sql)};
+
+	error_context_stack = &callback;
+
+	Query *definition = parse_analyze_fixedparams(parse_one_select(sql), sql, NULL, 0, NULL);
+
+	error_context_stack = callback.previous;
+	check_permanent(definition);
+	name_outputs(definition);
+	return definition;
+}
+
+static List *
+output_columns(const Query *definition)
+{
+	List *columns = NIL;
+
+	foreach_node(TargetEntry, output, definition->targetList)
+	{
+		Node *value = (Node *) output->expr;
+
+		if (!output->resjunk)
+			columns = lappend(columns, makeColumnDef(output->resname, exprType(value),
+													 exprTypmod(value), exprCollation(value)));
+	}
+	return columns;
+}
+
+Oid
+definition_store(const char *cube, const Query *definition)
+{
+	CreateStmt *create = makeNode(CreateStmt);
+	Oid owner = GetUserId();
+
+	create->relation = makeRangeVar(DATA_SCHEMA, data_relation_name(cube, DEFINITION_SUFFIX), -1);
+	create->tableElts = output_columns(definition);
+
+	/* Users may not create anything in our schema themselves. */
+	RoleSwitch previous = role_become(extension_owner());
+	Oid view = DefineRelation(create, RELKIND_VIEW, owner, NULL, NULL).objectId;
+
+	CommandCounterIncrement();
+	StoreViewQuery(view, copyObjectImpl(definition), false);
+	role_restore(previous);
+	CommandCounterIncrement();
+	return view;
 }
