@@ -21,6 +21,7 @@
 
 /* Loops that declare their variable.  The outer loop runs once, and only scopes it. */
 #if PG_VERSION_NUM < 170000
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 #define foreach_value(declaration, variable, list, read)                                           \
 	for (declaration variable = 0, *variable##__once = (void *) &variable; variable##__once;       \
 		 variable##__once = NULL)                                                                  \
@@ -32,6 +33,7 @@
 #define foreach_node(type, variable, list) foreach_ptr(type, variable, list)
 #define foreach_int(variable, list) foreach_value(int, variable, list, lfirst_int)
 #define foreach_oid(variable, list) foreach_value(Oid, variable, list, lfirst_oid)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #endif
 
 #if PG_VERSION_NUM >= 180000
