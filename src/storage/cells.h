@@ -42,6 +42,16 @@ extern void buffer_append(CellBuffer *buffer, const Cells *cells, int first, int
 extern int buffer_add_words(CellBuffer *buffer, const uint64 *words);
 extern void buffer_remove_first(CellBuffer *buffer, int count);
 
+/* Compares two cells by their first keys. */
+static inline int
+cells_compare(const Cells *a, int a_cell, const Cells *b, int b_cell, int key_count)
+{
+	for (int key = 0; key < key_count; key++)
+		if (a->keys[key][a_cell] != b->keys[key][b_cell])
+			return a->keys[key][a_cell] < b->keys[key][b_cell] ? -1 : 1;
+	return 0;
+}
+
 /* The bytes of one cell, without its states. */
 extern size_t cells_width(const Cells *cells);
 

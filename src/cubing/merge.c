@@ -1,0 +1,144 @@
+/*
+ * merge.c
+ *	  Merging sorted runs of cells.
+ *
+ * One block of each run is in memory.  No cell still on disk comes before the least of those
+ * blocks' last keys, so all cells up to that key can be rolled up together, by the usual kernel.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+#include "cubing/merge.h"
+#include "cubing/rollup.h"
+
+#define MIN_FAN_IN 4
+#define MAX_FAN_IN 128
+#define INPUT_BYTES ((size_t) 256 * 1024)
+
+/* Cells are rolled up once there are this many, or their states are this large. */
+#define READY_CELLS 8192
+#define READY_STATE_BYTES ((size_t) 1024 * 1024)
+
+typedef struct Input
+{
+	Run *run;
+	CellBuffer *block;
+	int next;
+} Input;
+
+static const Input *
+input_that_ends_first(List *inputs)
+{
+	const Input *first = linitial(inputs);
+
+	foreach_ptr(Input, input, inputs)
+	{
+		const Cells *a = &input->block->cells;
+		const Cells *b = &first->block->cells;
+
+		if (cells_compare(a, a->count - 1, b, b->count - 1, a->key_count) < 0)
+			first = input;
+	}
+	return first;
+}
+
+/* Moves the cells that do not come after the last one of "bound". */
+static void
+take_until(Input *input, const Cells *bound, CellBuffer *ready)
+{
+	const Cells *cells = &input->block->cells;
+	int low = input->next;
+	int high = cells->count;
+
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (cells_compare(cells, middle, bound, bound->count - 1, cells->key_count) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low > input->next)
+		buffer_append(ready, cells, input->next, low - input->next);
+	input->next = low;
+}
+
+/* Reads on where a block is used up, and returns the inputs that have not ended. */
+static List *
+refill(List *inputs)
+{
+	ListCell *cell;
+
+	foreach(cell, inputs)
+	{
+		Input *input = lfirst(cell);
+
+		if (input->next < input->block->cells.count)
+			continue;
+		input->next = 0;
+		if (run_read_cells(input->run, NULL, input->block))
+			continue;
+		run_close(input->run);
+		inputs = foreach_delete_current(inputs, cell);
+	}
+	return inputs;
+}
+
+static void
+merge_at_once(List *runs, CellSink sink, void *receiver)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid merge", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	const Run *shape = linitial(runs);
+	CellBuffer *ready = buffer_create(shape->key_count, shape->layout);
+	Rollup *rollup = rollup_create(shape->key_count, shape->layout);
+	List *inputs = NIL;
+
+	foreach_ptr(Run, run, runs)
+	{
+		Input *input = palloc(sizeof(Input));
+
+		*input = (Input){run, buffer_create(run->key_count, run->layout)};
+		run_rewind(run);
+		inputs = lappend(inputs, input);
+	}
+	inputs = refill(inputs);
+	MemoryContextSwitchTo(caller);
+	while (inputs != NIL)
+	{
+		const Cells *bound = &input_that_ends_first(inputs)->block->cells;
+
+		foreach_ptr(Input, input, inputs)
+			take_until(input, bound, ready);
+		inputs = refill(inputs);
+		if (inputs != NIL && ready->cells.count < READY_CELLS &&
+			ready->states.used < READY_STATE_BYTES)
+			continue;
+		rollup_cells(rollup, &ready->cells, ready->cells.count, 0, sink, receiver);
+		buffer_remove_first(ready, ready->cells.count);
+	}
+	MemoryContextDelete(context);
+}
+
+void
+runs_merge(List *runs, size_t memory, CellSink sink, void *receiver)
+{
+	int fan_in = (int) Max(MIN_FAN_IN, Min(MAX_FAN_IN, memory / INPUT_BYTES));
+
+	while (list_length(runs) > fan_in)
+	{
+		const Run *shape = linitial(runs);
+		Run *merged = run_create(shape->key_count, shape->layout);
+		int count = Min(fan_in, list_length(runs) - fan_in + 1);
+		List *some = list_truncate(list_copy(runs), count);
+
+		merge_at_once(some, run_add, merged);
+		run_rewind(merged);
+		list_free(some);
+		runs = lappend(list_delete_first_n(runs, count), merged);
+	}
+	merge_at_once(runs, sink, receiver);
+	list_free(runs);
+}

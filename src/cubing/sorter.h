@@ -1,0 +1,25 @@
+/*
+ * sorter.h
+ *	  Sorts any number of cells, and rolls up those whose keys are equal, in bounded memory.
+ */
+#ifndef CUBOID_SORTER_H
+#define CUBOID_SORTER_H
+
+#include "storage/run.h"
+
+typedef struct Sorter Sorter;
+
+/*
+ * The cells will come in order by their first "sorted_keys".  The sink gets the result in order, as
+ * soon as it is known, and is called in a memory context that goes with the sorter.
+ */
+extern Sorter *sorter_create(int key_count, const SlotLayout *layout, int sorted_keys,
+							 size_t memory, CellSink sink, void *receiver);
+
+/* A CellSink. */
+extern void sorter_add(void *sorter, const Cells *cells);
+
+/* Sends the rest, and frees the sorter. */
+extern void sorter_finish(Sorter *sorter);
+
+#endif
