@@ -58,6 +58,8 @@
 		foreach_node(RangeTblEntry, planned, (statement)->rtable)                                  \
 			planned->perminfoindex = 0;                                                            \
 	} while (0)
+#define take_range_table(query, parser)                                                            \
+	((query)->rtable = (parser)->p_rtable, (query)->rteperminfos = (parser)->p_rteperminfos)
 #define set_nulling_joins(var, joins) ((var)->varnullingrels = bms_copy(joins))
 #define expanded_view(entry) ((entry)->relid)
 #else
@@ -65,6 +67,7 @@
 	((query)->rtable = list_concat((query)->rtable, (from)->rtable))
 #define add_permission_entry(query, entry) ((void) (query))
 #define forget_permissions(statement) ((void) (statement))
+#define take_range_table(query, parser) ((query)->rtable = (parser)->p_rtable)
 #define set_nulling_joins(var, joins) ((void) (joins))
 #define first_entry(query) linitial_node(RangeTblEntry, (query)->rtable)
 #define expanded_view(entry)                                                                       \

@@ -9,16 +9,7 @@
 #define CUBOID_SEGMENTS_H
 
 #include "build/job.h"
-
-/* The flat rows of some ranges, read and encoded. */
-typedef struct FlatTable FlatTable;
-
-/* How many flat rows lie in a range, which is one position or, on an axis of integers, a few. */
-typedef struct Density
-{
-	Range range;
-	int64 rows;
-} Density;
+#include "flat/flat_table.h"
 
 /*
  * Reads the sources once.  The ranges ascend and do not touch.  "latest" is the segment whose

@@ -130,6 +130,24 @@ append_column(StringInfo columns, const char *name, const Expr *expression, List
 		appendStringInfo(columns, " COLLATE %s", generate_collation_name(exprCollation(value)));
 }
 
+Relation
+flat_table_replace(const Cube *cube, List *columns)
+{
+	char *name = data_relation_name(cube->name, "flat");
+	RoleSwitch previous = role_become(extension_owner());
+	List *taken = NIL;
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	foreach_node(TargetEntry, column, columns)
+		append_column(&sql, column->resname, column->expr, &taken);
+	role_restore(previous);
+	run_as_extension("DROP TABLE IF EXISTS %s", sql_name(name));
+	run_as_extension("CREATE TABLE %s (%s) USING heap", sql_name(name), sql.data);
+	grant_to_owner_alone(cube, name);
+	return own_table_open(DATA_SCHEMA, name, RowExclusiveLock);
+}
+
 static char *
 cell_columns(const Model *model)
 {

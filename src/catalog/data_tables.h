@@ -17,6 +17,9 @@ extern char *layer_table_name(const Cube *cube, int layer);
 /* Opens the table for writing, after creating it if need be. */
 extern Relation layer_table_for_build(const Cube *cube, int layer);
 
+/* Opens a new, empty flat table in place of the last one.  The columns are TargetEntries. */
+extern Relation flat_table_replace(const Cube *cube, List *columns);
+
 /* Creates the dictionary table and the view of the cells if need be, and follows a new owner. */
 extern void data_tables_prepare(const Cube *cube);
 

@@ -39,6 +39,16 @@ codec_for(const Expr *expression)
 	return codec;
 }
 
+Codec *
+codecs_for(List *expressions)
+{
+	Codec *codecs = palloc(list_length(expressions) * sizeof(Codec));
+
+	for (int i = 0; i < list_length(expressions); i++)
+		codecs[i] = codec_for(list_nth(expressions, i));
+	return codecs;
+}
+
 Bytes
 codec_encode_reference(const Codec *codec, Datum value)
 {

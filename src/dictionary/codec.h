@@ -25,6 +25,7 @@ typedef struct Codec
 } Codec;
 
 extern Codec codec_for(const Expr *expression);
+extern Codec *codecs_for(List *expressions);
 
 /* True for the types whose order is that of a signed integer. */
 extern bool type_is_integral(Oid type);

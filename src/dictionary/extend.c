@@ -147,6 +147,7 @@ dictionary_extend(Dictionary *dictionary, List *runs)
 		.next_code = dictionary->code_limit};
 
 	initStringInfo(&writer.last);
+	pieces_truncate(writer.table, dictionary->snapshot, dictionary->id, dictionary->code_limit);
 	foreach_ptr(ValueRun, run, runs)
 	{
 		spool_rewind(run->values);

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/indexing.h"
 #include "fmgr.h"
 #include "lib/stringinfo.h"
 
@@ -65,6 +66,17 @@ piece_insert(Relation table, DictionaryId id, const Piece *piece)
 						 bytes_to_bytea(piece->low), bytes_to_bytea(piece->high),
 						 UInt64GetDatum(checksum), bytes_to_bytea(bytes_of(trie.data, trie.len))},
 			   nulls);
+}
+
+void
+pieces_truncate(Relation table, Snapshot snapshot, DictionaryId id, uint32 code_limit)
+{
+	SysScanDesc scan = rows_begin(table, snapshot, (int64[]){id.generation, id.attribute}, 2);
+
+	for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
+		if (DatumGetInt64(row_value(table, row, COLUMN_FIRST_CODE)) >= code_limit)
+			CatalogTupleDelete(table, &row->t_self);
+	systable_endscan(scan);
 }
 
 static Bytes

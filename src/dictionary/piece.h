@@ -41,6 +41,9 @@ typedef struct Piece
 
 extern void piece_insert(Relation table, DictionaryId id, const Piece *piece);
 
+/* Deletes the pieces from the limit on, which only segments that are gone had a use for. */
+extern void pieces_truncate(Relation table, Snapshot snapshot, DictionaryId id, uint32 code_limit);
+
 /* The pieces below the limit, by ascending code and without their tries. */
 extern Piece *pieces_read(Relation table, Snapshot snapshot, DictionaryId id, uint32 code_limit,
 						  int *count);

@@ -76,6 +76,12 @@ typedef struct Model
  */
 extern Model *model_create(const Query *definition, Jsonb *options);
 
+static inline SourceSet
+every_source(const Model *model)
+{
+	return PG_UINT32_MAX >> (MAX_SOURCES - model->source_count);
+}
+
 extern SourceSet expression_sources(const Node *expression);
 
 /* The sources, and those they need. */

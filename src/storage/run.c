@@ -38,12 +38,16 @@ run_create(int key_count, const SlotLayout *layout)
 }
 
 void
-run_add(void *receiver, const Cells *cells)
+run_add_some(Run *run, const Cells *cells, int first, int count)
 {
-	Run *run = receiver;
+	block_writer_add(run->writer, cells, first, count);
+	run->cell_count += count;
+}
 
-	block_writer_add(run->writer, cells, 0, cells->count);
-	run->cell_count += cells->count;
+void
+run_add(void *run, const Cells *cells)
+{
+	run_add_some(run, cells, 0, cells->count);
 }
 
 void

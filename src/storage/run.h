@@ -23,6 +23,7 @@ extern Run *run_create(int key_count, const SlotLayout *layout);
 
 /* A CellSink. */
 extern void run_add(void *run, const Cells *cells);
+extern void run_add_some(Run *run, const Cells *cells, int first, int count);
 
 /* Ends the writing, and starts a reading. */
 extern void run_rewind(Run *run);

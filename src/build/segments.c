@@ -1,0 +1,330 @@
+/*
+ * segments.c
+ *	  Computing and storing the cells of segments, from the sources or from other segments.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "base/compat.h"
+#include "base/table.h"
+#include "build/layers.h"
+#include "build/segments.h"
+#include "catalog/data_tables.h"
+#include "cubing/sorter.h"
+#include "freshness/waiting.h"
+
+#define BASE_STEP "base cuboid"
+
+/* Sorts the flat rows of all segments at once.  Their first key is the number of their segment. */
+typedef struct BaseSort
+{
+	Job *job;
+	MemoryContext context;
+	List *segments;
+	Sorter *sorter;
+	int64 rows_done;
+	int64 rows_total;
+	Run **bases; /* by segment; NULL for one without rows */
+	Run *filling;
+} BaseSort;
+
+static void
+report_rows(void *job, int64 done, int64 total)
+{
+	job_report_rows(job, done, total);
+}
+
+FlatTable *
+flat_table_read(Job *job, const Range *ranges, int count, const Segment *latest)
+{
+	job_step_begin(job, PHASE_FLAT_TABLE, "flat table");
+
+	FlatTable *flat = flat_table_scan(job->cube, job->snapshot, ranges, count, report_rows, job);
+
+	if (job->cube->model->options.keep_flat_table)
+		flat_table_keep(job->cube, job->snapshot, ranges, count);
+	job_step_end(job, flat->rows, NULL);
+
+	job_step_begin(job, PHASE_DICTIONARIES, "dictionaries");
+	job_step_end(job, flat_table_encode(flat, latest, job->id), NULL);
+	return flat;
+}
+
+const Density *
+flat_table_densities(const FlatTable *flat, int *count)
+{
+	*count = flat->density_count;
+	return flat->densities;
+}
+
+static int64 *
+copy_numbers(const int64 *numbers, int count)
+{
+	return memcpy(palloc(count * sizeof(int64)), numbers, count * sizeof(int64));
+}
+
+/* One that has no rows yet. */
+static Segment *
+segment_create(const Job *job, Range range, const int64 *code_limits, const int64 *key_order)
+{
+	const Model *model = job->cube->model;
+	Segment *segment = palloc(sizeof(Segment));
+
+	*segment = (Segment){.id = segment_new_id(),
+						 .job = job->id,
+						 .range = range,
+						 .format = model->format,
+						 .source_count = model->source_count,
+						 .attribute_count = model->attribute_count,
+						 .code_limits = copy_numbers(code_limits, model->attribute_count),
+						 .dimension_count = model->dimension_count,
+						 .key_order = copy_numbers(key_order, model->dimension_count),
+						 .slot_count = model->layout.count,
+						 .slot_extents = palloc0(model->layout.count * sizeof(int64))};
+	return segment;
+}
+
+/* The dimensions that the options name, and then the others from the fewest values to the most. */
+static int64 *
+choose_key_order(const Model *model, const int64 *code_limits)
+{
+	int64 *order = palloc(model->dimension_count * sizeof(int64));
+	int count = 0;
+
+	foreach_int(dimension, model->options.order)
+		order[count++] = dimension;
+	for (int dimension = 0, named = count; dimension < model->dimension_count; dimension++)
+	{
+		if (list_member_int(model->options.order, dimension))
+			continue;
+
+		int place = count++;
+
+		for (; place > named && code_limits[order[place - 1]] > code_limits[dimension]; place--)
+			order[place] = order[place - 1];
+		order[place] = dimension;
+	}
+	return order;
+}
+
+static void
+require_summable(const Job *job, const Segment *segment)
+{
+	if (segment->rows > MAX_SUMMED_ROWS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a segment of cube \"%s\" would have more than %lld rows", job->cube->name,
+					   (long long) MAX_SUMMED_ROWS),
+				errhint("Give the cube shorter segments, with \"partition_by\" and \"segment\"."));
+}
+
+static int
+end_of_segment(const Cells *cells, int first)
+{
+	const uint32 *numbers = cells->keys[0];
+	int end = first + 1;
+
+	while (end < cells->count && numbers[end] == numbers[first])
+		end++;
+	return end;
+}
+
+static void
+note_rows(Segment *segment, const Cells *rows, int first, int end)
+{
+	segment->rows += end - first;
+	for (int row = first; row < end; row++)
+		segment->unmatched |= rows->keys[1 + UNMATCHED_KEY][row];
+	for (int slot = 0; slot < rows->layout->count; slot++)
+	{
+		const int64 *words = (const int64 *) rows->words[slot];
+		int64 extent = segment->slot_extents[slot];
+
+		if (words == NULL || rows->layout->kinds[slot] != SLOT_ADD)
+			continue;
+		for (int row = first; row < end; row++)
+			extent = Max(extent, Max(words[row], -words[row]));
+		segment->slot_extents[slot] = extent;
+	}
+}
+
+static void
+take_flat_rows(void *receiver, const Cells *rows)
+{
+	BaseSort *sort = receiver;
+
+	for (int first = 0, end; first < rows->count; first = end)
+	{
+		Segment *segment = list_nth(sort->segments, (int) rows->keys[0][first]);
+
+		end = end_of_segment(rows, first);
+		note_rows(segment, rows, first, end);
+		require_summable(sort->job, segment);
+	}
+	sorter_add(sort->sorter, rows);
+	sort->rows_done += rows->count;
+	job_report_rows(sort->job, sort->rows_done, sort->rows_total);
+}
+
+static Run *
+base_of(BaseSort *sort, uint32 number, const Cells *shape)
+{
+	if (sort->bases[number] == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(sort->context);
+
+		if (sort->filling != NULL)
+			run_rewind(sort->filling);
+		sort->filling = sort->bases[number] = run_create(shape->key_count, shape->layout);
+		MemoryContextSwitchTo(caller);
+	}
+	return sort->bases[number];
+}
+
+static void
+take_base_cells(void *receiver, const Cells *cells)
+{
+	Cells base = *cells;
+
+	base.keys++;
+	base.key_count--;
+	for (int first = 0, end; first < cells->count; first = end)
+	{
+		end = end_of_segment(cells, first);
+		run_add_some(base_of(receiver, cells->keys[0][first], &base), &base, first, end - first);
+	}
+}
+
+/* Returns the base cuboids, and frees the flat table. */
+static Run **
+sort_flat_rows(Job *job, FlatTable *flat, const Range *ranges, List *segments,
+			   const int64 *key_order)
+{
+	const Model *model = job->cube->model;
+	int count = list_length(segments);
+	size_t memory = (size_t) maintenance_work_mem * 1024;
+	BaseSort sort = {.job = job,
+					 .context = CurrentMemoryContext,
+					 .segments = segments,
+					 .rows_total = flat->rows,
+					 .bases = palloc0(count * sizeof(Run *))};
+	int64 cells = 0;
+
+	job_step_begin(job, PHASE_CUBOIDS, BASE_STEP);
+	memory -= Min(memory / 2, MemoryContextMemAllocated(flat->context, true));
+	sort.sorter = sorter_create(model->dimension_count + 2, &model->layout, 0, memory,
+								take_base_cells, &sort);
+	flat_table_send(flat, ranges, count, key_order, take_flat_rows, &sort);
+	sorter_finish(sort.sorter);
+	orphans_store(flat->orphans, ranges, segments);
+	MemoryContextDelete(flat->context);
+	for (int i = 0; i < count; i++)
+		cells += sort.bases[i] == NULL ? 0 : sort.bases[i]->cell_count;
+	job_step_end(job, cells, NULL);
+	return sort.bases;
+}
+
+List *
+segments_build(Job *job, FlatTable *flat, const Range *ranges, int count, const Segment *pattern)
+{
+	const int64 *key_order = pattern != NULL
+								 ? pattern->key_order
+								 : choose_key_order(job->cube->model, flat->code_limits);
+	List *segments = NIL;
+
+	for (int i = 0; i < count; i++)
+	{
+		Segment *segment = segment_create(job, ranges[i], flat->code_limits, key_order);
+
+		segment->generation = flat->generation;
+		segment->version = flat->version;
+		segments = lappend(segments, segment);
+	}
+
+	Run **bases = sort_flat_rows(job, flat, ranges, segments, key_order);
+
+	for (int i = 0; i < count; i++)
+		if (bases[i] != NULL)
+			layers_build(job, list_nth(segments, i), bases[i]);
+	return segments;
+}
+
+/* Sends a part's base cuboid, with its keys in the order of the merged segment. */
+static void
+read_base_cuboid(Job *job, const Segment *part, const Segment *merged, Sorter *sorter)
+{
+	const StoredCuboid *base = &part->cuboids[0];
+	const SlotLayout *layout = &job->cube->model->layout;
+	int key_count = part->dimension_count + 1;
+	int keys[MAX_DIMENSIONS + 1] = {UNMATCHED_KEY};
+	CellBuffer *cells = buffer_create(key_count, layout);
+	LayerReader *reader = layer_open(
+		own_table_open(DATA_SCHEMA, layer_table_name(job->cube, base->layer), AccessShareLock),
+		job->snapshot);
+	MemoryContext states =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid states", ALLOCSET_DEFAULT_SIZES);
+
+	for (int i = 0; i < part->dimension_count; i++)
+		keys[UNMATCHED_KEY + 1 + i] = segment_key_of(part, base->id, (int) merged->key_order[i]);
+	layer_start(reader, &base->tree, key_count, layout, NULL, NULL);
+	for (const Block *block; (block = layer_next(reader)) != NULL; MemoryContextReset(states))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(states);
+
+		block_read(block, layer_states(reader, 0, -1), keys, cells);
+		MemoryContextSwitchTo(caller);
+		sorter_add(sorter, &cells->cells);
+	}
+	layer_close(reader);
+	buffer_free(cells);
+	MemoryContextDelete(states);
+}
+
+static Run *
+merge_base_cuboids(Job *job, List *parts, const Segment *merged)
+{
+	Run *base = run_create(merged->dimension_count + 1, &job->cube->model->layout);
+	Sorter *sorter = sorter_create(base->key_count, base->layout, 0,
+								   (size_t) maintenance_work_mem * 1024, run_add, base);
+	int64 rows = 0;
+
+	job_step_begin(job, PHASE_CUBOIDS, BASE_STEP);
+	foreach_ptr(Segment, part, parts)
+	{
+		if (part->rows > 0)
+			read_base_cuboid(job, part, merged, sorter);
+		job_report_rows(job, rows += part->rows, merged->rows);
+	}
+	sorter_finish(sorter);
+	job_step_end(job, base->cell_count, NULL);
+	return base;
+}
+
+Segment *
+segments_merge(Job *job, List *segments)
+{
+	const Segment *latest = segments_latest(job->cube, segments);
+	const Segment *like = latest != NULL ? latest : linitial(segments);
+	Range range = {((Segment *) linitial(segments))->range.start,
+				   ((Segment *) llast(segments))->range.end};
+	Segment *merged = segment_create(job, range, like->code_limits, like->key_order);
+	WaitingKeys *waiting = waiting_create(job->cube->model);
+
+	merged->generation = like->generation;
+	merged->version = like->version;
+	foreach_ptr(Segment, part, segments)
+	{
+		Assert(part->format == merged->format);
+		merged->rows += part->rows;
+		merged->unmatched |= part->unmatched;
+		waiting_add_segment(waiting, part);
+		for (int slot = 0; slot < merged->slot_count; slot++)
+			merged->slot_extents[slot] = Max(merged->slot_extents[slot], part->slot_extents[slot]);
+	}
+	waiting_store(waiting, merged);
+	require_summable(job, merged);
+	if (merged->rows > 0)
+		layers_build(job, merged, merge_base_cuboids(job, segments, merged));
+	return merged;
+}
