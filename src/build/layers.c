@@ -179,7 +179,10 @@ layers_build(Job *job, Segment *segment, Run *base)
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid layers", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	const LatticeGraph *graph = plan_cuboids(job, segment, base);
-	Cubing cubing = {job, segment, graph, palloc(graph->count * sizeof(Work))};
+	Cubing cubing = {.job = job,
+					 .segment = segment,
+					 .graph = graph,
+					 .work = palloc(graph->count * sizeof(Work))};
 
 	segment->cuboid_count = graph->count;
 	segment->cuboids = MemoryContextAlloc(caller, graph->count * sizeof(StoredCuboid));

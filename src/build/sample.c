@@ -66,7 +66,7 @@ holds_sets(const SlotLayout *layout, int slot)
 }
 
 static double
-measure_bytes_of(const Block *block)
+measure_bytes_of(const CellBlock *block)
 {
 	double bytes = 0;
 
@@ -106,7 +106,7 @@ sample_create(const Model *model, const Segment *segment)
 FlatSample *
 sample_draw(const Model *model, const Segment *segment, Run *base)
 {
-	Sampler sampler = {segment, sample_create(model, segment)};
+	Sampler sampler = {.segment = segment, .sample = sample_create(model, segment)};
 	CellBuffer *block = buffer_create(base->key_count, base->layout);
 
 	pg_prng_seed(&sampler.random, 0);

@@ -268,7 +268,7 @@ read_base_cuboid(Job *job, const Segment *part, const Segment *merged, Sorter *s
 	for (int i = 0; i < part->dimension_count; i++)
 		keys[UNMATCHED_KEY + 1 + i] = segment_key_of(part, base->id, (int) merged->key_order[i]);
 	layer_start(reader, &base->tree, key_count, layout, NULL, NULL);
-	for (const Block *block; (block = layer_next(reader)) != NULL; MemoryContextReset(states))
+	for (const CellBlock *block; (block = layer_next(reader)) != NULL; MemoryContextReset(states))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(states);
 

@@ -100,7 +100,7 @@ merge_at_once(List *runs, CellSink sink, void *receiver)
 	{
 		Input *input = palloc(sizeof(Input));
 
-		*input = (Input){run, buffer_create(run->key_count, run->layout)};
+		*input = (Input){.run = run, .block = buffer_create(run->key_count, run->layout)};
 		run_rewind(run);
 		inputs = lappend(inputs, input);
 	}

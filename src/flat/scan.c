@@ -350,7 +350,12 @@ flat_table_scan(const Cube *cube, Snapshot snapshot, const Range *ranges, int co
 	SourceSet filtered = model->filter_sources | source_bit(FACT_SOURCE);
 	double facts = source_query_rows(flat_query(model, filtered, ranges, count));
 	FlatTable *flat = palloc(sizeof(FlatTable));
-	FlatScan scan = {flat, model, memory / 4, progress, argument, (int64) Min(facts, 1e18)};
+	FlatScan scan = {.flat = flat,
+					 .model = model,
+					 .slice_memory = memory / 4,
+					 .progress = progress,
+					 .argument = argument,
+					 .expected_rows = (int64) Min(facts, 1e18)};
 
 	*flat = (FlatTable){.context = context,
 						.cube = cube,

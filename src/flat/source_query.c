@@ -103,7 +103,8 @@ source_query_create(const Model *model, SourceSet sources)
 	SourceQuery *query = palloc(sizeof(SourceQuery));
 	int first = pg_rightmost_one_pos32(sources);
 
-	*query = (SourceQuery){model, make_parsestate(NULL), makeNode(Query)};
+	*query =
+		(SourceQuery){.model = model, .parser = make_parsestate(NULL), .query = makeNode(Query)};
 
 	Node *from = add_table(query, first);
 

@@ -30,7 +30,7 @@
 struct BlockWriter
 {
 	CellBuffer *pending;
-	Block *block;
+	CellBlock *block;
 	int max_cells;
 	int guess; /* slightly more cells than the next block should hold */
 	BlockSink sink;
@@ -48,10 +48,10 @@ require_sound(bool sound, const char *fault)
 				errhint("Rebuild the cube: call cube_build() with force => true."));
 }
 
-Block *
+CellBlock *
 block_create(int key_count, const SlotLayout *layout)
 {
-	Block *block = palloc0(sizeof(Block) + (key_count + layout->count) * sizeof(Column));
+	CellBlock *block = palloc0(sizeof(CellBlock) + (key_count + layout->count) * sizeof(Column));
 
 	block->key_count = key_count;
 	block->layout = layout;
@@ -68,7 +68,7 @@ block_height(Bytes payload)
 }
 
 void
-block_parse(Block *block, Bytes payload)
+block_parse(CellBlock *block, Bytes payload)
 {
 	block->height = block_height(payload);
 
@@ -100,7 +100,7 @@ block_parse(Block *block, Bytes payload)
 }
 
 size_t
-block_states_offset(const Block *block, int slot)
+block_states_offset(const CellBlock *block, int slot)
 {
 	size_t offset = 0;
 
@@ -111,7 +111,7 @@ block_states_offset(const Block *block, int slot)
 }
 
 void
-block_read_states(const Block *block, int slot, Bytes states, uint64 *words)
+block_read_states(const CellBlock *block, int slot, Bytes states, uint64 *words)
 {
 	const uint8 *next = states.data;
 	const uint8 *end = states.data + states.length;
@@ -132,7 +132,7 @@ block_read_states(const Block *block, int slot, Bytes states, uint64 *words)
 }
 
 void
-block_read(const Block *block, Bytes states, const int *keys, CellBuffer *buffer)
+block_read(const CellBlock *block, Bytes states, const int *keys, CellBuffer *buffer)
 {
 	Cells *cells = &buffer->cells;
 
@@ -197,7 +197,7 @@ cells_whose_states_fit(const Cells *cells, int first, int count)
 }
 
 static void
-plan_columns(Block *block, const Cells *cells, int first, int count)
+plan_columns(CellBlock *block, const Cells *cells, int first, int count)
 {
 	for (int key = 0; key < block->key_count; key++)
 		block->keys[key] = column_plan_keys(cells->keys[key] + first, count);
@@ -215,7 +215,7 @@ plan_columns(Block *block, const Cells *cells, int first, int count)
 }
 
 static size_t
-payload_size(const Block *block, int count)
+payload_size(const CellBlock *block, int count)
 {
 	size_t size = HEADER_BYTES + CHECKSUM_BYTES;
 
@@ -228,7 +228,7 @@ payload_size(const Block *block, int count)
 static void
 plan_block(BlockWriter *writer, const Cells *cells, int first, int available)
 {
-	Block *block = writer->block;
+	CellBlock *block = writer->block;
 	int planned = cells_whose_states_fit(cells, first, Min(available, writer->guess));
 
 	for (;;)
@@ -281,7 +281,7 @@ write_states(Column *column, const uint64 *words, int count, StringInfo states)
 static int
 write_block(BlockWriter *writer, const Cells *cells, int first, int available)
 {
-	Block *block = writer->block;
+	CellBlock *block = writer->block;
 	uint8 *to = writer->payload + HEADER_BYTES;
 
 	CHECK_FOR_INTERRUPTS();

@@ -11,7 +11,7 @@
 #include "storage/cells.h"
 #include "storage/column.h"
 
-typedef struct Block
+typedef struct CellBlock
 {
 	int height; /* 0 for cells, more for summaries of blocks */
 	int count;
@@ -19,24 +19,24 @@ typedef struct Block
 	const SlotLayout *layout;
 	Column *keys;
 	Column *slots;
-} Block;
+} CellBlock;
 
-extern Block *block_create(int key_count, const SlotLayout *layout);
+extern CellBlock *block_create(int key_count, const SlotLayout *layout);
 
 /* The height of a block that has not been checked yet. */
 extern int block_height(Bytes payload);
 
 /* Checks the bytes, which the block then points into. */
-extern void block_parse(Block *block, Bytes payload);
+extern void block_parse(CellBlock *block, Bytes payload);
 
 /* Where a slot's states begin among the block's.  Their length is the column's span. */
-extern size_t block_states_offset(const Block *block, int slot);
+extern size_t block_states_offset(const CellBlock *block, int slot);
 
 /* Checks one slot's states, and points the words into them. */
-extern void block_read_states(const Block *block, int slot, Bytes states, uint64 *words);
+extern void block_read_states(const CellBlock *block, int slot, Bytes states, uint64 *words);
 
 /* Decodes the given key columns and every slot.  The states stay where they are. */
-extern void block_read(const Block *block, Bytes states, const int *keys, CellBuffer *buffer);
+extern void block_read(const CellBlock *block, Bytes states, const int *keys, CellBuffer *buffer);
 
 /* Cuts cells into blocks as full as a page allows. */
 typedef struct BlockWriter BlockWriter;

@@ -41,7 +41,7 @@ typedef struct LayerWriter
 	BulkInsertState bulk;
 	StoredTree *tree;
 	int key_count;
-	Block *summary_block;
+	CellBlock *summary_block;
 	CellBuffer *summary;
 	BlockWriter *above[MAX_HEIGHT]; /* takes the summaries of the blocks of each height */
 	int64 written[MAX_HEIGHT];
@@ -59,8 +59,8 @@ struct LayerReader
 	StoredTree tree;
 	SummaryTest test;
 	void *argument;
-	Block *block;
-	Block *summary_block;
+	CellBlock *block;
+	CellBlock *summary_block;
 	CellBuffer *summaries;
 	List *waiting; /* numbers of blocks still to visit, the next one last */
 };
@@ -86,7 +86,7 @@ insert_block(LayerWriter *writer, Bytes payload, Bytes states)
 static void store_summaries(void *receiver, Bytes payload, Bytes states);
 
 static void
-store_block(LayerWriter *writer, const Block *block, Bytes payload, Bytes states)
+store_block(LayerWriter *writer, const CellBlock *block, Bytes payload, Bytes states)
 {
 	Cells *summary = &writer->summary->cells;
 	int height = block->height;
@@ -244,11 +244,11 @@ descend(LayerReader *reader, Bytes payload)
 	}
 }
 
-const Block *
+const CellBlock *
 layer_next(LayerReader *reader)
 {
 	MemoryContext caller = MemoryContextSwitchTo(reader->context);
-	const Block *found = NULL;
+	const CellBlock *found = NULL;
 
 	while (found == NULL && reader->waiting != NIL)
 	{

@@ -46,7 +46,7 @@ extern void layer_start(LayerReader *reader, const StoredTree *tree, int key_cou
 						const SlotLayout *layout, SummaryTest test, void *argument);
 
 /* The next block of cells, or NULL.  It lasts until the next call. */
-extern const Block *layer_next(LayerReader *reader);
+extern const CellBlock *layer_next(LayerReader *reader);
 
 /* Some bytes of that block's states, in the current memory context; a length of -1 for all. */
 extern Bytes layer_states(LayerReader *reader, size_t offset, int64 length);

@@ -16,7 +16,7 @@ typedef struct Run
 	Spool *payloads;
 	Spool *states;		 /* made when a block first has some */
 	BlockWriter *writer; /* until the run is first read */
-	Block *block;		 /* the one last read */
+	CellBlock *block;	 /* the one last read */
 } Run;
 
 extern Run *run_create(int key_count, const SlotLayout *layout);
