@@ -1,0 +1,101 @@
+/*
+ * import.c
+ *	  Putting the definition of an imported cube together.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "base/compat.h"
+#include "base/names.h"
+#include "kylin/import.h"
+#include "kylin/translation.h"
+
+static bool
+shares_column_name(const Output *dimension, List *dimensions)
+{
+	foreach_ptr(Output, other, dimensions)
+		if (other != dimension && pg_strcasecmp(other->column->name, dimension->column->name) == 0)
+			return true;
+	return false;
+}
+
+/* A lookup's column takes its alias as a prefix where its name alone would not tell it apart. */
+static void
+name_outputs(const Translation *translation, List *dimensions)
+{
+	List *taken = NIL;
+
+	foreach_ptr(Output, dimension, dimensions)
+	{
+		const StarTable *table = dimension->column->table;
+
+		CHECK_FOR_INTERRUPTS();
+		if (table != linitial(translation->star) && shares_column_name(dimension, dimensions))
+			dimension->name = psprintf("%s_%s", table->alias, dimension->name);
+	}
+	foreach_ptr(Output, output, list_concat_copy(dimensions, translation->measures))
+		output->name = name_claim(output->name, &taken);
+}
+
+static char *
+write_query(Translation *translation, List *dimensions, const char *from)
+{
+	StringInfo sql = makeStringInfo();
+	const char *filter = translate_filter(translation);
+
+	foreach_ptr(Output, output, list_concat_copy(dimensions, translation->measures))
+		appendStringInfo(sql, "%s%s AS %s", sql->len == 0 ? "SELECT " : ",\n       ", output->sql,
+						 quote_identifier(output->name));
+	appendStringInfo(sql, "\nFROM %s", from);
+	if (filter != NULL)
+		appendStringInfo(sql, "\nWHERE (%s)", filter);
+	for (int i = 1; i <= list_length(dimensions); i++)
+		appendStringInfo(sql, "%s%d", i == 1 ? "\nGROUP BY " : ", ", i);
+	return sql->data;
+}
+
+static void
+note_model(Translation *translation)
+{
+	const char *wanted = field_text(translation->cube, "model_name");
+	const char *given = field_text(translation->model, "name");
+
+	if (wanted != NULL && given != NULL && pg_strcasecmp(wanted, given) != 0)
+		note(translation, "the cube names model \"%s\", but is imported with model \"%s\"", wanted,
+			 given);
+	foreach_ptr(StarTable, table, translation->star)
+		if (table->is_fact_kind)
+			note(translation,
+				 "table \"%s\" of kind FACT becomes a lookup, whose key must be unique",
+				 table->alias);
+}
+
+KylinCube
+kylin_translate(Jsonb *model, Jsonb *cube, const char *schema)
+{
+	Translation translation = {.schema = schema};
+	KylinCube result;
+
+	translation.model = descriptor_root(model, "model", "fact_table");
+	translation.cube = descriptor_root(cube, "cube", "measures");
+	translation.star = star_read(translation.model);
+
+	/* This refuses joins that run in a circle, which the later steps would follow for ever. */
+	const char *from = star_from_clause(translation.star);
+
+	note_model(&translation);
+	translate_dimensions(&translation);
+	translate_measures(&translation);
+
+	List *dimensions = list_concat_copy(translation.stored, translation.derived);
+
+	name_outputs(&translation, dimensions);
+	result.name = field_text(translation.cube, "name");
+	result.query = write_query(&translation, dimensions, from);
+	result.options = DatumGetJsonbP(
+		DirectFunctionCall1(jsonb_in, CStringGetDatum(translate_options(&translation))));
+	result.notes = translation.notes;
+	return result;
+}
