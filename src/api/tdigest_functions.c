@@ -52,6 +52,7 @@ cuboid_tdigest_add(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(state);
 }
 
+/* With a third argument, the fraction, this rolls up the sketches of a cube. */
 PGDLLEXPORT Datum
 cuboid_tdigest_combine(PG_FUNCTION_ARGS)
 {
@@ -59,7 +60,9 @@ cuboid_tdigest_combine(PG_FUNCTION_ARGS)
 		return aggregate_return(fcinfo, aggregate_state(fcinfo));
 
 	Bytes saved = bytea_to_bytes(PG_GETARG_DATUM(1));
-	Percentile *state = percentile_state(fcinfo, take_double(&saved));
+	double fraction = PG_NARGS() > 2 ? DatumGetFloat8(aggregate_parameter(fcinfo, 2, "fraction"))
+									 : take_double(&saved);
+	Percentile *state = percentile_state(fcinfo, fraction);
 
 	tdigest_merge(state->digest, saved);
 	PG_RETURN_POINTER(state);

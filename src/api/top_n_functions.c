@@ -17,59 +17,72 @@ PG_FUNCTION_INFO_V1(cuboid_top_n_combine);
 PG_FUNCTION_INFO_V1(cuboid_top_n_serialize);
 PG_FUNCTION_INFO_V1(cuboid_top_n_final);
 
-static TopN *
-create_state(FunctionCallInfo fcinfo, KeyType type, int n)
+typedef struct TopKeys
+{
+	int n; /* a cube's sketch may have been made for more */
+	TopN *sketch;
+} TopKeys;
+
+static TopKeys *
+create_state(FunctionCallInfo fcinfo, KeyType type, int n, int sketch_n)
 {
 	MemoryContext caller = aggregate_enter(fcinfo);
-	TopN *top = top_n_create(&type, n);
+	TopKeys *state = palloc(sizeof(TopKeys));
 
+	*state = (TopKeys){n, top_n_create(&type, sketch_n)};
 	MemoryContextSwitchTo(caller);
-	return top;
+	return state;
 }
 
 PGDLLEXPORT Datum
 cuboid_top_n_add(PG_FUNCTION_ARGS)
 {
-	TopN *top = aggregate_state(fcinfo);
+	TopKeys *state = aggregate_state(fcinfo);
 
 	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
-		return aggregate_return(fcinfo, top);
+		return aggregate_return(fcinfo, state);
 
 	int n = DatumGetInt32(aggregate_parameter(fcinfo, 3, "n"));
 
-	if (top == NULL)
-		top = create_state(fcinfo,
-						   key_type(get_fn_expr_argtype(fcinfo->flinfo, 1), PG_GET_COLLATION()), n);
-	aggregate_require_same(n == top_n_limit(top), "n");
-	top_n_add(top, PG_GETARG_DATUM(1), PG_GETARG_NUMERIC(2));
-	PG_RETURN_POINTER(top);
+	if (state == NULL)
+		state = create_state(
+			fcinfo, key_type(get_fn_expr_argtype(fcinfo->flinfo, 1), PG_GET_COLLATION()), n, n);
+	aggregate_require_same(n == state->n, "n");
+	top_n_add(state->sketch, PG_GETARG_DATUM(1), PG_GETARG_NUMERIC(2));
+	PG_RETURN_POINTER(state);
 }
 
+/* With a third argument, n, this rolls up the sketches of a cube. */
 PGDLLEXPORT Datum
 cuboid_top_n_combine(PG_FUNCTION_ARGS)
 {
-	TopN *top = aggregate_state(fcinfo);
+	TopKeys *state = aggregate_state(fcinfo);
 
 	if (PG_ARGISNULL(1))
-		return aggregate_return(fcinfo, top);
+		return aggregate_return(fcinfo, state);
 
 	Bytes saved = bytea_to_bytes(PG_GETARG_DATUM(1));
-	int n = (int) take_varint(&saved);
-	KeyType type = take_key_type(&saved, top != NULL ? top_n_key_type(top) : NULL);
 
-	if (top == NULL)
-		top = create_state(fcinfo, type, n);
-	aggregate_require_same(n == top_n_limit(top), "n");
-	top_n_merge(top, saved);
-	PG_RETURN_POINTER(top);
+	sketch_require(take_byte(&saved) == FORMAT_TOP_N_TYPED);
+
+	int sketch_n = (int) take_varint(&saved);
+	int n = PG_NARGS() > 2 ? DatumGetInt32(aggregate_parameter(fcinfo, 2, "n")) : sketch_n;
+	KeyType type = take_key_type(&saved, state != NULL ? top_n_key_type(state->sketch) : NULL);
+
+	if (state == NULL)
+		state = create_state(fcinfo, type, n, sketch_n);
+	aggregate_require_same(n == state->n, "n");
+	top_n_merge(state->sketch, saved);
+	PG_RETURN_POINTER(state);
 }
 
 PGDLLEXPORT Datum
 cuboid_top_n_serialize(PG_FUNCTION_ARGS)
 {
+	TopKeys *state = aggregate_state(fcinfo);
 	StringInfo saved = makeStringInfo();
 
-	top_n_pass_on(aggregate_state(fcinfo), saved);
+	top_n_pass_on(state->sketch, saved);
 	return bytes_to_bytea(bytes_of(saved->data, saved->len));
 }
 
@@ -100,13 +113,15 @@ push_member(JsonbParseState **builder, char *name, FmgrInfo *converter, Datum da
 PGDLLEXPORT Datum
 cuboid_top_n_final(PG_FUNCTION_ARGS)
 {
-	TopN *top = aggregate_state(fcinfo);
-	FmgrInfo *convert_key = jsonb_converter(top_n_key_type(top)->codec.type);
+	TopKeys *state = aggregate_state(fcinfo);
+	FmgrInfo *convert_key = jsonb_converter(top_n_key_type(state->sketch)->codec.type);
 	FmgrInfo *convert_number = jsonb_converter(NUMERICOID);
 	JsonbParseState *builder = NULL;
 	int count;
-	TopEntry *entries = top_n_entries(top, &count);
+	TopEntry *entries = top_n_entries(state->sketch, state->n, &count);
 
+	if (count == 0)
+		PG_RETURN_NULL();
 	pushJsonbValue(&builder, WJB_BEGIN_ARRAY, NULL);
 	for (int i = 0; i < count; i++)
 	{

@@ -56,6 +56,17 @@ typedef struct MeasureKind
 
 	/* The input of "start" is the value's dictionary code. */
 	bool takes_codes;
+
+	/* The rest is for a kind that has an aggregate of its own, and is listed in sketches.c. */
+	const char *aggregate;
+
+	/* The input and the parameter of a call with these folded arguments; NULL if it has none. */
+	Expr *(*read_call)(List *arguments, Oid *parameter);
+	bool serves_lower_parameter;
+
+	/* An aggregate in our schema, over partial values and perhaps the call's last argument. */
+	const char *rollup;
+	bool rollup_takes_last;
 } MeasureKind;
 
 struct Measure
@@ -77,6 +88,7 @@ struct Measure
 	bool scale_varies;
 	bool reversed;
 	FmgrInfo function;
+	void *details;
 };
 
 /* The slots of every cell of a cube. */

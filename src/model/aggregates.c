@@ -6,6 +6,7 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
@@ -13,6 +14,9 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "base/compat.h"
+#include "base/table.h"
+#include "measure/sketches.h"
 #include "model/aggregates.h"
 #include "query/expr.h"
 
@@ -64,11 +68,45 @@ classify(const Aggref *call, AggregateCall *result)
 		result->family = AGGREGATE_FLOAT_VARIANCE;
 }
 
+/* The name of one of the extension's aggregates, in whatever schema that is installed; or NULL. */
+static const char *
+own_aggregate(Oid aggregate)
+{
+	Oid transition =
+		GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn, ObjectIdGetDatum(aggregate));
+
+	if (aggregate < FirstNormalObjectId ||
+		get_func_namespace(transition) != get_namespace_oid(CATALOG_SCHEMA, false))
+		return NULL;
+	return get_func_name(aggregate);
+}
+
+static AggregateCall
+own_call(const Aggref *call, const char *name)
+{
+	AggregateCall result = {AGGREGATE_SKETCH, .kind = sketch_kind(name)};
+	List *arguments = NIL;
+
+	foreach_node(TargetEntry, argument, call->args)
+		arguments = lappend(arguments, fold_expression(NULL, argument->expr));
+	if (strcmp(name, "cuboid_intersect_count") == 0)
+		result = (AggregateCall){AGGREGATE_INTERSECTION, linitial(arguments)};
+	else if (result.kind != NULL)
+		result.input = result.kind->read_call(arguments, &result.parameter);
+	if (result.input == NULL || call->aggdistinct != NIL || call->aggorder != NIL)
+		return (AggregateCall){AGGREGATE_OTHER};
+	result.input = make_if(call->aggfilter, result.input, NULL);
+	return result;
+}
+
 AggregateCall
 aggregate_call(const Aggref *call)
 {
 	AggregateCall result = {AGGREGATE_OTHER};
+	const char *own_name = own_aggregate(call->aggfnoid);
 
+	if (own_name != NULL)
+		return own_call(call, own_name);
 	if (call->aggkind != AGGKIND_NORMAL || list_length(call->args) > 1)
 		return result;
 	classify(call, &result);

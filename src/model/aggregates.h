@@ -5,7 +5,7 @@
 #ifndef CUBOID_AGGREGATES_H
 #define CUBOID_AGGREGATES_H
 
-#include "nodes/primnodes.h"
+#include "measure/measure.h"
 
 typedef enum AggregateFamily
 {
@@ -15,7 +15,9 @@ typedef enum AggregateFamily
 	AGGREGATE_AVERAGE,
 	AGGREGATE_EXTREME,
 	AGGREGATE_EXACT_VARIANCE,
-	AGGREGATE_FLOAT_VARIANCE
+	AGGREGATE_FLOAT_VARIANCE,
+	AGGREGATE_SKETCH,
+	AGGREGATE_INTERSECTION /* its input is the id */
 } AggregateFamily;
 
 typedef struct AggregateCall
@@ -26,6 +28,8 @@ typedef struct AggregateCall
 	Oid finish;		/* the aggregate's final function */
 	bool is_sample; /* for a variance */
 	bool is_root;
+	const MeasureKind *kind; /* for a sketch */
+	Oid parameter;
 } AggregateCall;
 
 /* Says nothing about DISTINCT. */

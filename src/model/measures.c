@@ -43,6 +43,10 @@ store_aggregate(Model *model, const Aggref *aggregate)
 			return store(model, &extreme_measure, call.input, call.order);
 		case AGGREGATE_FLOAT_VARIANCE:
 			return store(model, &moments_measure, call.input, InvalidOid);
+		case AGGREGATE_SKETCH:
+			return store(model, call.kind, call.input, call.parameter);
+		case AGGREGATE_INTERSECTION:
+			return store(model, &distinct_measure, call.input, InvalidOid);
 		case AGGREGATE_EXACT_VARIANCE:
 			return store(model, &sum_measure, call.input, InvalidOid) &&
 				   store(model, &sum_measure, square_of(call.input), InvalidOid);
@@ -61,10 +65,11 @@ store_aggregates(Node *node, Model *model)
 	if (!IsA(node, Aggref))
 		return expression_tree_walker(node, store_aggregates, model);
 	if (!store_aggregate(model, (Aggref *) node))
-		refuse_definition(psprintf("aggregate %s() cannot be rolled up from a cube",
-								   get_func_name(((Aggref *) node)->aggfnoid)),
-						  "Use count, count(DISTINCT), sum, avg, min, max, bool_and, bool_or, a "
-						  "variance or a standard deviation.");
+		refuse_definition(
+			psprintf("aggregate %s() cannot be rolled up from a cube",
+					 get_func_name(((Aggref *) node)->aggfnoid)),
+			"Use count, count(DISTINCT), sum, avg, min, max, bool_and, bool_or, a "
+			"variance, a standard deviation, or a sketch with valid constant arguments.");
 	if (list_length(model->measures) > 2 * MAX_MEASURES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("a cube can have at most %d measures", MAX_MEASURES),

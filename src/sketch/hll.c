@@ -147,10 +147,16 @@ add_mark(Hll *hll, uint32 mark)
 		hll->marks[hll->mark_count++] = mark;
 }
 
+static uint32
+mark_of(uint64 hash)
+{
+	return (hash >> (64 - PREFIX_BITS)) << RANK_BITS | rank_after(hash, PREFIX_BITS);
+}
+
 void
 hll_add(Hll *hll, uint64 hash)
 {
-	add_mark(hll, (hash >> (64 - PREFIX_BITS)) << RANK_BITS | rank_after(hash, PREFIX_BITS));
+	add_mark(hll, mark_of(hash));
 }
 
 static void
@@ -209,6 +215,14 @@ hll_save(Hll *hll, StringInfo to)
 		appendBinaryStringInfo(to, (char *) hll->registers, register_count(hll));
 	for (int i = 0; i < hll->mark_count; i++)
 		put_varint(to, hll->marks[i] - (i > 0 ? hll->marks[i - 1] : 0));
+}
+
+void
+hll_save_one(int bits, uint64 hash, StringInfo to)
+{
+	uint32 mark = mark_of(hash);
+
+	hll_save(&(Hll){.bits = bits, .mark_count = 1, .marks = &mark}, to);
 }
 
 /* What the empty registers, as a share of all, add to the harmonic sum. */

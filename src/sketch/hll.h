@@ -22,6 +22,7 @@ extern int64 hll_estimate(Hll *hll);
 /* Creates the sketch if it is NULL. */
 extern Hll *hll_merge(Hll *hll, Bytes saved);
 extern void hll_save(Hll *hll, StringInfo to);
+extern void hll_save_one(int bits, uint64 hash, StringInfo to);
 extern int hll_saved_bits(Bytes saved);
 
 #endif

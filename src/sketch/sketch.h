@@ -18,7 +18,8 @@ typedef enum SketchFormat
 	FORMAT_HLL_DENSE = 17,
 	FORMAT_TDIGEST = 18,
 	FORMAT_TOP_N = 19,
-	FORMAT_INTERSECTION = 20
+	FORMAT_TOP_N_TYPED = 20,
+	FORMAT_INTERSECTION = 21
 } SketchFormat;
 
 /* Each of these consumes the front of "rest", and raises an error where that is too short. */

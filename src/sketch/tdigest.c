@@ -250,3 +250,13 @@ tdigest_save(TDigest *digest, StringInfo to)
 			put_varint(to, digest->centroids[i].weight);
 	}
 }
+
+void
+tdigest_save_one(double value, StringInfo to)
+{
+	Centroid only;
+	TDigest digest = {.least = INFINITY, .greatest = -INFINITY, .room = 1, .centroids = &only};
+
+	tdigest_add(&digest, value);
+	tdigest_save(&digest, to);
+}

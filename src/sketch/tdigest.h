@@ -18,5 +18,6 @@ extern double tdigest_percentile(TDigest *digest, double fraction);
 /* Creates the sketch if it is NULL. */
 extern TDigest *tdigest_merge(TDigest *digest, Bytes saved);
 extern void tdigest_save(TDigest *digest, StringInfo to);
+extern void tdigest_save_one(double value, StringInfo to);
 
 #endif

@@ -105,12 +105,6 @@ top_n_create(const KeyType *type, int n)
 	return top;
 }
 
-int
-top_n_limit(const TopN *top)
-{
-	return top->n;
-}
-
 const KeyType *
 top_n_key_type(const TopN *top)
 {
@@ -270,20 +264,30 @@ top_n_save(TopN *top, StringInfo to)
 }
 
 void
+top_n_save_one(const KeyType *type, Datum key, Datum weight, StringInfo to)
+{
+	appendStringInfoChar(to, FORMAT_TOP_N);
+	appendStringInfoChar(to, false);
+	put_key(to, type, key);
+	put_string(to, bytea_to_bytes(weight));
+}
+
+void
 top_n_pass_on(TopN *top, StringInfo to)
 {
+	appendStringInfoChar(to, FORMAT_TOP_N_TYPED);
 	put_varint(to, top->n);
 	put_key_type(to, &top->keys->type);
 	top_n_save(top, to);
 }
 
 TopEntry *
-top_n_entries(const TopN *top, int *count)
+top_n_entries(const TopN *top, int limit, int *count)
 {
 	Candidate *ranking = rank_counters(top, false);
 	TopEntry *entries = palloc(top->keys->count * sizeof(TopEntry));
 
-	*count = Min(top->n, top->keys->count);
+	*count = Min(limit, top->keys->count);
 	for (int i = 0; i < *count; i++)
 	{
 		const Counter *counter = &top->counters[ranking[i].number];

@@ -23,7 +23,6 @@ typedef struct TopEntry
 
 /* An error if n is out of range. */
 extern TopN *top_n_create(const KeyType *type, int n);
-extern int top_n_limit(const TopN *top);
 extern const KeyType *top_n_key_type(const TopN *top);
 
 /* These two leave garbage in the current memory context. */
@@ -31,11 +30,12 @@ extern void top_n_add(TopN *top, Datum key, Numeric weight);
 extern void top_n_merge(TopN *top, Bytes saved);
 
 extern void top_n_save(TopN *top, StringInfo to);
+extern void top_n_save_one(const KeyType *type, Datum key, Datum weight, StringInfo to);
 
-/* For the next step of a query: n as a varint, the type of the keys, and the saved sketch. */
+/* For the next step of a query: FORMAT_TOP_N_TYPED, n, the type of the keys, the saved sketch. */
 extern void top_n_pass_on(TopN *top, StringInfo to);
 
-/* At most n entries, heaviest first and then by key. */
-extern TopEntry *top_n_entries(const TopN *top, int *count);
+/* At most "limit" entries, heaviest first and then by key. */
+extern TopEntry *top_n_entries(const TopN *top, int limit, int *count);
 
 #endif
