@@ -1,0 +1,208 @@
+/*
+ * build_functions.c
+ *	  Building, merging and dropping segments, as SQL functions.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/pg_authid.h"
+#include "executor/spi.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+#include "utils/tuplestore.h"
+
+#include "base/compat.h"
+#include "base/role.h"
+#include "build/maintain.h"
+#include "build/ranges.h"
+#include "build/tidy.h"
+
+PG_FUNCTION_INFO_V1(cuboid_cube_build);
+PG_FUNCTION_INFO_V1(cuboid_cube_merge);
+PG_FUNCTION_INFO_V1(cuboid_cube_purge);
+PG_FUNCTION_INFO_V1(cuboid_cube_maintain);
+PG_FUNCTION_INFO_V1(cuboid_running_jobs);
+
+enum
+{
+	ARGUMENT_NAME,
+	ARGUMENT_START,
+	ARGUMENT_END,
+	ARGUMENT_FORCE
+};
+
+static void
+require_writable(const char *command)
+{
+	PreventCommandIfReadOnly(command);
+	PreventCommandIfParallelMode(command);
+}
+
+static const Cube *
+cube_argument(FunctionCallInfo fcinfo, const char *command)
+{
+	require_writable(command);
+	if (PG_ARGISNULL(ARGUMENT_NAME))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("cube name must not be null"));
+
+	char *name = text_to_cstring(PG_GETARG_TEXT_PP(ARGUMENT_NAME));
+	const Cube *cube = NULL;
+
+	/* While we wait, it may be dropped, replaced or given away. */
+	while (cube == NULL || cube->id != cube_require_owned(name)->id)
+		cube = cube_lock_for_jobs(cube_require_owned(name));
+	return cube;
+}
+
+static int64
+bound_argument(FunctionCallInfo fcinfo, int argument, const Cube *cube, int64 if_null)
+{
+	if (PG_ARGISNULL(argument))
+		return if_null;
+
+	const Axis *axis = cube_require_model(cube)->options.axis;
+
+	if (axis == NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cube \"%s\" is not partitioned", cube->name),
+				errhint("Leave out the range, or set the option \"partition_by\"."));
+	return axis_parse(axis, text_to_cstring(PG_GETARG_TEXT_PP(argument)));
+}
+
+static Range
+range_arguments(FunctionCallInfo fcinfo, const Cube *cube)
+{
+	Range range = {bound_argument(fcinfo, ARGUMENT_START, cube, NULL_POSITION),
+				   bound_argument(fcinfo, ARGUMENT_END, cube, END_POSITION)};
+
+	if (range.start >= range.end)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("range %s is empty", range_show(cube->model->options.axis, range)),
+				errhint("A range includes its start and stops short of its end."));
+	return range;
+}
+
+static Datum
+job_result(FunctionCallInfo fcinfo, int64 job)
+{
+	fcinfo->isnull = job == 0;
+	return Int64GetDatum(job);
+}
+
+Datum
+cuboid_cube_build(PG_FUNCTION_ARGS)
+{
+	const Cube *cube = cube_argument(fcinfo, "cube_build()");
+
+	cube_require_model(cube);
+
+	BuildRequest request = {
+		.range = range_arguments(fcinfo, cube),
+		.force = !PG_ARGISNULL(ARGUMENT_FORCE) && PG_GETARG_BOOL(ARGUMENT_FORCE),
+		.by_hand = !PG_ARGISNULL(ARGUMENT_START) && !PG_ARGISNULL(ARGUMENT_END)};
+	RoleSwitch caller = role_become(relation_owner(cube->definition));
+	int64 job = cube_update(cube, request);
+
+	role_restore(caller);
+	return job_result(fcinfo, job);
+}
+
+Datum
+cuboid_cube_merge(PG_FUNCTION_ARGS)
+{
+	const Cube *cube = cube_argument(fcinfo, "cube_merge()");
+
+	cube_require_model(cube);
+
+	Range range = range_arguments(fcinfo, cube);
+	RoleSwitch caller = role_become(relation_owner(cube->definition));
+	int64 job = cube_merge_range(cube, range);
+
+	role_restore(caller);
+	return job_result(fcinfo, job);
+}
+
+Datum
+cuboid_cube_purge(PG_FUNCTION_ARGS)
+{
+	const Cube *cube = cube_argument(fcinfo, "cube_purge()");
+
+	return job_result(fcinfo, cube_purge_range(cube, range_arguments(fcinfo, cube)));
+}
+
+/* Copies of their ids, since the cubes do not outlive the transaction. */
+static List *
+cubes_to_maintain(FunctionCallInfo fcinfo)
+{
+	bool all = PG_ARGISNULL(ARGUMENT_NAME);
+	List *cubes =
+		all ? cubes_all()
+			: list_make1(cube_require_owned(text_to_cstring(PG_GETARG_TEXT_PP(ARGUMENT_NAME))));
+	List *ids = NIL;
+
+	foreach_ptr(Cube, cube, cubes)
+	{
+		if (!has_privs_of_role(GetUserId(), relation_owner(cube->definition)))
+			continue;
+		if (all && cube->model == NULL)
+			ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("skipping broken cube \"%s\"", cube->name),
+					errdetail_internal("%s", cube->fault));
+		else
+			ids = lappend(ids, memcpy(palloc(sizeof(int64)), &cube->id, sizeof(int64)));
+	}
+	return ids;
+}
+
+Datum
+cuboid_cube_maintain(PG_FUNCTION_ARGS)
+{
+	require_writable("cube_maintain()");
+	if (castNode(CallContext, fcinfo->context)->atomic || IsSubTransaction())
+		ereport(ERROR, errcode(ERRCODE_ACTIVE_SQL_TRANSACTION),
+				errmsg("cube_maintain() cannot run inside a transaction block"),
+				errdetail("It commits after each segment."),
+				errhint("Send the CALL by itself, or use cube_build()."));
+	SPI_connect_ext(SPI_OPT_NONATOMIC);
+	foreach_ptr(int64, id, cubes_to_maintain(fcinfo))
+		cube_maintain_in_steps(*id);
+	SPI_finish();
+	PG_RETURN_VOID();
+}
+
+Datum
+cuboid_running_jobs(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach_ptr(RunningJob, job, progress_read())
+	{
+		const Progress *progress = &job->progress;
+		const Cube *cube = cube_by_id(progress->cube);
+
+		if (cube == NULL || !(has_privs_of_role(GetUserId(), relation_owner(cube->definition)) ||
+							  has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS)))
+			continue;
+
+		Datum values[] = {CStringGetTextDatum(cube->name),
+						  Int64GetDatum(progress->job),
+						  Int32GetDatum(job->pid),
+						  TimestampTzGetDatum(progress->started),
+						  CStringGetTextDatum(phase_name((Phase) progress->phase)),
+						  Int32GetDatum(progress->layer),
+						  Int32GetDatum(progress->cuboids_done),
+						  Int32GetDatum(progress->cuboids_total),
+						  Int64GetDatum(progress->rows_done),
+						  Int64GetDatum(progress->rows_total)};
+
+		tuplestore_putvalues(result->setResult, result->setDesc, values,
+							 (bool[lengthof(values)]){0});
+	}
+	return (Datum) 0;
+}

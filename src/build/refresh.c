@@ -1,0 +1,141 @@
+/*
+ * refresh.c
+ *	  Building what is missing or stale.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+#include "build/cutter.h"
+#include "build/ranges.h"
+#include "build/refresh.h"
+#include "freshness/triggers.h"
+
+static bool
+is_outdated(const Inventory *inventory, const Segment *segment)
+{
+	return segment->format != inventory->cube->model->format;
+}
+
+/* The range of a segment of another format may not even be on today's axis. */
+static bool
+must_replace(const Inventory *inventory, int position, BuildRequest request)
+{
+	const Segment *segment = list_nth(inventory->segments, position);
+
+	if (is_outdated(inventory, segment))
+		return true;
+	if (!range_meets(request.range, segment->range))
+		return false;
+	if (inventory_is_stale(inventory, position))
+		return true;
+	return request.force && (!segment->is_gap || range_holds(request.range, segment->range));
+}
+
+/* Retention has dropped what lies before the horizon, and it must stay dropped. */
+static List *
+add_missing(List *ranges, Range missing, BuildRequest request, int64 horizon)
+{
+	missing = range_common(missing, request.range);
+	if (missing.start >= missing.end)
+		return ranges;
+	if (request.by_hand && request.range.end > horizon)
+		return ranges_extend(ranges, missing);
+	if (missing.start == NULL_POSITION)
+		ranges = ranges_extend(ranges, NULL_RANGE);
+	return ranges_extend(ranges, range_common(missing, (Range){horizon, END_POSITION}));
+}
+
+static int64
+horizon_of(const Inventory *inventory)
+{
+	const Model *model = inventory->cube->model;
+
+	if (model->options.retention == NULL || inventory->segments == NIL ||
+		is_outdated(inventory, linitial(inventory->segments)))
+		return NULL_POSITION;
+	return cutter_create(model, inventory->segments, NULL, 0).horizon;
+}
+
+/* A segment is rebuilt whole.  Of a gap, only what was asked for is: the rest becomes missing. */
+Work
+refresh_plan(const Inventory *inventory, BuildRequest request)
+{
+	Work work = {0};
+	int64 horizon = horizon_of(inventory);
+	int64 covered = NULL_POSITION;
+
+	for (int i = 0; i < list_length(inventory->segments); i++)
+	{
+		Segment *segment = list_nth(inventory->segments, i);
+		bool replace = must_replace(inventory, i, request);
+
+		if (replace)
+			work.dropped = lappend(work.dropped, segment);
+		if (replace && (segment->is_gap || is_outdated(inventory, segment)))
+			continue;
+		work.ranges =
+			add_missing(work.ranges, (Range){covered, segment->range.start}, request, horizon);
+		if (replace)
+			work.ranges = ranges_extend(work.ranges, segment->range);
+		covered = segment->range.end;
+	}
+	work.ranges = add_missing(work.ranges, (Range){covered, END_POSITION}, request, horizon);
+	return work;
+}
+
+static List *
+cut_ranges(const Model *model, const FlatTable *flat, List *ranges, List *kept)
+{
+	int count;
+	const Density *densities = flat_table_densities(flat, &count);
+	Cutter cutter = cutter_create(model, kept, densities, count);
+	List *cuts = NIL;
+
+	foreach_ptr(Range, range, ranges)
+		cuts = list_concat(cuts, cutter_cut(&cutter, *range, densities, count));
+	return cuts;
+}
+
+static List *
+build_ranges(Job *job, const Inventory *inventory, List *ranges, List *kept, bool by_hand)
+{
+	const Model *model = job->cube->model;
+	const Segment *latest = segments_latest(job->cube, kept);
+	FlatTable *flat = flat_table_read(job, ranges_to_array(ranges), list_length(ranges), latest);
+	bool cut = model->options.axis != NULL && (!by_hand || model->options.segment != NULL);
+	List *cuts = cut ? cut_ranges(model, flat, ranges, kept) : ranges;
+	List *segments = segments_build(job, flat, ranges_to_array(cuts), list_length(cuts), latest);
+
+	foreach_ptr(Segment, segment, segments)
+	{
+		segment->is_gap = cut && segment->rows == 0;
+		segment->fingerprints = sources_fingerprints(inventory->sources, segment->range);
+		segment->written = 0;
+	}
+	return segments;
+}
+
+int64
+cube_refresh(const Cube *cube, BuildRequest request)
+{
+	triggers_install(cube);
+
+	Inventory *inventory = inventory_take(cube);
+	Work work = refresh_plan(inventory, request);
+	List *kept = inventory_without(inventory, work.dropped);
+	int64 id = 0;
+
+	if (work.ranges != NIL || work.dropped != NIL)
+	{
+		Job *job = job_start(cube, "build", inventory->snapshot);
+		List *added = NIL;
+
+		if (work.ranges != NIL)
+			added = build_ranges(job, inventory, work.ranges, kept, request.by_hand);
+		inventory_publish(inventory, job, work.dropped, added);
+		id = job_finish(job);
+	}
+	marks_settle(cube, kept, inventory->snapshot);
+	inventory_release(inventory);
+	return id;
+}
