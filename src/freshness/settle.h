@@ -16,10 +16,9 @@ typedef struct SourceStates SourceStates;
 extern SourceStates *sources_capture(const Cube *cube);
 
 /*
- * Segment.fingerprints for any range.  Those of a capture made before the snapshot are always safe
- * to store: what changes later, even during the build, never matches them again.  A merged segment
- * may take them too, for the sources that are not "altered" in any of its parts, and 0 for the
- * others, which matches nothing.
+ * Segment.fingerprints for any range, once its rows have been read.  A source that has changed
+ * since the capture gets 0, which matches nothing.  A merged segment may take them too, but needs 0
+ * for the sources that are "altered" in any of its parts.
  */
 extern uint64 *sources_fingerprints(const SourceStates *states, Range range);
 

@@ -40,11 +40,17 @@ extern Axis *axis_create(List *columns, const char *format);
 extern List *axis_columns(const Axis *axis);
 extern bool axis_is_time(const Axis *axis);
 
+/* The format in effect, or "" if the column needs none. */
+extern const char *axis_format(const Axis *axis);
+
 /* The values are those of axis_columns().  Never an error, since writers call it. */
 extern int64 axis_position(const Axis *axis, const Datum *values, const bool *nulls);
 
 /* An immutable test of the columns that indexes and partition pruning can use; NULL for all. */
 extern Expr *axis_condition(const Axis *axis, Range range);
+
+/* Covers the rows whose first column is at least "lower" and below, or at most, "upper". */
+extern Range axis_cover(const Axis *axis, Datum lower, Datum upper, bool upper_included);
 
 /* Bounds and lengths as people write and read them. */
 extern int64 axis_parse(const Axis *axis, const char *bound);

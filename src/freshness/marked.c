@@ -1,0 +1,80 @@
+/*
+ * marked.c
+ *	  The segments that marks touch.
+ *
+ * Each step leaps to the first mark that could still matter, so the work is bounded by the segments
+ * and their waiting keys, however many marks there are.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+#include "freshness/marked.h"
+#include "freshness/marks.h"
+#include "freshness/waiting.h"
+
+/* "mark" is the first of its lane, here and below. */
+static void
+follow_positions(MarkReader *reader, Mark mark, List *segments, SourceSet *marked)
+{
+	for (int i = 0; i < list_length(segments); i++)
+	{
+		Range range = ((const Segment *) list_nth(segments, i))->range;
+
+		if (mark_range(mark).end <= range.start &&
+			!marks_seek(reader, &mark, position_grain(range.start, mark.level)))
+			return;
+		if (mark.grain < range.end)
+			marked[i] |= source_bit(FACT_SOURCE);
+	}
+}
+
+static bool
+awaits_marked_key(MarkReader *reader, Mark mark, const Segment *segment)
+{
+	int64 any = any_key(mark.source);
+
+	for (int i = 0; i < segment->waiting_count; i++)
+	{
+		int64 key = segment->waiting[i];
+
+		if (key < any || key >= any_key(mark.source + 1))
+			continue;
+		if (key == any || mark.grain == any)
+			return true;
+		if (mark.grain < key && !marks_seek(reader, &mark, key))
+			return false;
+		if (mark.grain == key)
+			return true;
+	}
+	return false;
+}
+
+static void
+follow_lane(MarkReader *reader, Mark mark, List *segments, SourceSet *marked)
+{
+	if (mark.level < LEVEL_WHOLE)
+	{
+		follow_positions(reader, mark, segments, marked);
+		return;
+	}
+	for (int i = 0; i < list_length(segments); i++)
+	{
+		const Segment *segment = list_nth(segments, i);
+
+		if (mark.level == LEVEL_WHOLE || awaits_marked_key(reader, mark, segment))
+			marked[i] |= source_bit(mark.source);
+	}
+}
+
+SourceSet *
+segments_marked(const Cube *cube, List *segments, SourceSet sources, Snapshot snapshot)
+{
+	SourceSet *marked = palloc0(list_length(segments) * sizeof(SourceSet));
+	MarkReader reader = marks_open(cube->id, snapshot);
+
+	for (Mark mark = BEFORE_MARKS; marks_next_lane(&reader, &mark);)
+		if (sources & source_bit(mark.source))
+			follow_lane(&reader, mark, segments, marked);
+	marks_close(&reader);
+	return marked;
+}

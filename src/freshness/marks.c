@@ -1,0 +1,298 @@
+/*
+ * marks.c
+ *	  Writing and reading marks.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "common/hashfn.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "utils/fmgroids.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "base/compat.h"
+#include "base/table.h"
+#include "freshness/marks.h"
+#include "freshness/waiting.h"
+
+#define MARK_COLUMNS 3
+#define LANES_PER_SOURCE 100
+
+/* A transaction that has made this many marks in a lane goes on with coarser ones. */
+#define MARKS_PER_LANE 1024
+#define LEVEL_STEP 8
+
+typedef struct MarkEntry
+{
+	Mark mark;
+	CommandId command;
+	char status;
+} MarkEntry;
+
+static inline int64
+lane_of(Mark mark)
+{
+	return (int64) mark.source * LANES_PER_SOURCE + mark.level;
+}
+
+#define SH_PREFIX mark_set
+#define SH_ELEMENT_TYPE MarkEntry
+#define SH_KEY_TYPE Mark
+#define SH_KEY mark
+#define SH_HASH_KEY(set, key)                                                                      \
+	murmurhash32((uint32) ((key).grain ^ ((key).grain >> 32)) + (uint32) lane_of(key))
+#define SH_EQUAL(set, a, b) ((a).grain == (b).grain && lane_of(a) == lane_of(b))
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+/* What this transaction has marked in one cube. */
+typedef struct Writer
+{
+	struct Writer *next;
+	int64 cube_id;
+	bool cube_exists;
+	mark_set_hash *made;
+	int level;
+	int counts[MAX_SOURCES]; /* of marks at that level, or of keys */
+} Writer;
+
+static Writer *writers;
+
+void
+marks_forget(void)
+{
+	while (writers != NULL)
+	{
+		Writer *writer = writers;
+
+		writers = writer->next;
+		mark_set_destroy(writer->made);
+		pfree(writer);
+	}
+}
+
+static void
+end_transaction(XactEvent event, void *argument)
+{
+	marks_forget();
+}
+
+static void
+end_subtransaction(SubXactEvent event, SubTransactionId id, SubTransactionId parent, void *argument)
+{
+	if (event == SUBXACT_EVENT_ABORT_SUB)
+		marks_forget();
+}
+
+/* A dump of the schema alone has triggers without cubes, whose marks nobody would delete. */
+static bool
+cube_exists(int64 cube_id)
+{
+	static int64 known[16];
+	int64 *slot = &known[(uint64) cube_id % lengthof(known)];
+
+	if (*slot != cube_id)
+	{
+		Relation cubes = own_table_open(CATALOG_SCHEMA, "cube_catalog", AccessShareLock);
+		SysScanDesc scan = rows_begin(cubes, SnapshotSelf, &cube_id, 1);
+
+		if (systable_getnext(scan) != NULL)
+			*slot = cube_id;
+		systable_endscan(scan);
+		table_close(cubes, AccessShareLock);
+	}
+	return cube_id > 0 && *slot == cube_id;
+}
+
+static Writer *
+writer_of(int64 cube_id)
+{
+	static bool registered;
+
+	for (Writer *writer = writers; writer != NULL; writer = writer->next)
+		if (writer->cube_id == cube_id)
+			return writer;
+	if (!registered)
+	{
+		RegisterXactCallback(end_transaction, NULL);
+		RegisterSubXactCallback(end_subtransaction, NULL);
+		registered = true;
+	}
+
+	Writer *writer = MemoryContextAlloc(TopTransactionContext, sizeof(Writer));
+
+	*writer = (Writer){.next = writers,
+					   .cube_id = cube_id,
+					   .cube_exists = cube_exists(cube_id),
+					   .made = mark_set_create(TopTransactionContext, 4, NULL)};
+	writers = writer;
+	return writer;
+}
+
+/* There are two indexes during a REINDEX CONCURRENTLY. */
+static void
+index_mark(Relation table, Oid index_oid, Datum *values, bool *nulls, ItemPointer row)
+{
+	Relation index = index_open(index_oid, RowExclusiveLock);
+	const int2vector *key = &index->rd_index->indkey;
+
+	if (key->dim1 != MARK_COLUMNS || key->values[0] != 1 || key->values[1] != 2 ||
+		key->values[2] != 3)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot maintain index \"%s\" on cuboid.marks", RelationGetRelationName(index)),
+			errhint("Drop the index."));
+	if (index->rd_index->indisready)
+		index_insert(index, values, nulls, row, table, UNIQUE_CHECK_NO, false, NULL);
+	index_close(index, NoLock);
+}
+
+static void
+insert_mark(int64 cube_id, Mark mark, CommandId command)
+{
+	PreventCommandIfReadOnly("marking a cube");
+
+	Relation table = own_table_open(CATALOG_SCHEMA, "marks", RowExclusiveLock);
+	Datum values[] = {Int64GetDatum(cube_id), Int64GetDatum(lane_of(mark)),
+					  Int64GetDatum(mark.grain)};
+	bool nulls[MARK_COLUMNS] = {0};
+	HeapTuple row = heap_form_tuple(RelationGetDescr(table), values, nulls);
+
+	(void) GetCurrentCommandId(true);
+	heap_insert(table, row, command, 0, NULL);
+	foreach_oid(index, RelationGetIndexList(table))
+		index_mark(table, index, values, nulls, &row->t_self);
+	table_close(table, NoLock);
+}
+
+/*
+ * False if the mark is already there.  It is made in the name of the statement that wrote the row,
+ * even if that one's triggers have run others since, so that no snapshot sees only the row.
+ */
+static bool
+add_mark(Writer *writer, Mark mark)
+{
+	CommandId command = ActiveSnapshotSet() ? GetActiveSnapshot()->curcid : FirstCommandId;
+	MarkEntry *entry = mark_set_lookup(writer->made, mark);
+	bool found;
+
+	if (!writer->cube_exists || (entry != NULL && entry->command <= command))
+		return false;
+	insert_mark(writer->cube_id, mark, command);
+	mark_set_insert(writer->made, mark, &found)->command = command;
+	return true;
+}
+
+void
+mark_position(int64 cube_id, int64 position)
+{
+	Writer *writer = writer_of(cube_id);
+	Mark mark = {FACT_SOURCE, position == NULL_POSITION ? 0 : writer->level};
+
+	mark.grain = position_grain(position, mark.level);
+	if (add_mark(writer, mark) && ++writer->counts[FACT_SOURCE] == MARKS_PER_LANE)
+	{
+		writer->level = Min(writer->level + LEVEL_STEP, LEVEL_WHOLE - LEVEL_STEP);
+		writer->counts[FACT_SOURCE] = 0;
+	}
+}
+
+void
+mark_source(int64 cube_id, int source)
+{
+	add_mark(writer_of(cube_id), (Mark){source, LEVEL_WHOLE});
+}
+
+void
+mark_key(int64 cube_id, int source, int64 key)
+{
+	Writer *writer = writer_of(cube_id);
+
+	if (writer->counts[source] >= MARKS_PER_LANE)
+		key = any_key(source);
+	if (add_mark(writer, (Mark){source, LEVEL_KEY, key}))
+		writer->counts[source]++;
+}
+
+void
+marks_delete(int64 cube_id, Snapshot snapshot)
+{
+	Relation table = own_table_open(CATALOG_SCHEMA, "marks", RowExclusiveLock);
+
+	rows_delete(table, snapshot, &cube_id, 1);
+	table_close(table, NoLock);
+	marks_forget();
+}
+
+Range
+mark_range(Mark mark)
+{
+	if (mark.level >= LEVEL_WHOLE)
+		return WHOLE_RANGE;
+
+	int64 last = mark.grain | ((INT64CONST(1) << mark.level) - 1);
+
+	return (Range){mark.grain, Min(last, END_POSITION - 1) + 1};
+}
+
+MarkReader
+marks_open(int64 cube_id, Snapshot snapshot)
+{
+	Relation table = own_table_open(CATALOG_SCHEMA, "marks", AccessShareLock);
+	Relation index = index_open(own_table_index(table), AccessShareLock);
+
+	return (MarkReader){.cube_id = cube_id,
+						.table = table,
+						.index = index,
+						.scan = begin_index_scan(table, index, snapshot, MARK_COLUMNS),
+						.slot = table_slot_create(table, NULL)};
+}
+
+void
+marks_close(MarkReader *reader)
+{
+	ExecDropSingleTupleTableSlot(reader->slot);
+	index_endscan(reader->scan);
+	index_close(reader->index, NoLock);
+	table_close(reader->table, NoLock);
+}
+
+static bool
+first_mark(MarkReader *reader, Mark *mark, bool later_lane, int64 grain)
+{
+	ScanKeyData keys[MARK_COLUMNS];
+
+	CHECK_FOR_INTERRUPTS();
+	ScanKeyInit(&keys[0], 1, BTEqualStrategyNumber, F_INT8EQ, Int64GetDatum(reader->cube_id));
+	ScanKeyInit(&keys[1], 2, later_lane ? BTGreaterStrategyNumber : BTEqualStrategyNumber,
+				later_lane ? F_INT8GT : F_INT8EQ, Int64GetDatum(lane_of(*mark)));
+	ScanKeyInit(&keys[2], 3, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(grain));
+	index_rescan(reader->scan, keys, MARK_COLUMNS, NULL, 0);
+	if (!index_getnext_slot(reader->scan, ForwardScanDirection, reader->slot))
+		return false;
+	slot_getallattrs(reader->slot);
+
+	int lane = (int) DatumGetInt64(reader->slot->tts_values[1]);
+
+	*mark = (Mark){lane / LANES_PER_SOURCE, lane % LANES_PER_SOURCE,
+				   DatumGetInt64(reader->slot->tts_values[2])};
+	return true;
+}
+
+bool
+marks_next_lane(MarkReader *reader, Mark *mark)
+{
+	return first_mark(reader, mark, true, PG_INT64_MIN);
+}
+
+bool
+marks_seek(MarkReader *reader, Mark *mark, int64 grain)
+{
+	return first_mark(reader, mark, false, grain);
+}

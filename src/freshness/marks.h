@@ -1,0 +1,67 @@
+/*
+ * marks.h
+ *	  The rows of cuboid.marks: (cube, lane, grain).
+ *
+ * A writer inserts marks and never reads them, so writers do not wait for one another, and a
+ * snapshot sees a mark whenever it sees the write.  A lane is a source and a level:
+ *
+ *	0 to 56		the facts at the 2^level positions from the grain on
+ *	LEVEL_WHOLE any row of the source
+ *	LEVEL_KEY	a new row of a lookup; the grain is its key, as in waiting.h
+ */
+#ifndef CUBOID_MARKS_H
+#define CUBOID_MARKS_H
+
+#include "access/genam.h"
+#include "executor/tuptable.h"
+#include "utils/rel.h"
+
+#include "model/axis.h"
+
+#define LEVEL_WHOLE 64
+#define LEVEL_KEY 65
+
+typedef struct Mark
+{
+	int source;
+	int level;
+	int64 grain;
+} Mark;
+
+extern void mark_position(int64 cube_id, int64 position);
+extern void mark_source(int64 cube_id, int source);
+extern void mark_key(int64 cube_id, int source, int64 key);
+
+/* Makes this transaction mark its writes again, as it must once a build has seen its marks. */
+extern void marks_forget(void);
+extern void marks_delete(int64 cube_id, Snapshot snapshot);
+
+static inline int64
+position_grain(int64 position, int level)
+{
+	return (int64) ((uint64) position >> level << level);
+}
+
+/* The positions that a mark of the fact table stands for. */
+extern Range mark_range(Mark mark);
+
+/* Skips through the visible marks of a cube, at one descent of the index for each step. */
+typedef struct MarkReader
+{
+	int64 cube_id;
+	Relation table;
+	Relation index;
+	IndexScanDesc scan;
+	TupleTableSlot *slot;
+} MarkReader;
+
+extern MarkReader marks_open(int64 cube_id, Snapshot snapshot);
+extern void marks_close(MarkReader *reader);
+
+#define BEFORE_MARKS ((Mark){.level = -1})
+
+/* These move *mark, if they can, to the first of a later lane, or of its lane from a grain on. */
+extern bool marks_next_lane(MarkReader *reader, Mark *mark);
+extern bool marks_seek(MarkReader *reader, Mark *mark, int64 grain);
+
+#endif

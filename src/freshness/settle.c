@@ -1,0 +1,131 @@
+/*
+ * settle.c
+ *	  A build's side of freshness.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+#include "freshness/marked.h"
+#include "freshness/marks.h"
+#include "freshness/settle.h"
+#include "freshness/source_state.h"
+
+struct SourceStates
+{
+	const Cube *cube;
+	SourceState states[MAX_SOURCES];
+};
+
+SourceStates *
+sources_capture(const Cube *cube)
+{
+	SourceStates *capture = palloc0(sizeof(SourceStates));
+
+	capture->cube = cube;
+	for (int source = 0; source < cube->model->source_count; source++)
+	{
+		const SourceState *state = source_state(cube, source, WHOLE_RANGE);
+		SourceState *copy = &capture->states[source];
+
+		copy->seed = state->seed;
+		foreach_ptr(Leaf, leaf, state->leaves)
+			copy->leaves = lappend(copy->leaves, memcpy(palloc(sizeof(Leaf)), leaf, sizeof(Leaf)));
+	}
+	marks_forget();
+	return capture;
+}
+
+/* A partition that was attached in time to be read, and is detached later, is in neither alone. */
+uint64 *
+sources_fingerprints(const SourceStates *states, Range range)
+{
+	int count = states->cube->model->source_count;
+	uint64 *fingerprints = palloc(count * sizeof(uint64));
+
+	for (int source = 0; source < count; source++)
+	{
+		uint64 before = source_fingerprint(&states->states[source], range);
+		uint64 after = source_fingerprint(source_state(states->cube, source, range), range);
+
+		fingerprints[source] = before == after ? before : NO_FINGERPRINT;
+	}
+	return fingerprints;
+}
+
+static int
+compare_starts(const ListCell *a, const ListCell *b)
+{
+	int64 first = ((const Range *) lfirst(a))->start;
+	int64 second = ((const Range *) lfirst(b))->start;
+
+	return (first > second) - (first < second);
+}
+
+static List *
+add_lane_ranges(List *ranges, MarkReader *reader, Mark mark)
+{
+	for (bool more = true; more;)
+	{
+		Range *range = palloc(sizeof(Range));
+
+		*range = mark_range(mark);
+		ranges = lappend(ranges, range);
+		more = range->end != END_POSITION && marks_seek(reader, &mark, range->end);
+	}
+	return ranges;
+}
+
+Range *
+marked_ranges(const Cube *cube, Snapshot snapshot, int *count)
+{
+	MarkReader reader = marks_open(cube->id, snapshot);
+	List *all = NIL;
+
+	for (Mark mark = BEFORE_MARKS; marks_next_lane(&reader, &mark) && mark.source == FACT_SOURCE;)
+		all = add_lane_ranges(all, &reader, mark);
+	marks_close(&reader);
+	list_sort(all, compare_starts);
+
+	Range *ranges = palloc(list_length(all) * sizeof(Range));
+
+	*count = 0;
+	foreach_ptr(Range, range, all)
+	{
+		if (*count > 0 && range->start <= ranges[*count - 1].end)
+			ranges[*count - 1].end = Max(ranges[*count - 1].end, range->end);
+		else
+			ranges[(*count)++] = *range;
+	}
+	list_free_deep(all);
+	return ranges;
+}
+
+static int
+compare_segments(const ListCell *a, const ListCell *b)
+{
+	int64 first = ((const Segment *) lfirst(a))->range.start;
+	int64 second = ((const Segment *) lfirst(b))->range.start;
+
+	return (first > second) - (first < second);
+}
+
+void
+marks_settle(const Cube *cube, List *kept, Snapshot snapshot)
+{
+	List *segments = list_copy(kept);
+
+	list_sort(segments, compare_segments);
+
+	SourceSet *marked = segments_marked(cube, segments, ~(SourceSet) 0, snapshot);
+
+	for (int i = 0; i < list_length(segments); i++)
+	{
+		Segment segment = *(const Segment *) list_nth(segments, i);
+
+		if ((marked[i] & ~segment.written) == 0)
+			continue;
+		segment.written |= marked[i];
+		segment_update(cube, &segment, snapshot);
+	}
+	marks_delete(cube->id, snapshot);
+}
