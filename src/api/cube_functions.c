@@ -31,7 +31,7 @@ optional_jsonb(FunctionCallInfo fcinfo, int argument)
 	return PG_ARGISNULL(argument) ? NULL : PG_GETARG_JSONB_P(argument);
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_create(PG_FUNCTION_ARGS)
 {
 	char *name = required_text(fcinfo, 0, "name");
@@ -40,14 +40,14 @@ cuboid_cube_create(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_alter(PG_FUNCTION_ARGS)
 {
 	cube_alter(required_text(fcinfo, 0, "name"), optional_jsonb(fcinfo, 1));
 	PG_RETURN_VOID();
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_drop(PG_FUNCTION_ARGS)
 {
 	char *name = required_text(fcinfo, 0, "name");
@@ -81,7 +81,7 @@ definition_text(const Cube *cube)
 	return sql;
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_definition(PG_FUNCTION_ARGS)
 {
 	const Cube *cube = cube_require(required_text(fcinfo, 0, "name"));

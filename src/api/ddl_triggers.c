@@ -19,7 +19,7 @@ PG_FUNCTION_INFO_V1(cuboid_after_drop);
 PG_FUNCTION_INFO_V1(cuboid_before_alter);
 PG_FUNCTION_INFO_V1(cuboid_after_alter);
 
-Datum
+PGDLLEXPORT Datum
 cuboid_catalog_changed(PG_FUNCTION_ARGS)
 {
 	directory_invalidate();
@@ -27,7 +27,7 @@ cuboid_catalog_changed(PG_FUNCTION_ARGS)
 }
 
 /* A cube goes with its definition. */
-Datum
+PGDLLEXPORT Datum
 cuboid_after_drop(PG_FUNCTION_ARGS)
 {
 	for (const Cube *cube; (cube = cube_orphaned()) != NULL;)
@@ -60,7 +60,7 @@ rename_partition_column(const Cube *cube, const RenameStmt *rename)
  * "partition_by" may name a column that the definition does not.  This runs while the old name
  * still finds it, and is undone if the statement fails.
  */
-Datum
+PGDLLEXPORT Datum
 cuboid_before_alter(PG_FUNCTION_ARGS)
 {
 	const RenameStmt *rename = (RenameStmt *) statement_of(fcinfo);
@@ -79,7 +79,7 @@ cuboid_before_alter(PG_FUNCTION_ARGS)
 }
 
 /* Whoever is given the definition is given the cube. */
-Datum
+PGDLLEXPORT Datum
 cuboid_after_alter(PG_FUNCTION_ARGS)
 {
 	const AlterTableStmt *alter = (AlterTableStmt *) statement_of(fcinfo);

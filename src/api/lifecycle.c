@@ -167,6 +167,18 @@ same_dimensions(const Model *before, const Model *after)
 	return true;
 }
 
+static bool
+same_axis(const Model *before, const Model *after)
+{
+	const Axis *first = before ? before->options.axis : NULL;
+	const Axis *second = after->options.axis;
+
+	if (first == NULL || second == NULL)
+		return before != NULL && first == second;
+	return equal(axis_columns(first), axis_columns(second)) &&
+		   strcmp(axis_format(first), axis_format(second)) == 0;
+}
+
 void
 cube_alter(const char *name, Jsonb *changes)
 {
@@ -180,6 +192,8 @@ cube_alter(const char *name, Jsonb *changes)
 	const Model *model = model_create(definition, listing.options);
 
 	role_restore(previous);
+	if (!same_axis(cube->model, model))
+		triggers_remove(cube->id);
 	if (!same_dimensions(cube->model, model))
 		cells_view_drop(cube);
 	directory_update(&listing);

@@ -70,7 +70,7 @@ emit(FunctionCallInfo fcinfo, Row *row)
 	tuplestore_putvalues(result->setResult, result->setDesc, row->values, row->nulls);
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_id(PG_FUNCTION_ARGS)
 {
 	foreach_ptr(Listing, listing, directory_read())
@@ -90,7 +90,7 @@ names_in_cuboid(const Model *model, CuboidId cuboid)
 	return names;
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_model_of(PG_FUNCTION_ARGS)
 {
 	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
@@ -198,7 +198,7 @@ emit_segment(FunctionCallInfo fcinfo, const Cube *cube, const Segment *segment, 
 	emit(fcinfo, &row);
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_segments_of(PG_FUNCTION_ARGS)
 {
 	const Cube *cube;
@@ -263,7 +263,7 @@ emit_cuboid(FunctionCallInfo fcinfo, const Model *model, List *copies, int start
 	return end;
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cuboids_of(PG_FUNCTION_ARGS)
 {
 	const Cube *cube;

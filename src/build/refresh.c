@@ -8,6 +8,7 @@
 #include "build/cutter.h"
 #include "build/ranges.h"
 #include "build/refresh.h"
+#include "catalog/data_tables.h"
 #include "freshness/triggers.h"
 
 static bool
@@ -119,6 +120,7 @@ int64
 cube_refresh(const Cube *cube, BuildRequest request)
 {
 	triggers_install(cube);
+	data_tables_prepare(cube);
 
 	Inventory *inventory = inventory_take(cube);
 	Work work = refresh_plan(inventory, request);

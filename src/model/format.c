@@ -42,6 +42,15 @@ digest_codec(uint64 digest, const Codec *codec)
 	return digest_number(digest, codec->length * 2 + codec->by_value);
 }
 
+/* The ranges of segments are in the units of the axis. */
+static uint64
+digest_axis(uint64 digest, const Axis *axis)
+{
+	if (axis == NULL)
+		return digest;
+	return digest_string(digest_number(digest, axis_is_time(axis)), axis_format(axis));
+}
+
 uint64
 model_format(const Model *model, List *stored)
 {
@@ -49,7 +58,7 @@ model_format(const Model *model, List *stored)
 
 	visit_vars((Node *) stored, digest_column, &columns);
 
-	uint64 digest = columns.digest;
+	uint64 digest = digest_axis(columns.digest, model->options.axis);
 
 	foreach_ptr(Attribute, derived, model->derived)
 		digest ^= digest_string(0, derived->name);
