@@ -18,6 +18,11 @@ CREATE PROCEDURE cube_maintain(name text DEFAULT NULL)
 COMMENT ON PROCEDURE cube_maintain(text) IS
 	'build, merge and expire one cube or all of one''s own, committing after each segment';
 
+CREATE FUNCTION cube_verify(name text) RETURNS TABLE (segment bigint, cuboid bigint, fault text)
+	AS 'MODULE_PATHNAME', 'cuboid_cube_verify' LANGUAGE c ROWS 1;
+COMMENT ON FUNCTION cube_verify(text) IS
+	'check the stored cuboids against their checksums and the source; a row for each fault';
+
 CREATE VIEW cuboid.jobs WITH (security_barrier) AS
 	SELECT c.name AS cube, j.id AS job, j.kind, j.started, j.duration, j.rows, j.segments_added,
 		j.segments_dropped

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/pg_authid.h"
 #include "executor/spi.h"
 #include "funcapi.h"
 #include "miscadmin.h"
@@ -20,11 +19,13 @@
 #include "build/maintain.h"
 #include "build/ranges.h"
 #include "build/tidy.h"
+#include "build/verify.h"
 
 PG_FUNCTION_INFO_V1(cuboid_cube_build);
 PG_FUNCTION_INFO_V1(cuboid_cube_merge);
 PG_FUNCTION_INFO_V1(cuboid_cube_purge);
 PG_FUNCTION_INFO_V1(cuboid_cube_maintain);
+PG_FUNCTION_INFO_V1(cuboid_cube_verify);
 PG_FUNCTION_INFO_V1(cuboid_running_jobs);
 
 enum
@@ -42,15 +43,21 @@ require_writable(const char *command)
 	PreventCommandIfParallelMode(command);
 }
 
+static char *
+name_argument(FunctionCallInfo fcinfo)
+{
+	if (PG_ARGISNULL(ARGUMENT_NAME))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("cube name must not be null"));
+	return text_to_cstring(PG_GETARG_TEXT_PP(ARGUMENT_NAME));
+}
+
 static const Cube *
 cube_argument(FunctionCallInfo fcinfo, const char *command)
 {
 	require_writable(command);
-	if (PG_ARGISNULL(ARGUMENT_NAME))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("cube name must not be null"));
 
-	char *name = text_to_cstring(PG_GETARG_TEXT_PP(ARGUMENT_NAME));
+	char *name = name_argument(fcinfo);
 	const Cube *cube = NULL;
 
 	/* While we wait, it may be dropped, replaced or given away. */
@@ -105,7 +112,7 @@ cuboid_cube_build(PG_FUNCTION_ARGS)
 		.range = range_arguments(fcinfo, cube),
 		.force = !PG_ARGISNULL(ARGUMENT_FORCE) && PG_GETARG_BOOL(ARGUMENT_FORCE),
 		.by_hand = !PG_ARGISNULL(ARGUMENT_START) && !PG_ARGISNULL(ARGUMENT_END)};
-	RoleSwitch caller = role_become(relation_owner(cube->definition));
+	RoleSwitch caller = role_become(cube->owner);
 	int64 job = cube_update(cube, request);
 
 	role_restore(caller);
@@ -120,7 +127,7 @@ cuboid_cube_merge(PG_FUNCTION_ARGS)
 	cube_require_model(cube);
 
 	Range range = range_arguments(fcinfo, cube);
-	RoleSwitch caller = role_become(relation_owner(cube->definition));
+	RoleSwitch caller = role_become(cube->owner);
 	int64 job = cube_merge_range(cube, range);
 
 	role_restore(caller);
@@ -140,14 +147,12 @@ static List *
 cubes_to_maintain(FunctionCallInfo fcinfo)
 {
 	bool all = PG_ARGISNULL(ARGUMENT_NAME);
-	List *cubes =
-		all ? cubes_all()
-			: list_make1(cube_require_owned(text_to_cstring(PG_GETARG_TEXT_PP(ARGUMENT_NAME))));
+	List *cubes = all ? cubes_all() : list_make1(cube_require_owned(name_argument(fcinfo)));
 	List *ids = NIL;
 
 	foreach_ptr(Cube, cube, cubes)
 	{
-		if (!has_privs_of_role(GetUserId(), relation_owner(cube->definition)))
+		if (!has_privs_of_role(GetUserId(), cube->owner))
 			continue;
 		if (all && cube->model == NULL)
 			ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -176,6 +181,30 @@ cuboid_cube_maintain(PG_FUNCTION_ARGS)
 }
 
 Datum
+cuboid_cube_verify(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	const Cube *cube = cube_require_owned(name_argument(fcinfo));
+
+	cube_require_model(cube);
+	InitMaterializedSRF(fcinfo, 0);
+
+	RoleSwitch caller = role_become(cube->owner);
+
+	foreach_ptr(Fault, fault, cube_faults(cube))
+	{
+		Datum values[] = {Int64GetDatum(fault->segment != NULL ? fault->segment->id : 0),
+						  UInt64GetDatum(fault->cuboid != NULL ? fault->cuboid->id : 0),
+						  CStringGetTextDatum(fault->description)};
+
+		tuplestore_putvalues(result->setResult, result->setDesc, values,
+							 (bool[]){fault->segment == NULL, fault->cuboid == NULL, false});
+	}
+	role_restore(caller);
+	return (Datum) 0;
+}
+
+Datum
 cuboid_running_jobs(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
@@ -186,8 +215,7 @@ cuboid_running_jobs(PG_FUNCTION_ARGS)
 		const Progress *progress = &job->progress;
 		const Cube *cube = cube_by_id(progress->cube);
 
-		if (cube == NULL || !(has_privs_of_role(GetUserId(), relation_owner(cube->definition)) ||
-							  has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS)))
+		if (cube == NULL || !cube_may_inspect(cube))
 			continue;
 
 		Datum values[] = {CStringGetTextDatum(cube->name),

@@ -23,9 +23,6 @@ cube_lock_for_jobs(const Cube *cube)
 			errmsg("cannot change the segments of cube \"%s\" at this isolation level", cube->name),
 			errhint("Use a transaction of isolation level READ COMMITTED."));
 
-	/* The sources come first, as they do for whoever drops one of them or the cube. */
-	for (int i = 0; cube->model != NULL && i < cube->model->source_count; i++)
-		LockRelationOid(cube->model->sources[i].relid, AccessShareLock);
 	LockRelationOid(cube->definition, ShareUpdateExclusiveLock);
 	return cube_by_id(cube->id);
 }
@@ -42,9 +39,8 @@ inventory_take(const Cube *cube)
 	inventory->snapshot = RegisterSnapshot(GetTransactionSnapshot());
 	inventory->segments = segments_read(cube, inventory->snapshot);
 	if (cube->model != NULL)
-		inventory->staleness = segments_staleness(
-			cube, inventory->segments,
-			(SourceSet) ((UINT64CONST(1) << cube->model->source_count) - 1), inventory->snapshot);
+		inventory->staleness = segments_staleness(cube, inventory->segments,
+												  every_source(cube->model), inventory->snapshot);
 	return inventory;
 }
 
@@ -67,33 +63,31 @@ inventory_without(const Inventory *inventory, List *dropped)
 	return list_difference_ptr(inventory->segments, dropped);
 }
 
-static bool
-any_has_rows(List *segments)
-{
-	foreach_ptr(Segment, segment, segments)
-		if (segment->rows > 0)
-			return true;
-	return false;
-}
-
-/* The snapshot does not see the generation that the job has just begun. */
+/*
+ * Deletes the pieces that no segment knows of any more.  The next build goes on from the latest
+ * segment's codes, and would collide with them.
+ */
 static void
-delete_dictionaries(const Inventory *inventory)
+trim_dictionaries(const Inventory *inventory, List *segments)
 {
-	Relation table =
-		own_table_open(DATA_SCHEMA, inventory->cube->dictionary_table, RowExclusiveLock);
+	const Segment *latest = NULL;
 
-	rows_delete(table, inventory->snapshot, NULL, 0);
+	/* Unlike segments_latest(), this serves a broken cube. */
+	foreach_ptr(Segment, segment, segments)
+		if (segment->rows > 0 && (latest == NULL || segment->version > latest->version))
+			latest = segment;
+
+	Oid relid = own_relid(DATA_SCHEMA, inventory->cube->dictionary_table);
+	Relation table = OidIsValid(relid) ? table_open(relid, RowExclusiveLock) : NULL;
+
+	if (table == NULL)
+		return;
+	if (latest == NULL)
+		rows_delete(table, inventory->snapshot, NULL, 0);
+	else
+		pieces_trim(table, inventory->snapshot, latest->generation, latest->code_limits,
+					latest->attribute_count);
 	table_close(table, NoLock);
-}
-
-static bool
-keeps_generation(const Job *job, List *kept, List *added)
-{
-	foreach_ptr(Segment, segment, added)
-		if (segment->rows > 0 && segment->generation != job->id)
-			return true;
-	return any_has_rows(kept);
 }
 
 void
@@ -109,8 +103,7 @@ inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *add
 		segment_insert(cube, segment);
 		job->rows += segment->rows;
 	}
-	if (!keeps_generation(job, inventory_without(inventory, dropped), added))
-		delete_dictionaries(inventory);
+	trim_dictionaries(inventory, list_concat(inventory_without(inventory, dropped), added));
 	job->segments_dropped = list_length(dropped);
 	job->segments_added = list_length(added);
 	cube_invalidate(cube);

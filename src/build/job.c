@@ -8,7 +8,6 @@
 
 #include "access/htup_details.h"
 #include "access/xact.h"
-#include "commands/sequence.h"
 #include "utils/builtins.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
@@ -77,10 +76,8 @@ job_start(const Cube *cube, const char *kind, Snapshot snapshot)
 	JobLog *log = palloc(sizeof(JobLog));
 	TimestampTz now = GetCurrentTimestamp();
 
-	*job = (Job){.id = nextval_internal(own_relid(CATALOG_SCHEMA, "job_ids"), false),
-				 .cube = cube,
-				 .snapshot = snapshot,
-				 .log = log};
+	*job =
+		(Job){.id = own_sequence_next("job_ids"), .cube = cube, .snapshot = snapshot, .log = log};
 	*log = (JobLog){.kind = kind,
 					.context = context,
 					.caller = caller,

@@ -15,6 +15,7 @@
 
 #include "build/layers.h"
 #include "build/sample.h"
+#include "build/stored.h"
 #include "catalog/data_tables.h"
 #include "cubing/derive.h"
 #include "lattice/graph.h"
@@ -99,23 +100,6 @@ offer_to_children(Cubing *cubing, int position)
 	release_if_unused(work);
 }
 
-/* Where the child's keys are among the parent's.  Returns how many they are. */
-static int
-inherited_keys(const Segment *segment, CuboidId parent, CuboidId child, int *keys)
-{
-	int count = 0;
-
-	keys[count++] = UNMATCHED_KEY;
-	for (int i = 0; i < segment->dimension_count; i++)
-	{
-		int dimension = (int) segment->key_order[i];
-
-		if (child & dimension_bit(dimension, segment->dimension_count))
-			keys[count++] = segment_key_of(segment, parent, dimension);
-	}
-	return count;
-}
-
 static void
 compute_cuboid(Cubing *cubing, int position)
 {
@@ -123,8 +107,8 @@ compute_cuboid(Cubing *cubing, int position)
 	Work *work = &cubing->work[position];
 	Run *parent = cubing->work[work->parent].run;
 	int keys[MAX_DIMENSIONS + 1];
-	int count =
-		inherited_keys(cubing->segment, nodes[work->parent].cuboid, nodes[position].cuboid, keys);
+	int count = inherited_keys(cubing->segment, nodes[work->parent].cuboid, nodes[position].cuboid,
+							   cubing->segment->key_order, keys);
 
 	work->run = run_create(count, parent->layout);
 	cuboid_derive(parent, keys, work->run, (size_t) maintenance_work_mem * 1024);

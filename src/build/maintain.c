@@ -52,7 +52,7 @@ turn_begin(Turn *turn, int64 cube_id)
 		return false;
 	}
 	cube_require_model(turn->cube);
-	turn->caller = role_become(relation_owner(turn->cube->definition));
+	turn->caller = role_become(turn->cube->owner);
 	turn->outer = MemoryContextSwitchTo(TopTransactionContext);
 	return true;
 }

@@ -101,7 +101,11 @@ static List *
 build_ranges(Job *job, const Inventory *inventory, List *ranges, List *kept, bool by_hand)
 {
 	const Model *model = job->cube->model;
-	const Segment *latest = segments_latest(job->cube, kept);
+
+	/* The newest codes may be known only to a segment that is being replaced. */
+	const Segment *latest = segments_latest(job->cube, kept) != NULL
+								? segments_latest(job->cube, inventory->segments)
+								: NULL;
 	FlatTable *flat = flat_table_read(job, ranges_to_array(ranges), list_length(ranges), latest);
 	bool cut = model->options.axis != NULL && (!by_hand || model->options.segment != NULL);
 	List *cuts = cut ? cut_ranges(model, flat, ranges, kept) : ranges;
@@ -119,6 +123,7 @@ build_ranges(Job *job, const Inventory *inventory, List *ranges, List *kept, boo
 int64
 cube_refresh(const Cube *cube, BuildRequest request)
 {
+	data_tables_prepare(cube);
 	triggers_install(cube);
 	data_tables_prepare(cube);
 

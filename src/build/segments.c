@@ -8,10 +8,9 @@
 #include "utils/memutils.h"
 
 #include "base/compat.h"
-#include "base/table.h"
 #include "build/layers.h"
 #include "build/segments.h"
-#include "catalog/data_tables.h"
+#include "build/stored.h"
 #include "cubing/sorter.h"
 #include "freshness/waiting.h"
 
@@ -250,35 +249,21 @@ segments_build(Job *job, FlatTable *flat, const Range *ranges, int count, const 
 	return segments;
 }
 
+static void
+add_to_sorter(void *sorter, const Cells *cells)
+{
+	sorter_add(sorter, cells);
+}
+
 /* Sends a part's base cuboid, with its keys in the order of the merged segment. */
 static void
 read_base_cuboid(Job *job, const Segment *part, const Segment *merged, Sorter *sorter)
 {
 	const StoredCuboid *base = &part->cuboids[0];
-	const SlotLayout *layout = &job->cube->model->layout;
-	int key_count = part->dimension_count + 1;
-	int keys[MAX_DIMENSIONS + 1] = {UNMATCHED_KEY};
-	CellBuffer *cells = buffer_create(key_count, layout);
-	LayerReader *reader = layer_open(
-		own_table_open(DATA_SCHEMA, layer_table_name(job->cube, base->layer), AccessShareLock),
-		job->snapshot);
-	MemoryContext states =
-		AllocSetContextCreate(CurrentMemoryContext, "cuboid states", ALLOCSET_DEFAULT_SIZES);
+	int keys[MAX_DIMENSIONS + 1];
+	int count = inherited_keys(part, base->id, base->id, merged->key_order, keys);
 
-	for (int i = 0; i < part->dimension_count; i++)
-		keys[UNMATCHED_KEY + 1 + i] = segment_key_of(part, base->id, (int) merged->key_order[i]);
-	layer_start(reader, &base->tree, key_count, layout, NULL, NULL);
-	for (const CellBlock *block; (block = layer_next(reader)) != NULL; MemoryContextReset(states))
-	{
-		MemoryContext caller = MemoryContextSwitchTo(states);
-
-		block_read(block, layer_states(reader, 0, -1), keys, cells);
-		MemoryContextSwitchTo(caller);
-		sorter_add(sorter, &cells->cells);
-	}
-	layer_close(reader);
-	buffer_free(cells);
-	MemoryContextDelete(states);
+	stored_cuboid_send(job->cube, base, job->snapshot, keys, count, add_to_sorter, sorter);
 }
 
 static Run *

@@ -9,6 +9,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/indexing.h"
+#include "catalog/indexing.h"
 #include "fmgr.h"
 #include "lib/stringinfo.h"
 
@@ -19,7 +20,9 @@
 
 enum
 {
-	COLUMN_FIRST_CODE = 3,
+	COLUMN_GENERATION = 1,
+	COLUMN_ATTRIBUTE,
+	COLUMN_FIRST_CODE,
 	COLUMN_COUNT,
 	COLUMN_LOW,
 	COLUMN_HIGH,
@@ -142,4 +145,22 @@ piece_read_trie(Relation table, Snapshot snapshot, DictionaryId id, const Piece 
 	require_sound(
 		digest_bytes(piece_checksum(id, piece), trie) == load_u64(trie.data + trie.length), table);
 	return trie;
+}
+
+void
+pieces_trim(Relation table, Snapshot snapshot, int64 generation, const int64 *code_limits,
+			int attribute_count)
+{
+	SysScanDesc scan = rows_begin(table, snapshot, NULL, 0);
+
+	for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
+	{
+		uint64 attribute = DatumGetUInt64(row_value(table, row, COLUMN_ATTRIBUTE));
+
+		if (DatumGetInt64(row_value(table, row, COLUMN_GENERATION)) != generation ||
+			attribute >= (uint64) attribute_count ||
+			DatumGetInt64(row_value(table, row, COLUMN_FIRST_CODE)) >= code_limits[attribute])
+			CatalogTupleDelete(table, &row->t_self);
+	}
+	systable_endscan(scan);
 }

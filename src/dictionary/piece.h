@@ -50,4 +50,8 @@ extern Piece *pieces_read(Relation table, Snapshot snapshot, DictionaryId id, ui
 extern Bytes piece_read_trie(Relation table, Snapshot snapshot, DictionaryId id,
 							 const Piece *piece);
 
+/* Deletes the pieces of other generations, and those past the limits, which are by attribute. */
+extern void pieces_trim(Relation table, Snapshot snapshot, int64 generation,
+						const int64 *code_limits, int attribute_count);
+
 #endif

@@ -68,6 +68,14 @@ block_height(Bytes payload)
 }
 
 void
+block_seal(uint8 *payload, size_t length, uint64 seal)
+{
+	uint8 *checksum = payload + length - CHECKSUM_BYTES;
+
+	store_u64(checksum, load_u64(checksum) ^ seal);
+}
+
+void
 block_parse(CellBlock *block, Bytes payload)
 {
 	block->height = block_height(payload);
@@ -75,7 +83,8 @@ block_parse(CellBlock *block, Bytes payload)
 	const uint8 *next = payload.data + HEADER_BYTES;
 	const uint8 *end = payload.data + payload.length - CHECKSUM_BYTES;
 
-	require_sound(digest_bytes(0, bytes_of(payload.data, end - payload.data)) == load_u64(end),
+	require_sound(digest_bytes(0, bytes_of(payload.data, end - payload.data)) ==
+					  (load_u64(end) ^ block->seal),
 				  "Its checksum does not match.");
 	require_sound(payload.data[0] == BLOCK_VERSION, "Its format version is unknown.");
 	block->count = load_u16(payload.data + 2);

@@ -13,7 +13,8 @@
 
 typedef struct CellBlock
 {
-	int height; /* 0 for cells, more for summaries of blocks */
+	uint64 seal; /* see block_seal() */
+	int height;	 /* 0 for cells, more for summaries of blocks */
 	int count;
 	int key_count;
 	const SlotLayout *layout;
@@ -28,6 +29,9 @@ extern int block_height(Bytes payload);
 
 /* Checks the bytes, which the block then points into. */
 extern void block_parse(CellBlock *block, Bytes payload);
+
+/* Ties the checksum to one place: the payload now parses only in a block with this seal. */
+extern void block_seal(uint8 *payload, size_t length, uint64 seal);
 
 /* Where a slot's states begin among the block's.  Their length is the column's span. */
 extern size_t block_states_offset(const CellBlock *block, int slot);

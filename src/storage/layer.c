@@ -13,6 +13,7 @@
 #include "utils/fmgroids.h"
 
 #include "base/compat.h"
+#include "base/hash.h"
 #include "base/table.h"
 #include "storage/layer.h"
 
@@ -65,6 +66,13 @@ struct LayerReader
 	List *waiting; /* numbers of blocks still to visit, the next one last */
 };
 
+/* A block that is sound in itself must not pass for another. */
+static uint64
+seal_of(const StoredTree *tree, int64 number)
+{
+	return digest_number(digest_number(tree->segment, tree->cuboid), number);
+}
+
 static void
 insert_block(LayerWriter *writer, Bytes payload, Bytes states)
 {
@@ -72,6 +80,10 @@ insert_block(LayerWriter *writer, Bytes payload, Bytes states)
 					  Int64GetDatum(++writer->tree->root), bytes_to_bytea(payload),
 					  bytes_to_bytea(states)};
 	bool nulls[LAYER_COLUMNS] = {[COLUMN_STATES_BYTES] = states.length == 0};
+
+	block_seal((uint8 *) VARDATA(DatumGetPointer(values[COLUMN_PAYLOAD])), payload.length,
+			   seal_of(writer->tree, writer->tree->root));
+
 	HeapTuple row = heap_form_tuple(RelationGetDescr(writer->table), values, nulls);
 
 	heap_insert(writer->table, row, GetCurrentCommandId(true), 0, writer->bulk);
@@ -224,6 +236,7 @@ descend(LayerReader *reader, Bytes payload)
 		reader->summary_block = block_create(2 * key_count, &summary_layout);
 		reader->summaries = buffer_create(2 * key_count, &summary_layout);
 	}
+	reader->summary_block->seal = seal_of(&reader->tree, reader->current);
 	block_parse(reader->summary_block, payload);
 	block_read(reader->summary_block, bytes_of("", 0), NULL, reader->summaries);
 
@@ -260,6 +273,7 @@ layer_next(LayerReader *reader)
 			descend(reader, payload);
 		else
 		{
+			reader->block->seal = seal_of(&reader->tree, reader->current);
 			block_parse(reader->block, payload);
 			found = reader->block;
 		}

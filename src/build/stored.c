@@ -1,0 +1,53 @@
+/*
+ * stored.c
+ *	  Reading back the whole of a stored cuboid.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "base/table.h"
+#include "build/stored.h"
+#include "catalog/data_tables.h"
+
+int64
+stored_cuboid_send(const Cube *cube, const StoredCuboid *stored, Snapshot snapshot, const int *keys,
+				   int key_count, CellSink sink, void *receiver)
+{
+	const SlotLayout *layout = &cube->model->layout;
+	CellBuffer *cells = buffer_create(key_count, layout);
+	LayerReader *reader = layer_open(
+		own_table_open(DATA_SCHEMA, layer_table_name(cube, stored->layer), AccessShareLock),
+		snapshot);
+	MemoryContext states =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid states", ALLOCSET_DEFAULT_SIZES);
+	int64 count = 0;
+
+	layer_start(reader, &stored->tree, cuboid_width(stored->id) + 1, layout, NULL, NULL);
+	for (const CellBlock *block; (block = layer_next(reader)) != NULL; MemoryContextReset(states))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(states);
+
+		block_read(block, layer_states(reader, 0, -1), keys, cells);
+		MemoryContextSwitchTo(caller);
+		sink(receiver, &cells->cells);
+		count += block->count;
+	}
+	layer_close(reader);
+	buffer_free(cells);
+	MemoryContextDelete(states);
+	return count;
+}
+
+int
+inherited_keys(const Segment *segment, CuboidId parent, CuboidId child, const int64 *key_order,
+			   int *keys)
+{
+	int count = 0;
+
+	keys[count++] = UNMATCHED_KEY;
+	for (int i = 0; i < segment->dimension_count; i++)
+		if (child & dimension_bit((int) key_order[i], segment->dimension_count))
+			keys[count++] = segment_key_of(segment, parent, (int) key_order[i]);
+	return count;
+}

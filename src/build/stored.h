@@ -1,0 +1,18 @@
+/*
+ * stored.h
+ *	  Reading back the whole of a stored cuboid.
+ */
+#ifndef CUBOID_BUILD_STORED_H
+#define CUBOID_BUILD_STORED_H
+
+#include "catalog/segment.h"
+
+/* Sends the cells with the keys at these positions, and returns how many there were. */
+extern int64 stored_cuboid_send(const Cube *cube, const StoredCuboid *stored, Snapshot snapshot,
+								const int *keys, int key_count, CellSink sink, void *receiver);
+
+/* Where the keys of "child", in that key order, are among those of "parent".  Returns how many. */
+extern int inherited_keys(const Segment *segment, CuboidId parent, CuboidId child,
+						  const int64 *key_order, int *keys);
+
+#endif

@@ -1,0 +1,211 @@
+/*
+ * verify.c
+ *	  Checking what a cube has stored.
+ *
+ * Dictionaries and blocks are read whole, which tests their checksums.  Then each cuboid is
+ *compared with its parent, and the base cuboid of a clean segment with the sources.  What rests on
+ *a faulty part is not compared, so that one fault is reported once.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "base/compat.h"
+#include "base/table.h"
+#include "build/digest.h"
+#include "build/recount.h"
+#include "build/stored.h"
+#include "build/verify.h"
+#include "freshness/freshness.h"
+
+typedef struct Verifier
+{
+	const Cube *cube;
+	Snapshot snapshot;
+	MemoryContext context;
+	List *faults;
+
+	List *segments;
+
+	/* What is being checked. */
+	int attribute;
+	const Segment *segment;
+	const StoredCuboid *cuboid; /* NULL in a segment without rows */
+	const StoredCuboid *parent; /* to compare it with, or NULL */
+	bool compare_sources;
+} Verifier;
+
+/* Returns what is wrong, or NULL.  It may raise an error instead. */
+typedef const char *(*Check)(Verifier *verifier);
+
+/* Adds a fault if the check finds one, or meets damage. */
+static bool
+passes(Verifier *verifier, Check check, const char *subject)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(verifier->context, "cuboid check", ALLOCSET_DEFAULT_SIZES);
+	ResourceOwner resources = CurrentResourceOwner;
+	const char *volatile wrong = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(scratch);
+	PG_TRY();
+	{
+		wrong = check(verifier);
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(scratch);
+
+		ErrorData *error = CopyErrorData();
+
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+		if (error->sqlerrcode != ERRCODE_DATA_CORRUPTED &&
+			error->sqlerrcode != ERRCODE_UNDEFINED_TABLE)
+			ReThrowError(error);
+		wrong = error->message;
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(verifier->context);
+	CurrentResourceOwner = resources;
+	if (wrong != NULL)
+	{
+		Fault *fault = palloc(sizeof(Fault));
+
+		*fault = (Fault){verifier->segment, verifier->cuboid, psprintf("%s%s", subject, wrong)};
+		verifier->faults = lappend(verifier->faults, fault);
+	}
+	MemoryContextDelete(scratch);
+	return wrong == NULL;
+}
+
+static const char *
+check_catalog(Verifier *verifier)
+{
+	MemoryContextSwitchTo(verifier->context);
+	verifier->segments = segments_read(verifier->cube, verifier->snapshot);
+	return NULL;
+}
+
+/* Goes to the table, since the backend's cache may date from before the damage. */
+static const char *
+check_dictionary(Verifier *verifier)
+{
+	const Cube *cube = verifier->cube;
+	Dictionary dictionary = segment_dictionary(cube, segments_latest(cube, verifier->segments),
+											   verifier->attribute, verifier->snapshot);
+	Relation table = own_table_open(DATA_SCHEMA, dictionary.table_name, AccessShareLock);
+	int count;
+	Piece *pieces =
+		pieces_read(table, verifier->snapshot, dictionary.id, dictionary.code_limit, &count);
+
+	for (int i = 0; i < count; i++)
+		if (!pieces[i].is_run)
+			piece_read_trie(table, verifier->snapshot, dictionary.id, &pieces[i]);
+	table_close(table, NoLock);
+	return NULL;
+}
+
+static void
+add_to_digest(void *digest, const Cells *cells)
+{
+	digest_add(digest, cells);
+}
+
+/* Of the cells of "from", rolled up to the cuboid that is being checked. */
+static int64
+digest_stored(const Verifier *verifier, const StoredCuboid *from, Digest *digest)
+{
+	int keys[MAX_DIMENSIONS + 1];
+	int count = inherited_keys(verifier->segment, from->id, verifier->cuboid->id,
+							   verifier->segment->key_order, keys);
+
+	return stored_cuboid_send(verifier->cube, from, verifier->snapshot, keys, count, add_to_digest,
+							  digest);
+}
+
+static const char *
+check_cuboid(Verifier *verifier)
+{
+	const StoredCuboid *cuboid = verifier->cuboid;
+	Digest *found = digest_create(&verifier->cube->model->layout);
+	Digest *expected = digest_create(&verifier->cube->model->layout);
+
+	if (cuboid != NULL && digest_stored(verifier, cuboid, found) != cuboid->cells)
+		return "the number of cells differs from the catalog";
+	if (verifier->parent != NULL)
+	{
+		digest_stored(verifier, verifier->parent, expected);
+		return digests_agree(found, expected) ? NULL : "cells differ from the parent cuboid";
+	}
+	if (verifier->compare_sources)
+	{
+		recount_segment(verifier->cube, verifier->segment, verifier->snapshot, add_to_digest,
+						expected);
+		return digests_agree(found, expected) ? NULL : "cells differ from the source";
+	}
+	return NULL;
+}
+
+static void
+verify_segment(Verifier *verifier, const Segment *segment, bool compare_sources)
+{
+	List *sound = NIL;
+
+	verifier->segment = segment;
+	for (int i = 0; i < Max(segment->cuboid_count, 1); i++)
+	{
+		verifier->cuboid = segment->cuboid_count > 0 ? &segment->cuboids[i] : NULL;
+		verifier->compare_sources = compare_sources && i == 0;
+		verifier->parent = NULL;
+		foreach_ptr(StoredCuboid, earlier, sound)
+			if (earlier->id == segment->cuboids[i].parent)
+				verifier->parent = earlier;
+		if (passes(verifier, check_cuboid, ""))
+			sound = lappend(sound, unconstify(StoredCuboid *, verifier->cuboid));
+	}
+}
+
+static bool
+verify_dictionaries(Verifier *verifier)
+{
+	const Model *model = verifier->cube->model;
+
+	if (segments_latest(verifier->cube, verifier->segments) == NULL)
+		return true;
+	for (int i = 0; i < model->attribute_count; i++)
+	{
+		verifier->attribute = i;
+		passes(verifier, check_dictionary,
+			   psprintf("values of \"%s\": ", model->attributes[i].name));
+	}
+	return verifier->faults == NIL;
+}
+
+List *
+cube_faults(const Cube *cube)
+{
+	Verifier verifier = {
+		.cube = cube, .snapshot = GetActiveSnapshot(), .context = CurrentMemoryContext};
+
+	if (!passes(&verifier, check_catalog, ""))
+		return verifier.faults;
+
+	bool dictionaries_sound = verify_dictionaries(&verifier);
+	const Staleness *staleness =
+		segments_staleness(cube, verifier.segments, every_source(cube->model), verifier.snapshot);
+
+	for (int i = 0; i < list_length(verifier.segments); i++)
+	{
+		const Segment *segment = list_nth(verifier.segments, i);
+
+		/* No query reads a segment of another format, and this model could not. */
+		if (segment->format == cube->model->format)
+			verify_segment(&verifier, segment, dictionaries_sound && !is_stale(staleness[i]));
+	}
+	return verifier.faults;
+}
