@@ -101,7 +101,7 @@ job_result(FunctionCallInfo fcinfo, int64 job)
 	return Int64GetDatum(job);
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_build(PG_FUNCTION_ARGS)
 {
 	const Cube *cube = cube_argument(fcinfo, "cube_build()");
@@ -119,7 +119,7 @@ cuboid_cube_build(PG_FUNCTION_ARGS)
 	return job_result(fcinfo, job);
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_merge(PG_FUNCTION_ARGS)
 {
 	const Cube *cube = cube_argument(fcinfo, "cube_merge()");
@@ -134,7 +134,7 @@ cuboid_cube_merge(PG_FUNCTION_ARGS)
 	return job_result(fcinfo, job);
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_purge(PG_FUNCTION_ARGS)
 {
 	const Cube *cube = cube_argument(fcinfo, "cube_purge()");
@@ -164,7 +164,7 @@ cubes_to_maintain(FunctionCallInfo fcinfo)
 	return ids;
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_maintain(PG_FUNCTION_ARGS)
 {
 	require_writable("cube_maintain()");
@@ -180,7 +180,7 @@ cuboid_cube_maintain(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_cube_verify(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
@@ -204,7 +204,7 @@ cuboid_cube_verify(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_running_jobs(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;

@@ -60,14 +60,14 @@ column_values(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 	}
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_mark_source(PG_FUNCTION_ARGS)
 {
 	mark_source(PG_GETARG_INT64(0), valid_source(PG_GETARG_INT32(1)));
 	PG_RETURN_BOOL(false);
 }
 
-Datum
+PGDLLEXPORT Datum
 cuboid_mark_fact(PG_FUNCTION_ARGS)
 {
 	Datum values[FUNC_MAX_ARGS];
@@ -88,7 +88,7 @@ cuboid_mark_fact(PG_FUNCTION_ARGS)
 }
 
 /* Strict, since a key with a NULL matches no fact. */
-Datum
+PGDLLEXPORT Datum
 cuboid_mark_key(PG_FUNCTION_ARGS)
 {
 	int source = valid_source(PG_GETARG_INT32(1));
@@ -112,7 +112,7 @@ cuboid_mark_key(PG_FUNCTION_ARGS)
 }
 
 /* Only TRUNCATE gets here.  It shows in the fingerprint, unless it reuses the table's storage. */
-Datum
+PGDLLEXPORT Datum
 cuboid_watch(PG_FUNCTION_ARGS)
 {
 	require_argument(CALLED_AS_TRIGGER(fcinfo));
