@@ -90,7 +90,7 @@ own_call(const Aggref *call, const char *name)
 	foreach_node(TargetEntry, argument, call->args)
 		arguments = lappend(arguments, fold_expression(NULL, argument->expr));
 	if (strcmp(name, "cuboid_intersect_count") == 0)
-		result = (AggregateCall){AGGREGATE_INTERSECTION, linitial(arguments)};
+		result = (AggregateCall){AGGREGATE_INTERSECTION, .input = linitial(arguments)};
 	else if (result.kind != NULL)
 		result.input = result.kind->read_call(arguments, &result.parameter);
 	if (result.input == NULL || call->aggdistinct != NIL || call->aggorder != NIL)

@@ -220,9 +220,9 @@ hll_save(Hll *hll, StringInfo to)
 void
 hll_save_one(int bits, uint64 hash, StringInfo to)
 {
-	uint32 mark = mark_of(hash);
-
-	hll_save(&(Hll){.bits = bits, .mark_count = 1, .marks = &mark}, to);
+	appendStringInfoChar(to, FORMAT_HLL_SPARSE);
+	appendStringInfoChar(to, (char) bits);
+	put_varint(to, mark_of(hash));
 }
 
 /* What the empty registers, as a share of all, add to the harmonic sum. */
