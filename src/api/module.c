@@ -5,5 +5,20 @@
 #include "postgres.h"
 
 #include "fmgr.h"
+#include "utils/guc.h"
+
+#include "rewrite/planning.h"
+#include "scan/node.h"
 
 PG_MODULE_MAGIC;
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier, readability-redundant-declaration) */
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	cuboid_scan_register();
+	planning_install();
+	MarkGUCPrefixReserved("cuboid");
+}

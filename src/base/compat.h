@@ -62,6 +62,8 @@
 	((query)->rtable = (parser)->p_rtable, (query)->rteperminfos = (parser)->p_rteperminfos)
 #define set_nulling_joins(var, joins) ((var)->varnullingrels = bms_copy(joins))
 #define expanded_view(entry) ((entry)->relid)
+#define check_permissions(statement)                                                               \
+	ExecCheckPermissions((statement)->rtable, (statement)->permInfos, true)
 #else
 #define append_range_table(query, from)                                                            \
 	((query)->rtable = list_concat((query)->rtable, (from)->rtable))
@@ -69,12 +71,23 @@
 #define forget_permissions(statement) ((void) (statement))
 #define take_range_table(query, parser) ((query)->rtable = (parser)->p_rtable)
 #define set_nulling_joins(var, joins) ((void) (joins))
+#define check_permissions(statement) ExecCheckRTPerms((statement)->rtable, true)
 #define first_entry(query) linitial_node(RangeTblEntry, (query)->rtable)
 #define expanded_view(entry)                                                                       \
 	((entry)->subquery->rtable != NIL && !first_entry((entry)->subquery)->inFromCl &&              \
 			 first_entry((entry)->subquery)->relkind == RELKIND_VIEW                               \
 		 ? first_entry((entry)->subquery)->relid                                                   \
 		 : InvalidOid)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
+#define EXPLAIN_HEADER "commands/explain_state.h"
+#define EXPLAIN_FORMAT_HEADER "commands/explain_format.h"
+#else
+#define collation_is_c(collation) lc_collate_is_c(collation)
+#define EXPLAIN_HEADER "commands/explain.h"
+#define EXPLAIN_FORMAT_HEADER "commands/explain.h"
 #endif
 
 /* Version 18 keeps the grouped expressions in a range table entry. */

@@ -5,6 +5,7 @@
 #ifndef CUBOID_EXPR_H
 #define CUBOID_EXPR_H
 
+#include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 
 #define type_of(expression) exprType((const Node *) (expression))

@@ -173,30 +173,36 @@ goes_null(Node *expression)
 			   : contain_vars_of_level(expression, 0) && !contain_nonstrict_functions(expression);
 }
 
-static bool
-can_pull_up(Query *query, int relation, bool nullable)
+/*
+ * A copy of the subquery that is ready to be pulled up, or NULL.  Its ORDER BY is lost, which can
+ * matter only to an aggregate that no cube serves.
+ */
+static Query *
+loose_subquery(Query *query, int relation, bool nullable)
 {
 	RangeTblEntry *entry = rt_fetch(relation, query->rtable);
 	ColumnUse use = column_use(query, relation);
 
 	if (entry->security_barrier || entry->securityQuals != NIL ||
-		!is_simple_query(entry->subquery) || use.whole_row ||
-		!resolve_join_columns(entry->subquery))
-		return false;
-	/* Its order can matter only to an aggregate that no cube serves. */
-	foreach_node(TargetEntry, target, entry->subquery->targetList)
+		!is_simple_query(entry->subquery) || use.whole_row)
+		return NULL;
+
+	Query *subquery = copyObject(entry->subquery);
+
+	if (!resolve_join_columns(subquery))
+		return NULL;
+	foreach_node(TargetEntry, target, subquery->targetList)
 		if (nullable && bms_is_member(target->resno, use.columns) &&
 			!goes_null((Node *) target->expr))
-			return false;
-	return true;
+			return NULL;
+	return subquery;
 }
 
 /* Returns the subquery's join tree. */
 static Node *
-pull_up(Query *query, int relation)
+pull_up(Query *query, int relation, Query *subquery)
 {
 	RangeTblEntry *entry = rt_fetch(relation, query->rtable);
-	Query *subquery = entry->subquery;
 	List *columns = NIL;
 
 	OffsetVarNodes((Node *) subquery, list_length(query->rtable), 0);
@@ -240,10 +246,14 @@ pull_up_all(Query *query, Node **place, bool nullable, const List *whole_views)
 		int relation = castNode(RangeTblRef, *place)->rtindex;
 		RangeTblEntry *entry = rt_fetch(relation, query->rtable);
 
-		if (entry->rtekind != RTE_SUBQUERY || list_member_oid(whole_views, entry_relid(entry)) ||
-			!can_pull_up(query, relation, nullable))
+		if (entry->rtekind != RTE_SUBQUERY || list_member_oid(whole_views, entry_relid(entry)))
 			return;
-		*place = pull_up(query, relation);
+
+		Query *subquery = loose_subquery(query, relation, nullable);
+
+		if (subquery == NULL)
+			return;
+		*place = pull_up(query, relation, subquery);
 		pull_up_all(query, place, nullable, whole_views);
 	}
 }
@@ -360,7 +370,7 @@ flatten_query(Query *query, const List *whole_views)
 	if (!resolve_join_columns(query))
 		return NULL;
 	pull_up_all(query, (Node **) &query->jointree, false, whole_views);
-	forget_outer_joins(level_expressions(query));
+	forget_outer_joins(query, level_expressions(query));
 
 	JoinList *join = palloc(sizeof(JoinList));
 

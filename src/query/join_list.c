@@ -10,6 +10,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/prep.h"
 #include "parser/parse_relation.h"
+#include "parser/parsetree.h"
 #include "utils/rel.h"
 
 #include "base/compat.h"
@@ -75,19 +76,34 @@ join_list_reduce(JoinList *join)
 	}
 }
 
-/* The argument has, for each relation, the outer joins that can make it null; or is NULL. */
+typedef struct Nulling
+{
+	const Query *query;
+	Relids *joins; /* for each relation, the outer joins that can make it null */
+} Nulling;
+
+static Nulling
+no_nulling(const Query *query)
+{
+	return (Nulling){query, palloc0((list_length(query->rtable) + 1) * sizeof(Relids))};
+}
+
+/* A Var for a grouped expression is made null by grouping sets, and not by joins. */
 static void
 name_outer_joins(Var *var, void *argument)
 {
-	Relids *joins = argument;
+	const Nulling *nulling = argument;
 
-	set_nulling_joins(var, joins != NULL ? joins[var->varno] : NULL);
+	if (grouped_expressions(rt_fetch(var->varno, nulling->query->rtable)) == NULL)
+		set_nulling_joins(var, nulling->joins[var->varno]);
 }
 
 void
-forget_outer_joins(Node *node)
+forget_outer_joins(const Query *query, Node *node)
 {
-	visit_vars(node, name_outer_joins, NULL);
+	Nulling nulling = no_nulling(query);
+
+	visit_vars(node, name_outer_joins, &nulling);
 }
 
 static void
@@ -100,26 +116,26 @@ make_nullable(Node *side, int join, Relids *joins)
 }
 
 static void
-name_joins_in_tree(Node *tree, Relids *joins)
+name_joins_in_tree(Node *tree, Nulling *nulling)
 {
 	check_stack_depth();
 	if (IsA(tree, FromExpr))
 	{
 		foreach_ptr(Node, member, ((FromExpr *) tree)->fromlist)
-			name_joins_in_tree(member, joins);
-		visit_vars(((FromExpr *) tree)->quals, name_outer_joins, joins);
+			name_joins_in_tree(member, nulling);
+		visit_vars(((FromExpr *) tree)->quals, name_outer_joins, nulling);
 	}
 	else if (IsA(tree, JoinExpr))
 	{
 		JoinExpr *join = (JoinExpr *) tree;
 
-		name_joins_in_tree(join->larg, joins);
-		name_joins_in_tree(join->rarg, joins);
-		visit_vars(join->quals, name_outer_joins, joins);
+		name_joins_in_tree(join->larg, nulling);
+		name_joins_in_tree(join->rarg, nulling);
+		visit_vars(join->quals, name_outer_joins, nulling);
 		if (join->jointype == JOIN_LEFT || join->jointype == JOIN_FULL)
-			make_nullable(join->rarg, join->rtindex, joins);
+			make_nullable(join->rarg, join->rtindex, nulling->joins);
 		if (join->jointype == JOIN_RIGHT || join->jointype == JOIN_FULL)
-			make_nullable(join->larg, join->rtindex, joins);
+			make_nullable(join->larg, join->rtindex, nulling->joins);
 	}
 }
 
@@ -127,7 +143,7 @@ name_joins_in_tree(Node *tree, Relids *joins)
 static void
 name_joins_in_query(Query *query)
 {
-	Relids *joins = palloc0((list_length(query->rtable) + 1) * sizeof(Relids));
+	Nulling nulling = no_nulling(query);
 	List *above = NIL;
 
 	query->jointree = copyObject(query->jointree);
@@ -140,9 +156,9 @@ name_joins_in_query(Query *query)
 		if (grouped != NULL)
 			above = *grouped = copyObject(*grouped);
 	}
-	name_joins_in_tree((Node *) query->jointree, joins);
+	name_joins_in_tree((Node *) query->jointree, &nulling);
 	visit_vars((Node *) list_make3(query->targetList, query->havingQual, above), name_outer_joins,
-			   joins);
+			   &nulling);
 }
 
 static Node *

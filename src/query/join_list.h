@@ -42,6 +42,6 @@ extern void join_list_install(const JoinList *join, Query *query);
 /* Adds a table, on which the query needs no privilege, and returns its place. */
 extern int query_add_table(Query *query, Oid relid, const char *alias);
 
-extern void forget_outer_joins(Node *node);
+extern void forget_outer_joins(const Query *query, Node *node);
 
 #endif

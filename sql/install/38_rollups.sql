@@ -1,0 +1,37 @@
+-- What rewritten queries call.
+
+CREATE TYPE cuboid.state;
+CREATE FUNCTION cuboid.state_in(cstring) RETURNS cuboid.state
+    AS 'MODULE_PATHNAME', 'cuboid_state_refuse' LANGUAGE c IMMUTABLE STRICT;
+CREATE FUNCTION cuboid.state_out(cuboid.state) RETURNS cstring
+    AS 'MODULE_PATHNAME', 'cuboid_state_refuse' LANGUAGE c IMMUTABLE STRICT;
+CREATE TYPE cuboid.state (INPUT = cuboid.state_in, OUTPUT = cuboid.state_out, STORAGE = external);
+COMMENT ON FUNCTION cuboid.state_in IS 'refuses all input';
+COMMENT ON FUNCTION cuboid.state_out IS 'refuses all output';
+COMMENT ON TYPE cuboid.state IS 'partial value of a measure, which only the scan of a cube makes';
+
+CREATE AGGREGATE cuboid.add_counts(bigint) (SFUNC = int8pl, STYPE = bigint, INITCOND = 0);
+COMMENT ON AGGREGATE cuboid.add_counts(bigint) IS 'rolls up counts';
+
+CREATE AGGREGATE cuboid.add_sums(bigint) (SFUNC = int8pl, STYPE = bigint);
+COMMENT ON AGGREGATE cuboid.add_sums(bigint) IS 'rolls up sums of integers';
+
+CREATE AGGREGATE cuboid.add_moments(float8[])
+    (SFUNC = float8_combine, STYPE = float8[], INITCOND = '{0,0,0}');
+COMMENT ON AGGREGATE cuboid.add_moments(float8[]) IS 'rolls up variances of floats';
+
+CREATE FUNCTION cuboid.count_members_step(internal, cuboid.state) RETURNS internal
+    AS 'MODULE_PATHNAME', 'cuboid_count_members_step' LANGUAGE c IMMUTABLE;
+CREATE FUNCTION cuboid.count_members_final(internal) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'cuboid_count_members_final' LANGUAGE c IMMUTABLE;
+CREATE AGGREGATE cuboid.count_members(cuboid.state)
+    (SFUNC = cuboid.count_members_step, STYPE = internal, FINALFUNC = cuboid.count_members_final);
+COMMENT ON FUNCTION cuboid.count_members_step IS 'transition function of cuboid.count_members';
+COMMENT ON FUNCTION cuboid.count_members_final IS 'final function of cuboid.count_members';
+COMMENT ON AGGREGATE cuboid.count_members(cuboid.state) IS 'rolls up distinct counts';
+
+CREATE FUNCTION cuboid.variance(count bigint, sum numeric, squares numeric, sample boolean,
+                                root boolean) RETURNS numeric
+    AS 'MODULE_PATHNAME', 'cuboid_variance' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION cuboid.variance IS 'variance or standard deviation from sums';
+

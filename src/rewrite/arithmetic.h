@@ -1,0 +1,27 @@
+/*
+ * arithmetic.h
+ *	  The operations on numbers that can be done after summing instead of before.
+ */
+#ifndef CUBOID_ARITHMETIC_H
+#define CUBOID_ARITHMETIC_H
+
+#include "scan/request.h"
+
+/* A cast that keeps order and nulls, and never fails. */
+typedef struct Widening
+{
+	Expr *operand;
+	bool rounds; /* to a float */
+	int scale;	 /* the digits after the point that it pads to, or -1 */
+} Widening;
+
+extern bool read_widening(const Expr *expression, Widening *widening);
+extern Expr *strip_widening(Expr *expression);
+
+/* For a numeric times a finite constant, sets *factor and returns the numeric; or NULL. */
+extern Expr *scaled_operand(const Expr *expression, Expr **factor);
+
+/* Whether it adds and subtracts inputs of stored sums.  If so, sets the column's terms. */
+extern bool find_terms(const Model *model, Expr *expression, ScanColumn *column);
+
+#endif

@@ -1,0 +1,261 @@
+/*
+ * attempt.c
+ *	  Rewriting one query level for one cube.
+ *
+ * When the cube lacks something of a lookup, that lookup is left as a table and the rewrite starts
+ * over: it then succeeds if the cube has the foreign key.
+ */
+#include "postgres.h"
+
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+
+#include "base/compat.h"
+#include "query/expr.h"
+#include "query/flatten.h"
+#include "rewrite/attempt.h"
+#include "rewrite/columns.h"
+#include "rewrite/joins.h"
+#include "rewrite/rollup.h"
+
+/* The expressions that are computed for each group, and the keys that they are made of. */
+typedef struct Grouped
+{
+	Match *match;
+	List *keys;
+	List *translated; /* keys */
+	bool failed;
+} Grouped;
+
+static bool
+translate_all(Match *match, List **expressions)
+{
+	ListCell *each;
+
+	foreach(each, *expressions)
+		if ((lfirst(each) = over_scan(match, prepare_expression(match, lfirst(each)))) == NULL)
+			return false;
+	return true;
+}
+
+static List **
+grouped_entry(const Query *query)
+{
+	List **expressions = NULL;
+
+	foreach_node(RangeTblEntry, entry, query->rtable)
+		if (expressions == NULL)
+			expressions = grouped_expressions(entry);
+	return expressions;
+}
+
+static List *
+group_keys(Query *query)
+{
+	List **listed = grouped_entry(query);
+	List *keys = NIL;
+
+	if (listed != NULL)
+		return *listed;
+	if (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL)
+		return get_sortgrouplist_exprs(query->groupClause, query->targetList);
+	foreach_node(TargetEntry, target, query->targetList)
+		keys = lappend(keys, target->expr);
+	return keys;
+}
+
+/*
+ * Grouping sets make a key null by finding it in the target list, so each must be distinct, must
+ * not fold into a constant, and must not blend into the expression around it.
+ */
+static bool
+shield_keys(Grouped *grouped)
+{
+	List *shielded = NIL;
+
+	foreach_ptr(Expr, key, grouped->translated)
+	{
+		Expr *folded = fold_expression(grouped->match->folder, key);
+
+		if (relations_read(folded) == NULL || checkExprHasSubLink((Node *) folded))
+			return false;
+		shielded = list_append_unique(
+			shielded, IsA(folded, Var) ? folded : make_coalesce(list_make1(folded)));
+	}
+	grouped->translated = shielded;
+	return list_length(shielded) == list_length(grouped->keys);
+}
+
+static Expr *
+translate_subquery(Match *match, Query *subquery)
+{
+	Node *wrapped = (Node *) list_make1(subquery);
+
+	if (contain_aggs_of_level(wrapped, 0) ||
+		(match->query->groupingSets != NIL && relations_read(wrapped) != NULL))
+	{
+		decline(match, MISS_GROUPING, NULL);
+		return NULL;
+	}
+
+	List *result = (List *) over_scan(match, prepare_expression(match, (Expr *) wrapped));
+
+	return result != NULL ? linitial(result) : NULL;
+}
+
+static Node *
+translate_grouped(Node *node, Grouped *grouped)
+{
+	Match *match = grouped->match;
+	Expr *result;
+
+	if (node == NULL || grouped->failed)
+		return node;
+	for (int i = 0; i < list_length(grouped->keys); i++)
+		if (equal(node, list_nth(grouped->keys, i)))
+			return copyObjectImpl(list_nth(grouped->translated, i));
+
+	if (IsA(node, Aggref) && ((Aggref *) node)->agglevelsup == 0)
+		result = roll_up(match, (Aggref *) node);
+	else if (IsA(node, Var))
+		result = over_scan(match, prepare_expression(match, (Expr *) node));
+	else if (IsA(node, Query))
+		result = translate_subquery(match, (Query *) node);
+	else
+		return expression_tree_mutator(node, translate_grouped, grouped);
+	grouped->failed = result == NULL;
+	return (Node *) result;
+}
+
+static bool
+translate_level(Match *match)
+{
+	Query *query = match->query;
+	Grouped grouped = {match, group_keys(query)};
+	List **listed = grouped_entry(query);
+
+	grouped.translated = list_copy(grouped.keys);
+	if (!translate_all(match, &grouped.translated) || !translate_all(match, &match->join->where))
+		return false;
+	foreach_ptr(JoinItem, item, match->join->items)
+		if (!translate_all(match, &item->on))
+			return false;
+	if (query->groupingSets != NIL && !shield_keys(&grouped))
+		return decline(match, MISS_GROUPING, NULL);
+
+	if (listed != NULL)
+		*listed = grouped.translated;
+	query->targetList = (List *) translate_grouped((Node *) query->targetList, &grouped);
+	query->havingQual = translate_grouped(query->havingQual, &grouped);
+	return !grouped.failed;
+}
+
+static List *
+opaque_sources(const Model *model)
+{
+	List *relids = NIL;
+
+	for (int source = 0; source < model->source_count; source++)
+		if (model->sources[source].opaque)
+			relids = lappend_oid(relids, model->sources[source].relid);
+	return relids;
+}
+
+static bool
+take_apart(Match *match)
+{
+	JoinList *join = flatten_query(match->query, opaque_sources(match->model));
+
+	if (join == NULL)
+		return decline(match, MISS_LATERAL, NULL);
+	join->on = fold_conditions(match->folder, join->on);
+	join->where = fold_conditions(match->folder, join->where);
+	foreach_ptr(JoinItem, item, join->items)
+		item->on = fold_conditions(match->folder, item->on);
+	join_list_reduce(join);
+	match->join = join;
+	match->scan = list_length(match->query->rtable) + 1;
+	match->numbers = palloc0((match->scan + 1) * sizeof(int));
+	return true;
+}
+
+/* The fact table may be read more than once. */
+static JoinItem *
+find_fact(const Match *match, int occurrence)
+{
+	foreach_ptr(JoinItem, item, match->join->items)
+	{
+		int relation = join_item_relation(item);
+
+		if (relation != 0 &&
+			entry_relid(rt_fetch(relation, match->query->rtable)) ==
+				match->model->sources[FACT_SOURCE].relid &&
+			occurrence-- == 0)
+			return item;
+	}
+	return NULL;
+}
+
+static bool
+attempt(Match *match, int occurrence, SourceSet excluded)
+{
+	if (!take_apart(match))
+		return false;
+
+	JoinItem *fact = find_fact(match, occurrence);
+
+	if (fact == NULL)
+		return decline(match, MISS_FACT_HIDDEN, NULL);
+	if (!absorb_joins(match, fact, excluded) || !translate_level(match))
+		return false;
+
+	match->miss.kind = MISS_NONE;
+	match->query->rtable = lappend(match->query->rtable, scan_entry(match));
+	match->join->items = lcons(join_item_for(match->scan), match->join->items);
+	join_list_install(match->join, match->query);
+	return true;
+}
+
+/* The absorbed lookups that the missing column or aggregate reads. */
+static SourceSet
+lookups_to_blame(const Match *match)
+{
+	Relids read = bms_intersect(relations_read(match->miss.subject), match->absorbed);
+	SourceSet lookups = 0;
+
+	for (int relation = -1; (relation = bms_next_member(read, relation)) >= 0;)
+		lookups |= source_bit(match->numbers[relation] - 1);
+	return lookups & ~source_bit(FACT_SOURCE);
+}
+
+Match *
+rewrite_for_cube(const Query *level, const Cube *cube, bool allow_stale, PlannerInfo *folder)
+{
+	Match *first = NULL;
+	SourceSet excluded = 0;
+
+	for (int occurrence = 0;;)
+	{
+		Match *match = palloc(sizeof(Match));
+
+		*match = (Match){.model = cube->model,
+						 .folder = folder,
+						 .query = copyObjectImpl(level),
+						 .request = {.cube = cube->id,
+									 .format = cube->model->format,
+									 .allow_stale = allow_stale,
+									 .cuboid = -1}};
+		if (attempt(match, occurrence, excluded))
+			return match;
+		if (first == NULL)
+			first = match;
+		if (match->miss.kind == MISS_LATERAL || match->miss.kind == MISS_FACT_HIDDEN)
+			return first;
+
+		SourceSet blamed = lookups_to_blame(match);
+
+		excluded = blamed != 0 ? excluded | blamed : 0;
+		occurrence += blamed == 0;
+	}
+}

@@ -1,0 +1,17 @@
+/*
+ * attempt.h
+ *	  Rewriting one query level for one cube.
+ */
+#ifndef CUBOID_ATTEMPT_H
+#define CUBOID_ATTEMPT_H
+
+#include "rewrite/match.h"
+
+/*
+ * Leaves the level alone.  Unless the result has a miss, its query is the rewritten level, and its
+ * scan's entry waits for a name.
+ */
+extern Match *rewrite_for_cube(const Query *level, const Cube *cube, bool allow_stale,
+							   PlannerInfo *folder);
+
+#endif

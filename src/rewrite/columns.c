@@ -1,0 +1,256 @@
+/*
+ * columns.c
+ *	  Expressions over absorbed tables, as expressions over the scan's columns.
+ */
+#include "postgres.h"
+
+#include "access/stratnum.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "base/compat.h"
+#include "query/expr.h"
+#include "rewrite/columns.h"
+#include "rewrite/joins.h"
+
+typedef struct Translation
+{
+	Match *match;
+	int depth;
+	bool failed;
+} Translation;
+
+Expr *
+scan_column(Match *match, ScanColumn column, const Expr *like)
+{
+	List *known = match->request.columns;
+
+	for (int i = 0; i < list_length(known); i++)
+	{
+		const ScanColumn *other = list_nth(known, i);
+
+		if (other->kind == column.kind && other->number == column.number &&
+			equal(other->live, column.live))
+			return copyObjectImpl(list_nth(match->columns, i));
+	}
+
+	const Node *type = (const Node *) like;
+	Var *var = makeVar(match->scan, (AttrNumber) (list_length(known) + 1), exprType(type),
+					   exprTypmod(type), exprCollation(type), 0);
+
+	match->request.columns =
+		lappend(known, memcpy(palloc(sizeof(column)), &column, sizeof(column)));
+	match->columns = lappend(match->columns, var);
+	return (Expr *) copyObject(var);
+}
+
+static char *
+column_name(const Model *model, const ScanColumn *column)
+{
+	if (column->kind == SCAN_DIMENSION)
+		return model->attributes[column->number].name;
+	if (column->kind == SCAN_MATCHED)
+		return psprintf("has_%s", model->sources[column->number].alias);
+	return column->kind == SCAN_ROWS ? "rows" : column->kind == SCAN_MEMBER ? "member" : "partial";
+}
+
+RangeTblEntry *
+scan_entry(const Match *match)
+{
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+	List *names = NIL;
+
+	foreach_ptr(ScanColumn, column, match->request.columns)
+		names = lappend(names, makeString(pstrdup(column_name(match->model, column))));
+	foreach_node(Var, var, match->columns)
+	{
+		entry->coltypes = lappend_oid(entry->coltypes, var->vartype);
+		entry->coltypmods = lappend_int(entry->coltypmods, var->vartypmod);
+		entry->colcollations = lappend_oid(entry->colcollations, var->varcollid);
+	}
+	entry->rtekind = RTE_NAMEDTUPLESTORE;
+	entry->eref = makeAlias("cells", names);
+	entry->inFromCl = true;
+	return entry;
+}
+
+/* The expression is in the model's terms. */
+static Expr *
+dimension_column(Match *match, const Expr *expression)
+{
+	for (int i = 0; i < match->model->dimension_count; i++)
+	{
+		const Attribute *dimension = &match->model->attributes[i];
+
+		if (dimension->sources != 0 && equal(dimension->expression, expression))
+			return scan_column(match, (ScanColumn){SCAN_DIMENSION, i, dimension->expression},
+							   expression);
+	}
+	return NULL;
+}
+
+static Expr *
+matched_column(Match *match, int lookup)
+{
+	const OpExpr *key = linitial(match->model->sources[lookup].keys);
+	Expr *live = make_null_test(lsecond(key->args), IS_NOT_NULL);
+
+	return scan_column(match, (ScanColumn){SCAN_MATCHED, lookup, live}, live);
+}
+
+/* The other side of a key as a value of this side's type, if equal values are the same. */
+static Expr *
+as_partner(const OpExpr *key, const Var *wanted, Expr *other)
+{
+	Codec mine = codec_for((const Expr *) wanted);
+	Codec theirs = codec_for(other);
+	bool both_text = (mine.type == TEXTOID || mine.type == VARCHAROID) &&
+					 (theirs.type == TEXTOID || theirs.type == VARCHAROID);
+	Oid family = lookup_type_cache(mine.type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+
+	if (get_op_opfamily_strategy(key->opno, family) != BTEqualStrategyNumber ||
+		(OidIsValid(key->inputcollid) && !get_collation_isdeterministic(key->inputcollid)))
+		return NULL;
+	if (type_is_integer(mine.type) && type_is_integer(theirs.type))
+		other = make_cast(other, mine.type);
+	else if (!both_text &&
+			 !(mine.type == theirs.type && mine.bytes_equal && theirs.bytes_equal &&
+			   (mine.bytes_order || (wanted->vartype == type_of(other) &&
+									 wanted->vartypmod == exprTypmod((Node *) other)))))
+		return NULL;
+	return (Expr *) applyRelabelType((Node *) other, wanted->vartype, wanted->vartypmod,
+									 wanted->varcollid, COERCE_IMPLICIT_CAST, -1, false);
+}
+
+/* Where a lookup has matched, either side of its key tells the other. */
+static Expr *
+partner_column(Match *match, const Var *var)
+{
+	for (int lookup = 1; lookup < match->model->source_count; lookup++)
+	{
+		bool inner = (match->request.inner & source_bit(lookup)) != 0;
+
+		if ((match->request.sources & source_bit(lookup)) == 0)
+			continue;
+		foreach_node(OpExpr, key, match->model->sources[lookup].keys)
+		{
+			Expr *foreign = strip_relabeling(linitial(key->args));
+			Expr *primary = strip_relabeling(lsecond(key->args));
+			Expr *other = equal(var, primary)			 ? dimension_column(match, foreign)
+						  : equal(var, foreign) && inner ? dimension_column(match, primary)
+														 : NULL;
+			Expr *partner = other != NULL ? as_partner(key, var, other) : NULL;
+
+			/* A cast to a narrower integer could fail on a row that found no match. */
+			if (partner != NULL && inner && get_typlen(var->vartype) >= get_typlen(type_of(other)))
+				return partner;
+			if (partner != NULL)
+				return make_if(matched_column(match, lookup), partner, NULL);
+		}
+	}
+	return NULL;
+}
+
+/* A lookup's key is null exactly where the lookup found no row. */
+static Expr *
+key_test_column(Match *match, const NullTest *test)
+{
+	const Var *var = (const Var *) strip_relabeling(test->arg);
+
+	if (test->argisrow || !IsA(var, Var))
+		return NULL;
+	foreach_node(OpExpr, key, match->model->sources[var->varno - 1].keys)
+	{
+		if (!equal(var, strip_relabeling(lsecond(key->args))))
+			continue;
+
+		Expr *matched = matched_column(match, var->varno - 1);
+
+		return test->nulltesttype == IS_NOT_NULL ? matched : make_notclause(matched);
+	}
+	return NULL;
+}
+
+static bool
+may_be_stored(const Model *model, const Node *node)
+{
+	if (IsA(node, NullTest))
+		return true;
+	for (int i = 0; i < model->dimension_count; i++)
+		if (nodeTag(model->attributes[i].expression) == nodeTag(node))
+			return true;
+	return false;
+}
+
+static Expr *
+stored_column(Match *match, const Expr *expression)
+{
+	Expr *mapped = in_model_terms(match, expression);
+	Expr *column = mapped != NULL ? dimension_column(match, mapped) : NULL;
+
+	if (mapped == NULL || column != NULL)
+		return column;
+	if (IsA(mapped, Var))
+		return partner_column(match, (Var *) mapped);
+	return IsA(mapped, NullTest) ? key_test_column(match, (NullTest *) mapped) : NULL;
+}
+
+static Node *
+translate_var(Var *var, Translation *translation)
+{
+	Match *match = translation->match;
+	Var *own = copyObject(var);
+
+	if ((int) var->varlevelsup != translation->depth || match->numbers[var->varno] == 0)
+		return (Node *) own;
+	own->varlevelsup = 0;
+
+	Node *column = (Node *) stored_column(match, (Expr *) own);
+
+	if (column == NULL)
+	{
+		if (!translation->failed)
+			decline(match, MISS_COLUMN, own);
+		translation->failed = true;
+		return (Node *) own;
+	}
+	if (translation->depth > 0)
+		IncrementVarSublevelsUp(column, translation->depth, 0);
+	return column;
+}
+
+static Node *
+translate_node(Node *node, Translation *translation)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var))
+		return translate_var((Var *) node, translation);
+	if (IsA(node, Query))
+	{
+		translation->depth++;
+		node = (Node *) query_tree_mutator((Query *) node, translate_node, translation, 0);
+		translation->depth--;
+		return node;
+	}
+
+	Expr *column = translation->depth == 0 && may_be_stored(translation->match->model, node)
+					   ? stored_column(translation->match, (Expr *) node)
+					   : NULL;
+
+	return column != NULL ? (Node *) column
+						  : expression_tree_mutator(node, translate_node, translation);
+}
+
+Expr *
+over_scan(Match *match, const Expr *expression)
+{
+	Translation translation = {match};
+	Node *result = translate_node((Node *) unconstify(Expr *, expression), &translation);
+
+	return translation.failed ? NULL : (Expr *) result;
+}

@@ -1,0 +1,19 @@
+/*
+ * columns.h
+ *	  Expressions over absorbed tables, as expressions over the scan's columns.
+ */
+#ifndef CUBOID_COLUMNS_H
+#define CUBOID_COLUMNS_H
+
+#include "rewrite/match.h"
+
+/* Adds the column to the request unless it is there.  Its type is that of "like". */
+extern Expr *scan_column(Match *match, ScanColumn column, const Expr *like);
+
+/* For a prepared expression.  NULL, with the reason recorded, unless dimensions decide it. */
+extern Expr *over_scan(Match *match, const Expr *expression);
+
+/* The scan's place in the range table, for the columns added so far. */
+extern RangeTblEntry *scan_entry(const Match *match);
+
+#endif

@@ -1,0 +1,306 @@
+/*
+ * joins.c
+ *	  Finding a model's joins and its filter in a query.
+ *
+ * The flat rows are a left join that remembers which lookups matched.  So a query may join a lookup
+ * either way, or not at all.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_inherits.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
+
+#include "base/compat.h"
+#include "query/expr.h"
+#include "query/flatten.h"
+#include "rewrite/joins.h"
+
+static bool
+reads_elsewhere(Node *node, const Match *match)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		return ((Var *) node)->varlevelsup > 0 || match->numbers[((Var *) node)->varno] == 0;
+	return IsA(node, SubLink) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		   expression_tree_walker(node, reads_elsewhere, unconstify(Match *, match));
+}
+
+Expr *
+in_model_terms(const Match *match, const Expr *expression)
+{
+	return reads_elsewhere((Node *) unconstify(Expr *, expression), match)
+			   ? NULL
+			   : renumber_vars(expression, match->numbers);
+}
+
+static Node *
+guard_var(Var *var, replace_rte_variables_context *context)
+{
+	Expr *guard = copyObjectImpl(context->callback_arg);
+
+	if (var->varlevelsup > 0)
+		IncrementVarSublevelsUp((Node *) guard, (int) var->varlevelsup, 0);
+	return (Node *) make_if(guard, (Expr *) copyObject(var), NULL);
+}
+
+/* A guard reads earlier lookups as they are after their own guards, so those go first. */
+Expr *
+prepare_expression(const Match *match, const Expr *expression)
+{
+	Node *prepared = (Node *) fold_expression(match->folder, expression);
+
+	for (int source = 1; source < match->model->source_count; source++)
+	{
+		bool has_sublinks = false;
+		int relation = -1;
+
+		if (match->guards[source] == NULL)
+			continue;
+		while (match->numbers[relation = bms_next_member(match->absorbed, relation)] != source + 1)
+			continue;
+		prepared = replace_rte_variables(prepared, relation, 0, guard_var, match->guards[source],
+										 &has_sublinks);
+	}
+	return (Expr *) prepared;
+}
+
+/* Why a cube cannot stand in for this reading of a source, if it cannot. */
+static MissKind
+obstacle(const Match *match, const JoinItem *item, int source)
+{
+	const RangeTblEntry *entry = rt_fetch(join_item_relation(item), match->query->rtable);
+
+	if (entry->securityQuals != NIL)
+		return MISS_ROW_SECURITY;
+	if (entry->rtekind == RTE_RELATION &&
+		(entry->tablesample != NULL || (!entry->inh && has_subclass(entry->relid))))
+		return MISS_PART_OF_TABLE;
+	return match->model->sources[source].opaque && !match->request.allow_stale ? MISS_OPAQUE
+																			   : MISS_NONE;
+}
+
+static bool
+is_same_key(const Expr *condition, const OpExpr *key)
+{
+	const OpExpr *test = (const OpExpr *) condition;
+
+	if (condition == NULL || !is_opclause(condition) || list_length(test->args) != 2)
+		return false;
+	return equal(condition, key) ||
+		   (equal(linitial(test->args), lsecond(key->args)) &&
+			equal(lsecond(test->args), linitial(key->args)) &&
+			test->inputcollid == key->inputcollid && test->opno == get_commutator(key->opno));
+}
+
+static bool
+implies(List *known, Expr *condition)
+{
+	return known != NIL && !contain_mutable_functions((Node *) condition) &&
+		   predicate_implied_by(list_make1(condition), known, false);
+}
+
+/* If the conditions have all the lookup's keys and imply its filter, sets *others to the rest. */
+static bool
+joins_as_model(const Match *match, const Source *source, const JoinItem *item, List *conditions,
+			   List **others)
+{
+	List *missing = list_copy(source->keys);
+	List *known = NIL;
+
+	*others = NIL;
+	foreach_ptr(Expr, condition, conditions)
+	{
+		Expr *mapped = bms_overlap(relations_read(condition), item->relations)
+						   ? in_model_terms(match, condition)
+						   : NULL;
+		bool is_key = false;
+
+		foreach_node(OpExpr, key, source->keys)
+		{
+			if (!is_same_key(mapped, key))
+				continue;
+			missing = list_delete_ptr(missing, key);
+			is_key = true;
+		}
+		if (!is_key)
+			*others = lappend(*others, condition);
+		if (mapped != NULL &&
+			expression_sources((Node *) mapped) == source_bit(source - match->model->sources))
+			known = lappend(known, mapped);
+	}
+	return missing == NIL && predicate_implied_by(source->filter, known, false);
+}
+
+/* The guards of the lookups that this one is reached through hold for it too. */
+static bool
+inherit_guards(const Match *match, const Source *source, bool is_left, Expr **guard)
+{
+	for (int earlier = 1; earlier < match->model->source_count; earlier++)
+	{
+		if ((source->needs & source_bit(earlier)) == 0 || match->guards[earlier] == NULL)
+			continue;
+		if (!is_left || contain_nonstrict_functions((Node *) source->keys))
+			return false;
+		*guard = make_and_then(*guard, match->guards[earlier]);
+	}
+	return true;
+}
+
+/* A guard is tried on rows that found no match too, where it must not fail. */
+static bool
+add_guards(const Match *match, const Source *source, const JoinItem *item, List *conditions,
+		   Expr **guard, List **on)
+{
+	foreach_ptr(Expr, condition, conditions)
+	{
+		Expr *mapped = in_model_terms(match, condition);
+
+		if (mapped == NULL)
+			return false;
+		*on = lappend(*on, mapped);
+		if (implies(source->filter, mapped))
+			continue;
+		if (contain_leaked_vars((Node *) condition) &&
+			(!bms_equal(relations_read(condition), item->relations) ||
+			 contain_nonstrict_functions((Node *) condition)))
+			return false;
+		*guard = make_and_then(*guard, prepare_expression(match, condition));
+	}
+	return true;
+}
+
+static void
+absorb(Match *match, JoinItem *item, int source)
+{
+	match->numbers[join_item_relation(item)] = source + 1;
+	match->absorbed = bms_add_members(match->absorbed, item->relations);
+	match->request.sources |= source_bit(source);
+	match->join->items = list_delete_ptr(match->join->items, item);
+}
+
+static bool
+try_lookup(Match *match, JoinItem *item, int number)
+{
+	const Source *source = &match->model->sources[number];
+	int relation = join_item_relation(item);
+	Expr *guard = NULL;
+	List *others;
+	List *on = NIL;
+
+	if (relation == 0 || entry_relid(rt_fetch(relation, match->query->rtable)) != source->relid ||
+		obstacle(match, item, number) != MISS_NONE)
+		return false;
+
+	match->numbers[relation] = number + 1;
+	if (!joins_as_model(match, source, item, item->is_left ? item->on : match->join->where,
+						&others) ||
+		!inherit_guards(match, source, item->is_left, &guard) ||
+		(item->is_left && !add_guards(match, source, item, others, &guard, &on)))
+	{
+		match->numbers[relation] = 0;
+		return false;
+	}
+	if (!item->is_left)
+	{
+		match->join->where = others;
+		match->request.inner |= source_bit(number);
+	}
+	match->guards[number] = guard;
+	lfirst(list_nth_cell(match->request.on, number)) = on;
+	absorb(match, item, number);
+	return true;
+}
+
+static SourceSet
+guarded_sources(const Match *match)
+{
+	SourceSet guarded = 0;
+
+	for (int source = 1; source < match->model->source_count; source++)
+		if (match->guards[source] != NULL)
+			guarded |= source_bit(source);
+	return guarded;
+}
+
+/* Conditions that every row of the cube meets need no dimension, so they are dropped. */
+static bool
+match_filter(Match *match)
+{
+	const Model *model = match->model;
+	SourceSet guarded = guarded_sources(match);
+	List *met = list_copy(model->filter);
+	List *known = NIL;
+	List *remaining = NIL;
+
+	for (int source = 1; source < model->source_count; source++)
+		if (match->request.inner & source_bit(source))
+			met = list_concat(met, model->sources[source].filter);
+	if (met == NIL)
+		return true;
+
+	foreach_ptr(Expr, condition, match->join->where)
+	{
+		Expr *mapped = in_model_terms(match, condition);
+		bool usable = mapped != NULL && (expression_sources((Node *) mapped) & guarded) == 0;
+
+		if (usable)
+			known = lappend(known, mapped);
+		if (usable && implies(met, mapped))
+			match->request.where = lappend(match->request.where, mapped);
+		else
+			remaining = lappend(remaining, condition);
+	}
+	match->join->where = remaining;
+	return (model->filter_sources & ~(match->request.sources & ~guarded)) == 0 &&
+		   predicate_implied_by(model->filter, known, false);
+}
+
+static void
+note_restricted(Var *var, void *argument)
+{
+	Match *match = argument;
+	int source = match->numbers[var->varno] - 1;
+
+	if (source == FACT_SOURCE && var->varattno > 0)
+		match->restricted = bms_add_member(match->restricted, var->varattno);
+	if (source <= FACT_SOURCE)
+		return;
+
+	SourceSet path = model_closure(match->model, source_bit(source));
+
+	for (int lookup = 1; lookup <= source; lookup++)
+		if (path & source_bit(lookup))
+			foreach_node(Var, key, pull_var_clause((Node *) match->model->sources[lookup].keys, 0))
+				if (key->varno == FACT_SOURCE + 1)
+					match->restricted = bms_add_member(match->restricted, key->varattno);
+}
+
+bool
+absorb_joins(Match *match, JoinItem *fact, SourceSet excluded)
+{
+	const Model *model = match->model;
+	MissKind kind = fact->is_left ? MISS_FACT_NULLABLE : obstacle(match, fact, FACT_SOURCE);
+
+	if (kind != MISS_NONE)
+		return decline(match, kind, NULL);
+	for (int source = 0; source < model->source_count; source++)
+		match->request.on = lappend(match->request.on, NIL);
+	absorb(match, fact, FACT_SOURCE);
+
+	for (int source = 1; source < model->source_count; source++)
+	{
+		if ((excluded & source_bit(source)) ||
+			(model->sources[source].needs & ~match->request.sources))
+			continue;
+		foreach_ptr(JoinItem, item, match->join->items)
+			if (try_lookup(match, item, source))
+				break;
+	}
+	visit_vars((Node *) match->join->where, note_restricted, match);
+	return match_filter(match) || decline(match, MISS_FILTER, NULL);
+}

@@ -1,0 +1,22 @@
+/*
+ * joins.h
+ *	  Finding a model's joins and its filter in a query.
+ */
+#ifndef CUBOID_JOINS_H
+#define CUBOID_JOINS_H
+
+#include "rewrite/match.h"
+
+/*
+ * Absorbs the fact table, and each lookup that the query joins as the model does and that is not
+ * excluded.  Removes them, and the conditions that the cube's rows meet anyway, from match->join.
+ */
+extern bool absorb_joins(Match *match, JoinItem *fact, SourceSet excluded);
+
+/* A copy in the model's terms; NULL if it reads what is not absorbed, or has a subquery. */
+extern Expr *in_model_terms(const Match *match, const Expr *expression);
+
+/* Folds the expression, and makes a lookup's columns null where its guard fails. */
+extern Expr *prepare_expression(const Match *match, const Expr *expression);
+
+#endif

@@ -1,0 +1,44 @@
+/*
+ * match.h
+ *	  One attempt to answer one query level from one cube.
+ *
+ * The fact table and the lookups that the query joins as the model does are absorbed: one relation,
+ * the scan, takes their place.  Other tables are joined to the scan's rows, each of which stands
+ * for several source rows that agree in all that the query reads of them outside its aggregates.
+ * Each aggregate is replaced by one that allows for that.
+ */
+#ifndef CUBOID_MATCH_H
+#define CUBOID_MATCH_H
+
+#include "query/join_list.h"
+#include "rewrite/miss.h"
+#include "scan/request.h"
+
+typedef struct Match
+{
+	const Model *model;
+	PlannerInfo *folder;
+	Query *query;	/* a copy, which is rewritten in place */
+	JoinList *join; /* what is not absorbed */
+
+	Relids absorbed;
+	int *numbers;			   /* by relation: its source plus one, if it is absorbed */
+	Expr *guards[MAX_SOURCES]; /* what a left join's ON asks beyond the model's */
+	Bitmapset *restricted;	   /* the fact table's columns that conditions lead to */
+
+	int scan; /* the relation */
+	ScanRequest request;
+	List *columns; /* a Var for each of the request's */
+
+	Miss miss;
+} Match;
+
+/* Records the reason, and returns false. */
+static inline bool
+decline(Match *match, MissKind kind, const void *subject)
+{
+	match->miss = (Miss){kind, match->query, subject};
+	return false;
+}
+
+#endif

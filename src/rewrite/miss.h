@@ -1,0 +1,45 @@
+/*
+ * miss.h
+ *	  Why a cube does not serve a query.
+ */
+#ifndef CUBOID_MISS_H
+#define CUBOID_MISS_H
+
+#include "catalog/cube.h"
+
+typedef enum MissKind
+{
+	MISS_NONE,
+	MISS_SWITCHED_OFF,
+	MISS_DISABLED,
+	MISS_BROKEN,
+	MISS_NOT_GROUPED,
+	MISS_VOLATILE,
+	MISS_LATERAL,
+	MISS_FACT_HIDDEN,
+	MISS_FACT_NULLABLE,
+	MISS_ROW_SECURITY,
+	MISS_PART_OF_TABLE,
+	MISS_OPAQUE,
+	MISS_FILTER,
+	MISS_COLUMN,	/* the subject is a Var */
+	MISS_AGGREGATE, /* the subject is an Aggref */
+	MISS_GROUPING,
+	MISS_NOT_BUILT,
+	MISS_STALE,
+	MISS_OTHER_CUBE,
+	MISS_COST
+} MissKind;
+
+typedef struct Miss
+{
+	MissKind kind;
+	const Query *query;
+	const Node *subject;
+} Miss;
+
+/* Neither text repeats a constant of the query.  The hint may be NULL. */
+extern void miss_describe(const Miss *miss, const Cube *cube, const char **reason,
+						  const char **hint);
+
+#endif

@@ -1,0 +1,301 @@
+/*
+ * offer.c
+ *	  A rewritten level's scan, as the planner sees it: a relation with one path.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "catalog/pg_index.h"
+#include "catalog/pg_statistic.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "base/compat.h"
+#include "query/expr.h"
+#include "rewrite/offer.h"
+#include "scan/comparison.h"
+#include "scan/live_query.h"
+#include "scan/node.h"
+
+/* In operator calls, which take some tens of nanoseconds. */
+#define CELL_COST (0.5 * cpu_operator_cost)
+#define PART_COST (40 * cpu_operator_cost)
+
+/* About the least that fetching a row by an index costs. */
+#define INDEXED_ROW_COST (4 * cpu_tuple_cost)
+
+#define MEMBERS_PER_GROUP 10
+
+/* The columns that a plan reads, renumbered from 1. */
+typedef struct ColumnChoice
+{
+	const Match *match;
+	ScanRequest request;
+	List *vars;
+	bool is_output;
+} ColumnChoice;
+
+static ColumnChoice
+no_columns(const Match *match)
+{
+	ColumnChoice choice = {match, match->request};
+
+	choice.request.columns = NIL;
+	return choice;
+}
+
+static void
+choose_column(Var *var, void *argument)
+{
+	ColumnChoice *choice = argument;
+
+	if (var->varno != choice->match->scan || list_member(choice->vars, var))
+		return;
+
+	ScanColumn *column = palloc(sizeof(ScanColumn));
+
+	*column = *(ScanColumn *) list_nth(choice->match->request.columns, var->varattno - 1);
+	column->is_output = choice->is_output;
+	choice->request.columns = lappend(choice->request.columns, column);
+	choice->vars = lappend(choice->vars, copyObject(var));
+}
+
+Offer *
+offer_create(const Cube *cube, const Match *match, Snapshot snapshot)
+{
+	Offer *offer = palloc0(sizeof(Offer));
+	ColumnChoice choice = no_columns(match);
+	Query *query = match->query;
+
+	visit_vars((Node *) list_make3(expand_grouped(query, query->targetList),
+								   expand_grouped(query, query->havingQual), query->jointree),
+			   choose_column, &choice);
+	offer->cube = cube;
+	offer->match = match;
+	offer->coverage = coverage_create(cube, &choice.request, snapshot);
+	offer->cuboid = coverage_cuboid(offer->coverage, &choice.request, cube->model);
+	return offer;
+}
+
+static Cost
+stored_cost(const Coverage *coverage)
+{
+	return coverage->cells * CELL_COST + coverage->part_count * PART_COST;
+}
+
+/* A table that is left to join takes a row for each cell, at worst. */
+Cost
+offer_rough_cost(const Offer *offer)
+{
+	const Coverage *coverage = offer->coverage;
+	int joins_left = list_length(offer->match->join->items) - 1;
+	int live_joins = pg_popcount32(offer->match->request.sources);
+
+	return stored_cost(coverage) + joins_left * (coverage->cells * cpu_tuple_cost + 1) +
+		   coverage->stale_rows * live_joins * cpu_tuple_cost + coverage->live_count;
+}
+
+static double
+rows_per_value(Relation table, AttrNumber column, double rows)
+{
+	HeapTuple statistics = SearchSysCache3(
+		STATRELATTINH, ObjectIdGetDatum(RelationGetRelid(table)), Int16GetDatum(column),
+		BoolGetDatum(table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE));
+
+	if (statistics == NULL)
+		return 1;
+
+	double distinct = ((Form_pg_statistic) GETSTRUCT(statistics))->stadistinct;
+
+	ReleaseSysCache(statistics);
+	return distinct > 0 ? rows / distinct : distinct < 0 ? -1 / distinct : 1;
+}
+
+static AttrNumber
+leading_column(Oid index)
+{
+	HeapTuple row = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+
+	if (row == NULL)
+		return InvalidAttrNumber;
+
+	AttrNumber column = ((Form_pg_index) GETSTRUCT(row))->indkey.values[0];
+
+	ReleaseSysCache(row);
+	return column;
+}
+
+/* Reading every row always costs more than reading every cell, so only an index can win. */
+bool
+offer_may_lose(const Offer *offer)
+{
+	const Bitmapset *restricted = offer->match->restricted;
+	bool may_lose = offer->reads_live;
+
+	if (may_lose || restricted == NULL)
+		return may_lose;
+
+	Relation fact = relation_open(offer->cube->model->sources[FACT_SOURCE].relid, NoLock);
+
+	foreach_oid(index, RelationGetIndexList(fact))
+	{
+		AttrNumber column = leading_column(index);
+
+		may_lose |=
+			(column == InvalidAttrNumber || bms_is_member(column, restricted)) &&
+			random_page_cost +
+					INDEXED_ROW_COST * rows_per_value(fact, column, offer->coverage->usable_rows) <
+				stored_cost(offer->coverage);
+	}
+	relation_close(fact, NoLock);
+	return may_lose;
+}
+
+static int
+sources_read(const Match *match, const Expr *filter)
+{
+	return pg_popcount32(expression_sources((Node *) live_filter(&match->request, filter)));
+}
+
+/*
+ * The scan applies the safe conditions, then those on one table, then those across tables, as
+ * PostgreSQL would have.  Conditions with a subplan, and the unsafe ones after them, are left over.
+ */
+static List *
+order_filters(const Match *match, List *conditions, List **left_over)
+{
+	List *safe = NIL;
+	List *single = NIL;
+	List *across = NIL;
+
+	foreach_ptr(Expr, condition, conditions)
+	{
+		bool stays = contain_subplans((Node *) condition);
+		List **list = !stays && filter_is_safe(condition)	? &safe
+					  : stays || *left_over != NIL			? left_over
+					  : sources_read(match, condition) <= 1 ? &single
+															: &across;
+
+		*list = lappend(*list, condition);
+	}
+	return list_concat(list_concat(safe, single), across);
+}
+
+static Plan *
+make_plan(PlannerInfo *root, RelOptInfo *relation, CustomPath *path, List *targets, List *clauses,
+		  List *children)
+{
+	const Offer *offer = linitial(path->custom_private);
+	List *left_over = NIL;
+	List *filters = order_filters(offer->match, extract_actual_clauses(clauses, false), &left_over);
+	ColumnChoice choice = no_columns(offer->match);
+
+	choice.is_output = true;
+	visit_vars((Node *) list_make2(relation->reltarget->exprs, left_over), choose_column, &choice);
+	choice.is_output = false;
+	visit_vars((Node *) filters, choose_column, &choice);
+
+	/* A plan node with no columns of its own would be taken for a scan of a table. */
+	if (choice.vars == NIL)
+	{
+		choice.vars = list_make1(make_bigint(0));
+		choice.request.columns = list_make1(palloc0(sizeof(ScanColumn)));
+		((ScanColumn *) linitial(choice.request.columns))->kind = SCAN_ROWS;
+	}
+
+	CustomScan *plan = cuboid_scan_create(&choice.request, offer->cuboid);
+
+	foreach_ptr(Expr, var, choice.vars)
+		plan->custom_scan_tlist =
+			lappend(plan->custom_scan_tlist,
+					makeTargetEntry(var, (AttrNumber) (list_length(plan->custom_scan_tlist) + 1),
+									NULL, false));
+	plan->scan.plan.targetlist = targets;
+	plan->scan.plan.qual = left_over;
+	plan->custom_exprs = filters;
+	plan->flags = path->flags;
+	return &plan->scan.plan;
+}
+
+static double
+estimate_rows(const Offer *offer, const RelOptInfo *relation)
+{
+	const Coverage *coverage = offer->coverage;
+	ColumnChoice choice = no_columns(offer->match);
+	double groups = 1;
+	double members = 1;
+
+	visit_vars((Node *) relation->reltarget->exprs, choose_column, &choice);
+	foreach_ptr(ScanColumn, column, choice.request.columns)
+	{
+		if (column->kind == SCAN_DIMENSION && coverage->latest != NULL)
+			groups *= (double) Max(coverage->latest->code_limits[column->number] - 1, 1);
+		else if (column->kind == SCAN_MEMBER)
+			members += MEMBERS_PER_GROUP;
+	}
+
+	/* The planner has estimated the filters for a relation of some default size. */
+	return clamp_row_est(Min(groups, coverage->cells * relation->rows / relation->tuples) *
+						 members);
+}
+
+static bool
+has_parameter(Node *node, void *unused)
+{
+	return node != NULL &&
+		   (IsA(node, Param) || IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
+			expression_tree_walker(node, has_parameter, NULL));
+}
+
+static Cost
+live_cost(Offer *offer, PlannerInfo *root, const RelOptInfo *relation)
+{
+	const ScanRequest *request = &offer->match->request;
+	List *filters = NIL;
+	int range_count;
+
+	if (offer->coverage->live_count == 0)
+		return 0;
+	foreach_ptr(Expr, filter, extract_actual_clauses(relation->baserestrictinfo, false))
+		if (!has_parameter((Node *) filter, NULL))
+			filters = lappend(filters, live_filter(request, filter));
+
+	const PlannedStmt *live = live_plan(offer->cube->model, request, offer->coverage, filters, NIL,
+										root->glob->boundParams, &range_count);
+
+	if (live == NULL)
+		return 0;
+	offer->reads_live = true;
+	return live->planTree->total_cost +
+		   live->planTree->plan_rows * cpu_operator_cost * list_length(relation->reltarget->exprs);
+}
+
+static const CustomPathMethods path_methods = {"CuboidScan", make_plan};
+
+void
+offer_add_path(Offer *offer, PlannerInfo *root, RelOptInfo *relation)
+{
+	CustomPath *path = makeNode(CustomPath);
+
+	relation->rows = estimate_rows(offer, relation);
+	relation->tuples = Max(offer->coverage->cells, relation->rows);
+
+	path->path.pathtype = T_CustomScan;
+	path->path.parent = relation;
+	path->path.pathtarget = relation->reltarget;
+	path->path.param_info = get_baserel_parampathinfo(root, relation, relation->lateral_relids);
+	path->path.rows = relation->rows;
+	path->path.startup_cost = stored_cost(offer->coverage) + live_cost(offer, root, relation);
+	path->path.total_cost = path->path.startup_cost + relation->rows * cpu_tuple_cost;
+	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+	path->custom_private = list_make1(offer);
+	path->methods = &path_methods;
+	relation->pathlist = NIL;
+	add_path(relation, &path->path);
+}

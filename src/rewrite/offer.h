@@ -1,0 +1,31 @@
+/*
+ * offer.h
+ *	  A rewritten level's scan, as the planner sees it: a relation with one path.
+ */
+#ifndef CUBOID_OFFER_H
+#define CUBOID_OFFER_H
+
+#include "rewrite/match.h"
+#include "scan/coverage.h"
+
+typedef struct Offer
+{
+	const Cube *cube;
+	const Match *match;
+	const Coverage *coverage; /* as of planning */
+	CuboidId cuboid;
+	bool reads_live; /* known once it has a path */
+} Offer;
+
+extern Offer *offer_create(const Cube *cube, const Match *match, Snapshot snapshot);
+
+/* For choosing among cubes. */
+extern Cost offer_rough_cost(const Offer *offer);
+
+/* Whether the tables might be cheaper, so that their plan is worth making too. */
+extern bool offer_may_lose(const Offer *offer);
+
+/* Replaces the relation's paths. */
+extern void offer_add_path(Offer *offer, PlannerInfo *root, RelOptInfo *relation);
+
+#endif

@@ -1,0 +1,401 @@
+/*
+ * partial.c
+ *	  What an aggregate's input amounts to over the source rows that one row of the scan stands for.
+ *
+ * An input is taken apart until each piece is either stored as a measure, or decided by dimensions
+ * and so the same in all those rows.  A "guard" says which rows reach a piece: where rows are read
+ * live, a piece that could fail is computed for those alone.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/clauses.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "base/compat.h"
+#include "measure/sum.h"
+#include "model/aggregates.h"
+#include "query/expr.h"
+#include "rewrite/arithmetic.h"
+#include "rewrite/columns.h"
+#include "rewrite/joins.h"
+#include "rewrite/partial.h"
+
+typedef struct Goal
+{
+	Match *match;
+	Summary summary;
+	Oid order;
+	const Measure *set; /* bitmaps of different measures have different codes */
+} Goal;
+
+static Expr *partial(Goal *goal, Expr *input, Expr *guard);
+
+static Expr *
+typed_null(Oid type)
+{
+	return (Expr *) makeNullConst(type, -1, InvalidOid);
+}
+
+Expr *
+partial_rows(Match *match)
+{
+	return scan_column(match, (ScanColumn){SCAN_ROWS}, typed_null(INT8OID));
+}
+
+/* The input is in the model's terms. */
+static Expr *
+guarded(const Match *match, Expr *input, const Expr *guard)
+{
+	return guard != NULL && contain_leaked_vars((Node *) input)
+			   ? make_if(in_model_terms(match, guard), input, NULL)
+			   : input;
+}
+
+static const Measure *
+stored_measure(const Goal *goal, Expr *input)
+{
+	const Model *model = goal->match->model;
+
+	switch (goal->summary)
+	{
+		case SUMMARY_COUNT:
+			return model_measure(model, &count_measure, input, InvalidOid);
+		case SUMMARY_SUM:
+			return model_measure(model, &sum_measure, input, InvalidOid);
+		case SUMMARY_SQUARES:
+			return model_measure(model, &sum_measure, square_of(input), InvalidOid);
+		case SUMMARY_EXTREME:
+			return model_measure(model, &extreme_measure, input, goal->order);
+		case SUMMARY_MOMENTS:
+			return model_measure(model, &moments_measure, input, InvalidOid);
+		default:
+			return model_measure(model, &distinct_measure, input, InvalidOid);
+	}
+}
+
+static Expr *
+from_measure(Goal *goal, Expr *input, Expr *guard)
+{
+	Match *match = goal->match;
+	Expr *mapped = in_model_terms(match, input);
+	const Measure *measure = mapped != NULL ? stored_measure(goal, mapped) : NULL;
+	bool keeps_type = goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER;
+	int number = 0;
+
+	if (measure == NULL)
+		return NULL;
+	if (goal->summary == SUMMARY_SET &&
+		(!measure->codec.bytes_equal || (goal->set != NULL && goal->set != measure)))
+		return NULL;
+	goal->set = measure;
+	while (list_nth(match->model->measures, number) != measure)
+		number++;
+	return scan_column(match,
+					   (ScanColumn){goal->summary == SUMMARY_MEMBER ? SCAN_MEMBER : SCAN_MEASURE,
+									number, guarded(match, measure->input, guard)},
+					   keeps_type ? input : typed_null(measure->partial_type));
+}
+
+static Expr *
+times(Expr *value, Expr *rows, Oid type)
+{
+	Oid multiply = type == INT8OID ? F_INT8MUL : type == NUMERICOID ? F_NUMERIC_MUL : F_FLOAT8MUL;
+
+	if (type == INTERVALOID || type == MONEYOID)
+		return IsA(value, Const) && ((Const *) value)->constisnull ? value : NULL;
+	return make_call(multiply, list_make2(make_cast(value, type), make_cast(rows, type)));
+}
+
+static Expr *
+equal_moments(Expr *value, Expr *rows)
+{
+	ArrayExpr *moments = makeNode(ArrayExpr);
+	Expr *number = make_cast(value, FLOAT8OID);
+
+	/* The deviation is 0, or NaN for a value that is not finite. */
+	moments->elements = list_make3(make_cast(rows, FLOAT8OID), times(number, rows, FLOAT8OID),
+								   make_call(F_FLOAT8MI, list_make2(number, number)));
+	moments->array_typeid = FLOAT8ARRAYOID;
+	moments->element_typeid = FLOAT8OID;
+	moments->location = -1;
+	return make_if(
+		make_and_then(make_null_test(rows, IS_NOT_NULL), make_null_test(value, IS_NOT_NULL)),
+		(Expr *) moments, NULL);
+}
+
+/* For an input that has one value in so many rows. */
+static Expr *
+from_dimensions(Goal *goal, Expr *input, Expr *rows)
+{
+	Expr *value = over_scan(
+		goal->match, goal->summary == SUMMARY_COUNT ? make_null_test(input, IS_NOT_NULL) : input);
+
+	if (value == NULL)
+		return NULL;
+	switch (goal->summary)
+	{
+		case SUMMARY_COUNT:
+			return make_if(value, rows, make_bigint(0));
+		case SUMMARY_SUM:
+			return times(value, rows, sum_partial_type(getBaseType(type_of(value))));
+		case SUMMARY_SQUARES:
+			return times(square_of(value), rows, NUMERICOID);
+		case SUMMARY_MOMENTS:
+			return equal_moments(value, rows);
+		case SUMMARY_SET:
+			return IsA(value, Const) && ((Const *) value)->constisnull ? value : NULL;
+		default:
+			return value;
+	}
+}
+
+/* Joins the partial values of two sets of rows. */
+static Expr *
+combine(const Goal *goal, Expr *first, Expr *second)
+{
+	Oid type = getBaseType(type_of(first));
+
+	if (goal->summary == SUMMARY_EXTREME)
+	{
+		const TypeCacheEntry *order = lookup_type_cache(type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+		MinMaxExpr *extreme = makeNode(MinMaxExpr);
+
+		extreme->minmaxtype = type;
+		extreme->minmaxcollid = extreme->inputcollid = exprCollation((Node *) second);
+		extreme->op = goal->order == order->lt_opr ? IS_LEAST : IS_GREATEST;
+		extreme->args = list_make2(first, second);
+		extreme->location = -1;
+		return (goal->order == order->lt_opr || goal->order == order->gt_opr) &&
+					   !OidIsValid(extreme->inputcollid)
+				   ? (Expr *) extreme
+				   : NULL;
+	}
+
+	Oid add = type == INT8OID		   ? F_INT8PL
+			  : type == NUMERICOID	   ? F_NUMERIC_ADD
+			  : type == FLOAT8OID	   ? F_FLOAT8PL
+			  : type == FLOAT8ARRAYOID ? F_FLOAT8_COMBINE
+									   : InvalidOid;
+
+	if (goal->summary >= SUMMARY_SET || !OidIsValid(add))
+		return NULL;
+	return make_coalesce(list_make3(make_call(add, list_make2(first, second)), first, second));
+}
+
+static Expr *
+from_some_rows(Goal *goal, Expr *input, Expr *rows)
+{
+	Expr *value = from_dimensions(goal, input, rows);
+
+	return value != NULL
+			   ? make_if(make_call(F_INT8GT, list_make2(rows, make_bigint(0))), value, NULL)
+			   : NULL;
+}
+
+/* The rows are split by whether a counted value is null in them. */
+static Expr *
+from_null_split(Goal *goal, Expr *tested, Expr *if_null, Expr *if_set, Expr *guard)
+{
+	Expr *set_rows = partial(&(Goal){goal->match, SUMMARY_COUNT}, tested, guard);
+
+	if (set_rows == NULL)
+		return NULL;
+
+	Expr *null_rows = make_call(F_INT8MI, list_make2(partial_rows(goal->match), set_rows));
+	Expr *nulls = from_some_rows(goal, if_null, null_rows);
+	Expr *others = equal(strip_widening(if_set), strip_widening(tested))
+					   ? partial(goal, if_set, guard)
+					   : from_some_rows(goal, if_set, set_rows);
+
+	return nulls != NULL && others != NULL ? combine(goal, nulls, others) : NULL;
+}
+
+/* Whether the CASE takes this arm, or its ELSE for an arm past the last. */
+static Expr *
+arm_guard(const CaseExpr *choice, int taken, Expr *guard)
+{
+	CaseExpr *test = copyObjectImpl(choice);
+	int arm = 0;
+
+	test->casetype = BOOLOID;
+	test->casecollid = InvalidOid;
+	foreach_node(CaseWhen, when, test->args)
+		when->result = (Expr *) makeBoolConst(arm++ == taken, false);
+	test->defresult = (Expr *) makeBoolConst(arm == taken, false);
+	return make_and_then(guard, (Expr *) test);
+}
+
+static Expr *
+from_arms(Goal *goal, const CaseExpr *choice, Expr *guard)
+{
+	CaseExpr *result = copyObjectImpl(choice);
+	List *places = NIL;
+
+	if (choice->arg != NULL && (result->arg = over_scan(goal->match, choice->arg)) == NULL)
+		return NULL;
+	foreach_node(CaseWhen, when, result->args)
+	{
+		if ((when->expr = over_scan(goal->match, when->expr)) == NULL)
+			return NULL;
+		places = lappend(places, &when->result);
+	}
+	places = lappend(places, &result->defresult);
+	for (int arm = 0; arm < list_length(places); arm++)
+	{
+		Expr **place = list_nth(places, arm);
+
+		if ((*place = partial(goal, *place, arm_guard(choice, arm, guard))) == NULL)
+			return NULL;
+		if (goal->summary != SUMMARY_EXTREME && goal->summary != SUMMARY_MEMBER)
+			result->casetype = goal->set != NULL && goal->summary == SUMMARY_SET
+								   ? goal->set->partial_type
+								   : type_of(*place);
+	}
+	if (result->casetype != choice->casetype)
+		result->casecollid = InvalidOid;
+	foreach_ptr(Expr *, place, places)
+		if (IsA(*place, Const) && ((Const *) *place)->constisnull)
+			*place = (Expr *) makeNullConst(result->casetype, -1, result->casecollid);
+	return (Expr *) result;
+}
+
+static Expr *
+from_case(Goal *goal, const CaseExpr *choice, Expr *guard)
+{
+	const CaseWhen *first = linitial(choice->args);
+	const NullTest *test = (const NullTest *) first->expr;
+	Expr *value = from_arms(goal, choice, guard);
+
+	if (value != NULL || list_length(choice->args) > 1 || !IsA(test, NullTest) || test->argisrow)
+		return value;
+	return test->nulltesttype == IS_NULL
+			   ? from_null_split(goal, test->arg, first->result, choice->defresult, guard)
+			   : from_null_split(goal, test->arg, choice->defresult, first->result, guard);
+}
+
+static Expr *
+from_coalesce(Goal *goal, const CoalesceExpr *choice, Expr *guard)
+{
+	List *rest = list_copy_tail(choice->args, 1);
+
+	if (rest == NIL)
+		return partial(goal, linitial(choice->args), guard);
+	return from_null_split(goal, linitial(choice->args),
+						   list_length(rest) == 1 ? linitial(rest) : make_coalesce(rest),
+						   linitial(choice->args), guard);
+}
+
+static Expr *
+with_first_argument(const Expr *call, Expr *argument)
+{
+	Expr *copy = copyObjectImpl(call);
+
+	if (IsA(copy, RelabelType))
+		((RelabelType *) copy)->arg = argument;
+	else
+		linitial(IsA(copy, OpExpr) ? ((OpExpr *) copy)->args : ((FuncExpr *) copy)->args) =
+			argument;
+	return copy;
+}
+
+static Expr *
+from_widening(Goal *goal, const Expr *cast, Widening widening, Expr *guard)
+{
+	if ((goal->summary == SUMMARY_SET && widening.rounds) ||
+		(goal->summary == SUMMARY_SQUARES && widening.scale >= 0))
+		return NULL;
+
+	Expr *value = partial(goal, widening.operand, guard);
+
+	if (value != NULL && (goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER))
+		return with_first_argument(cast, value);
+	if (value == NULL || goal->summary != SUMMARY_SUM)
+		return value;
+	value = make_cast(value, sum_partial_type(getBaseType(type_of(cast))));
+	return widening.scale < 0
+			   ? value
+			   : make_call(F_ROUND_NUMERIC_INT4,
+						   list_make2(value, make_cast(make_bigint(widening.scale), INT4OID)));
+}
+
+/* A strict function of a member and of constants is null in the rows that have no member. */
+static Expr *
+from_function_of_member(Goal *goal, const Expr *call, Expr *guard)
+{
+	List *arguments = IsA(call, RelabelType) ? list_make1(((const RelabelType *) call)->arg)
+					  : IsA(call, OpExpr)	 ? ((const OpExpr *) call)->args
+					  : IsA(call, FuncExpr)	 ? ((const FuncExpr *) call)->args
+											 : NIL;
+
+	if (arguments == NIL || relations_read(list_copy_tail(arguments, 1)) != NULL ||
+		contain_nonstrict_functions((Node *) unconstify(Expr *, call)))
+		return NULL;
+
+	Expr *member = partial(goal, linitial(arguments), guard);
+
+	return member != NULL ? with_first_argument(call, member) : NULL;
+}
+
+static Expr *
+from_arithmetic(Goal *goal, Expr *input, Expr *guard)
+{
+	Match *match = goal->match;
+	Expr *mapped = in_model_terms(match, input);
+	ScanColumn column = {goal->summary == SUMMARY_SUM ? SCAN_TERMS_SUM : SCAN_TERMS_COUNT};
+	Expr *factor;
+	Expr *scaled = scaled_operand(input, &factor);
+
+	if (scaled != NULL)
+	{
+		Expr *value = partial(goal, scaled, guard);
+
+		return value != NULL && goal->summary == SUMMARY_SUM
+				   ? make_call(F_NUMERIC_MUL, list_make2(value, factor))
+				   : value;
+	}
+
+	/* A segment where the terms do not add up is read live, which a stale reader has declined. */
+	if (mapped == NULL || match->request.allow_stale || !find_terms(match->model, mapped, &column))
+		return NULL;
+	column.live = guarded(match, mapped, guard);
+	return scan_column(
+		match, column,
+		typed_null(goal->summary == SUMMARY_SUM ? sum_partial_type(type_of(input)) : INT8OID));
+}
+
+static Expr *
+partial(Goal *goal, Expr *input, Expr *guard)
+{
+	Expr *value = from_measure(goal, input, guard);
+	Widening widening;
+
+	check_stack_depth();
+	if (value == NULL)
+		value = from_dimensions(goal, input, partial_rows(goal->match));
+	if (value != NULL)
+		return value;
+
+	if (IsA(input, CaseExpr))
+		return from_case(goal, (CaseExpr *) input, guard);
+	if (IsA(input, CoalesceExpr))
+		return from_coalesce(goal, (CoalesceExpr *) input, guard);
+	if (read_widening(input, &widening))
+		return from_widening(goal, input, widening, guard);
+	if (goal->summary == SUMMARY_MEMBER)
+		return from_function_of_member(goal, input, guard);
+	return goal->summary <= SUMMARY_SUM ? from_arithmetic(goal, input, guard) : NULL;
+}
+
+Expr *
+partial_value(Match *match, Summary summary, Oid order, Expr *input)
+{
+	Goal goal = {match, summary, order};
+	Expr *value = partial(&goal, input, NULL);
+
+	return summary == SUMMARY_SET && goal.set == NULL ? NULL : value;
+}

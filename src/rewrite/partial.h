@@ -1,0 +1,30 @@
+/*
+ * partial.h
+ *	  What an aggregate's input amounts to over the source rows that one row of the scan stands for.
+ */
+#ifndef CUBOID_PARTIAL_H
+#define CUBOID_PARTIAL_H
+
+#include "rewrite/match.h"
+
+typedef enum Summary
+{
+	SUMMARY_COUNT,
+	SUMMARY_SUM,
+	SUMMARY_SQUARES,
+	SUMMARY_EXTREME,
+	SUMMARY_MOMENTS,
+	SUMMARY_SET,   /* the distinct values, as a bitmap */
+	SUMMARY_MEMBER /* the distinct values, one in each row and with repeats */
+} Summary;
+
+/*
+ * For a prepared input; NULL if it does not follow from what is stored.  The value is null where
+ * no row counts.  "order" is an extreme's sort operator.
+ */
+extern Expr *partial_value(Match *match, Summary summary, Oid order, Expr *input);
+
+/* How many source rows that is. */
+extern Expr *partial_rows(Match *match);
+
+#endif

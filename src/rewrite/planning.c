@@ -1,0 +1,371 @@
+/*
+ * planning.c
+ *	  Planning a statement with cubes where they serve.
+ *
+ * Each grouping level of a copy of the statement is rewritten, from the innermost out, and the copy
+ * is planned as usual.  A level's scan is a named tuplestore to the planner, until it asks for that
+ * relation's paths.  The tables that it replaces stay in the range table, so they are locked, their
+ * privileges are checked, and changes to them invalidate the plan.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
+#include "optimizer/planner.h"
+#include "parser/parsetree.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/plancache.h"
+#include "utils/snapmgr.h"
+
+#include "base/compat.h"
+#include "query/ctes.h"
+#include "query/expr.h"
+#include "query/flatten.h"
+#include "rewrite/attempt.h"
+#include "rewrite/offer.h"
+#include "rewrite/planning.h"
+
+/* Followed by the offer's number.  A trigger's transition table has a relid, and ours has none. */
+#define SCAN_NAME "cuboid scan "
+
+/* Estimates are rough, so the tables win only if they are clearly cheaper. */
+#define COST_MARGIN 1.25
+#define COST_SLACK 2.0
+
+typedef struct Planning
+{
+	const char *text;
+	int options;
+	ParamListInfo parameters;
+	PlannerInfo *folder;
+	List *offers;
+	List *verdicts;
+} Planning;
+
+static bool rewrite_setting = true;
+static bool allow_stale_setting = false;
+static bool force_setting = false;
+
+static planner_hook_type next_planner;
+static set_rel_pathlist_hook_type next_path_hook;
+
+/* The statement whose offers the planner may meet. */
+static Planning *current;
+
+static bool
+is_grouping_level(const Query *query)
+{
+	return query->commandType == CMD_SELECT &&
+		   (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+			(query->distinctClause != NIL && !query->hasWindowFuncs && query->havingQual == NULL));
+}
+
+/* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
+static List *
+cubes_within_reach(List *cubes, const Query *query)
+{
+	check_stack_depth();
+	foreach_node(RangeTblEntry, entry, query->rtable)
+	{
+		Oid relid = entry->inFromCl ? entry_relid(entry) : InvalidOid;
+
+		if (OidIsValid(relid) && relation_has_cubes(relid))
+			cubes = list_concat_unique_ptr(cubes, cubes_of_fact(relid));
+		if (entry->rtekind == RTE_SUBQUERY && entry->subquery != NULL &&
+			is_simple_query(entry->subquery))
+			cubes = cubes_within_reach(cubes, entry->subquery);
+	}
+	return cubes;
+}
+
+static Verdict *
+add_verdict(Planning *planning, const Cube *cube, MissKind kind)
+{
+	Verdict *verdict = palloc(sizeof(Verdict));
+
+	*verdict = (Verdict){cube, {kind}};
+	planning->verdicts = lappend(planning->verdicts, verdict);
+	return verdict;
+}
+
+static MissKind
+unfit(const Query *level, const Cube *cube)
+{
+	if (!rewrite_setting)
+		return MISS_SWITCHED_OFF;
+	if (cube->model == NULL)
+		return MISS_BROKEN;
+	if (!cube->model->options.enabled)
+		return MISS_DISABLED;
+	return contain_volatile_functions((Node *) unconstify(Query *, level)) ? MISS_VOLATILE
+																		   : MISS_NONE;
+}
+
+/* NULL if the verdict gets a miss. */
+static Offer *
+consider(Planning *planning, const Query *level, Verdict *verdict)
+{
+	const Cube *cube = verdict->cube;
+
+	if (verdict->miss.kind != MISS_NONE)
+		return NULL;
+
+	Match *match = rewrite_for_cube(
+		level, cube, allow_stale_setting && cube->model->options.allow_stale, planning->folder);
+
+	verdict->miss = match->miss;
+	if (match->miss.kind != MISS_NONE)
+		return NULL;
+
+	Offer *offer = offer_create(cube, match, GetActiveSnapshot());
+	const Coverage *coverage = offer->coverage;
+
+	verdict->cuboid = offer->cuboid;
+	if (coverage->segment_count == 0)
+		verdict->miss.kind = MISS_NOT_BUILT;
+	else if (coverage->usable_count == 0 ||
+			 (coverage->usable_rows == 0 && coverage->stale_rows > 0))
+		verdict->miss.kind = MISS_STALE;
+	return verdict->miss.kind == MISS_NONE ? offer : NULL;
+}
+
+static void
+accept_offer(Planning *planning, Query *level, Offer *offer)
+{
+	*level = *offer->match->query;
+	rt_fetch(offer->match->scan, level->rtable)->enrname =
+		psprintf(SCAN_NAME "%d", list_length(planning->offers));
+	planning->offers = lappend(planning->offers, offer);
+}
+
+static void
+rewrite_level(Planning *planning, Query *level)
+{
+	Verdict *chosen = NULL;
+	Offer *best = NULL;
+
+	foreach_ptr(Cube, cube, cubes_within_reach(NIL, level))
+	{
+		Verdict *verdict = add_verdict(planning, cube, unfit(level, cube));
+		Offer *offer = consider(planning, level, verdict);
+
+		if (offer == NULL)
+			continue;
+		verdict->miss.kind = MISS_OTHER_CUBE;
+		if (best == NULL || offer_rough_cost(offer) < offer_rough_cost(best))
+		{
+			best = offer;
+			chosen = verdict;
+		}
+	}
+	if (best == NULL)
+		return;
+	chosen->miss.kind = MISS_NONE;
+	accept_offer(planning, level, best);
+}
+
+static bool
+rewrite_levels(Node *node, Planning *planning)
+{
+	if (node == NULL)
+		return false;
+
+	/* The planner drops the grouping of such a query, and merges the rest into the outer one. */
+	if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == EXISTS_SUBLINK &&
+		!castNode(Query, ((SubLink *) node)->subselect)->hasAggs)
+		return query_tree_walker((Query *) ((SubLink *) node)->subselect, rewrite_levels, planning,
+								 0);
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, rewrite_levels, planning);
+	query_tree_walker((Query *) node, rewrite_levels, planning, 0);
+	if (is_grouping_level((Query *) node))
+		rewrite_level(planning, (Query *) node);
+	return false;
+}
+
+static PlannedStmt *
+plan_as_is(const Planning *planning, Query *query)
+{
+	return (next_planner != NULL ? next_planner : standard_planner)(
+		query, planning->text, planning->options, planning->parameters);
+}
+
+static PlannedStmt *
+plan_with_offers(Planning *planning, Query *query)
+{
+	Planning *outer = current;
+	PlannedStmt *volatile plan = NULL;
+
+	current = planning;
+	PG_TRY();
+	{
+		plan = plan_as_is(planning, query);
+	}
+	PG_FINALLY();
+	{
+		current = outer;
+	}
+	PG_END_TRY();
+	plan->invalItems = list_concat(plan->invalItems, planning->folder->glob->invalItems);
+	plan->dependsOnRole |= planning->folder->glob->dependsOnRole;
+	return plan;
+}
+
+static PlannedStmt *
+plan_statement(Planning *planning, Query *query)
+{
+	Query *rewritten = copyObject(query);
+	bool may_lose = false;
+
+	planning->folder = folder_create(planning->parameters);
+	inline_ctes(rewritten);
+	rewrite_levels((Node *) rewritten, planning);
+	if (planning->offers == NIL)
+		return plan_as_is(planning, query);
+
+	PlannedStmt *with_cubes = plan_with_offers(planning, rewritten);
+
+	foreach_ptr(Offer, offer, planning->offers)
+		may_lose |= !force_setting && offer_may_lose(offer);
+	if (!may_lose)
+		return with_cubes;
+
+	PlannedStmt *plain = plan_as_is(planning, query);
+
+	if (with_cubes->planTree->total_cost <= plain->planTree->total_cost * COST_MARGIN + COST_SLACK)
+		return with_cubes;
+	foreach_ptr(Verdict, verdict, planning->verdicts)
+		if (verdict->miss.kind == MISS_NONE)
+			verdict->miss.kind = MISS_COST;
+	return plain;
+}
+
+typedef struct Survey
+{
+	bool groups;
+	List *relids;
+} Survey;
+
+static bool
+survey_statement(Node *node, Survey *survey)
+{
+	if (node == NULL)
+		return false;
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, survey_statement, survey);
+
+	Query *query = (Query *) node;
+	bool has_levels = query->hasSubLinks || query->cteList != NIL;
+
+	survey->groups |= is_grouping_level(query);
+	foreach_node(RangeTblEntry, entry, query->rtable)
+	{
+		has_levels |= entry->rtekind == RTE_SUBQUERY;
+		if (OidIsValid(entry->relid))
+			survey->relids = lappend_oid(survey->relids, entry->relid);
+	}
+	return has_levels && query_tree_walker(query, survey_statement, survey, 0);
+}
+
+/* Every query passes through here, so it must be quick to say no. */
+static bool
+may_use_cubes(Query *query)
+{
+	Survey survey = {0};
+
+	survey_statement((Node *) query, &survey);
+	if (!survey.groups || IsInParallelMode() || !ActiveSnapshotSet())
+		return false;
+	foreach_oid(relid, survey.relids)
+		if (relation_has_cubes(relid))
+			return true;
+	return false;
+}
+
+static PlannedStmt *
+plan_query(Query *query, const char *text, int options, ParamListInfo parameters)
+{
+	Planning planning = {text, options, parameters};
+
+	return rewrite_setting && may_use_cubes(query) ? plan_statement(&planning, query)
+												   : plan_as_is(&planning, query);
+}
+
+PlannedStmt *
+plan_with_verdicts(Query *query, const char *text, List **verdicts)
+{
+	Planning planning = {text, CURSOR_OPT_PARALLEL_OK};
+	Survey survey = {0};
+	List *judged = NIL;
+
+	survey_statement((Node *) query, &survey);
+
+	PlannedStmt *plan = plan_statement(&planning, query);
+
+	foreach_ptr(Verdict, verdict, planning.verdicts)
+		judged = lappend(judged, unconstify(Cube *, verdict->cube));
+	foreach_oid(relid, list_concat_unique_oid(NIL, survey.relids))
+		foreach_ptr(Cube, cube, list_difference_ptr(cubes_of_fact(relid), judged))
+			add_verdict(&planning, cube, MISS_NOT_GROUPED);
+	*verdicts = planning.verdicts;
+	return plan;
+}
+
+PlannedStmt *
+plan_on_cuboid(Query *query, const Cube *cube, CuboidId cuboid)
+{
+	Planning planning = {.folder = folder_create(NULL)};
+	Match *match = rewrite_for_cube(query, cube, true, planning.folder);
+
+	if (match->miss.kind != MISS_NONE)
+		elog(ERROR, "cube \"%s\" does not serve its own definition", cube->name);
+	match->request.cuboid = (int64) cuboid;
+	accept_offer(&planning, query, offer_create(cube, match, GetActiveSnapshot()));
+	return plan_with_offers(&planning, query);
+}
+
+static void
+add_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEntry *entry)
+{
+	if (next_path_hook != NULL)
+		next_path_hook(root, relation, number, entry);
+	if (current != NULL && entry->rtekind == RTE_NAMEDTUPLESTORE && !OidIsValid(entry->relid) &&
+		strncmp(entry->enrname, SCAN_NAME, strlen(SCAN_NAME)) == 0 && !IS_DUMMY_REL(relation))
+		offer_add_path(list_nth(current->offers, pg_strtoint32(entry->enrname + strlen(SCAN_NAME))),
+					   root, relation);
+}
+
+/* A cached plan has these settings built in. */
+#define DEFINE_REPLANNING_HOOK(setting)                                                            \
+	static void assign_##setting(bool value, void *extra)                                          \
+	{                                                                                              \
+		if (value != (setting))                                                                    \
+			ResetPlanCache();                                                                      \
+	}
+
+DEFINE_REPLANNING_HOOK(rewrite_setting)
+DEFINE_REPLANNING_HOOK(allow_stale_setting)
+DEFINE_REPLANNING_HOOK(force_setting)
+
+void
+planning_install(void)
+{
+	DefineCustomBoolVariable("cuboid.rewrite", "Answers queries from cubes.", NULL,
+							 &rewrite_setting, true, PGC_USERSET, GUC_EXPLAIN, NULL,
+							 assign_rewrite_setting, NULL);
+	DefineCustomBoolVariable("cuboid.allow_stale",
+							 "Answers from the last build alone, where a cube permits it.", NULL,
+							 &allow_stale_setting, false, PGC_USERSET, GUC_EXPLAIN, NULL,
+							 assign_allow_stale_setting, NULL);
+	DefineCustomBoolVariable("cuboid.force", "Uses a cube even where the tables look cheaper.",
+							 NULL, &force_setting, false, PGC_USERSET, GUC_EXPLAIN, NULL,
+							 assign_force_setting, NULL);
+
+	next_planner = planner_hook;
+	planner_hook = plan_query;
+	next_path_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = add_paths;
+}

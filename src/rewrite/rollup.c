@@ -1,0 +1,239 @@
+/*
+ * rollup.c
+ *	  An aggregate over source rows, as aggregates over the scan's rows.
+ *
+ * An average or a variance is finished by the very arithmetic that PostgreSQL finishes it by, which
+ * is what makes the digits agree.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "base/compat.h"
+#include "base/table.h"
+#include "model/aggregates.h"
+#include "query/expr.h"
+#include "rewrite/columns.h"
+#include "rewrite/joins.h"
+#include "rewrite/partial.h"
+#include "rewrite/rollup.h"
+
+static Oid
+own_function(const char *name, const List *arguments)
+{
+	Oid *types = palloc(list_length(arguments) * sizeof(Oid));
+	int count = 0;
+
+	foreach_ptr(Expr, argument, arguments)
+		types[count++] = type_of(argument);
+
+	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+								   PointerGetDatum(buildoidvector(types, count)),
+								   ObjectIdGetDatum(get_namespace_oid(CATALOG_SCHEMA, false)));
+
+	if (!OidIsValid(function))
+		elog(ERROR, "function %s.%s is missing", CATALOG_SCHEMA, name);
+	return function;
+}
+
+static Expr *
+make_aggregate(Oid function, Expr *argument)
+{
+	Aggref *aggregate = makeNode(Aggref);
+
+	aggregate->aggfnoid = function;
+	aggregate->aggtype = get_func_rettype(function);
+	aggregate->aggargtypes = list_make1_oid(type_of(argument));
+	aggregate->args = list_make1(makeTargetEntry(argument, 1, NULL, false));
+	aggregate->aggkind = AGGKIND_NORMAL;
+	aggregate->aggsplit = AGGSPLIT_SIMPLE;
+	aggregate->aggno = aggregate->aggtransno = aggregate->location = -1;
+	return (Expr *) aggregate;
+}
+
+static Expr *
+own_aggregate(const char *name, Expr *argument)
+{
+	return argument != NULL ? make_aggregate(own_function(name, list_make1(argument)), argument)
+							: NULL;
+}
+
+static Expr *
+total_count(Match *match, Expr *input)
+{
+	return own_aggregate("add_counts", input != NULL
+										   ? partial_value(match, SUMMARY_COUNT, InvalidOid, input)
+										   : partial_rows(match));
+}
+
+static Expr *
+total_sum(Match *match, Summary summary, Expr *input)
+{
+	Expr *sums = partial_value(match, summary, InvalidOid, input);
+
+	switch (sums != NULL ? getBaseType(type_of(sums)) : InvalidOid)
+	{
+		case INT8OID:
+			return own_aggregate("add_sums", sums);
+		case NUMERICOID:
+			return make_aggregate(F_SUM_NUMERIC, sums);
+		case FLOAT8OID:
+			return make_aggregate(F_SUM_FLOAT8, sums);
+		case INTERVALOID:
+			return make_aggregate(F_SUM_INTERVAL, sums);
+		case MONEYOID:
+			return make_aggregate(F_SUM_MONEY, sums);
+		default:
+			return NULL;
+	}
+}
+
+static Expr *
+average(Match *match, Oid type, Expr *input)
+{
+	Expr *sum = total_sum(match, SUMMARY_SUM, input);
+	Expr *count = total_count(match, input);
+	Oid divide = type == NUMERICOID	 ? F_NUMERIC_DIV
+				 : type == FLOAT8OID ? F_FLOAT8DIV
+									 : F_INTERVAL_DIV;
+
+	if (sum == NULL || count == NULL)
+		return NULL;
+	return make_call(divide, list_make2(make_cast(sum, type),
+										make_cast(count, type == NUMERICOID ? type : FLOAT8OID)));
+}
+
+static Expr *
+exact_variance(Match *match, const AggregateCall *call)
+{
+	Expr *count = total_count(match, call->input);
+	Expr *sum = total_sum(match, SUMMARY_SUM, call->input);
+	Expr *squares = total_sum(match, SUMMARY_SQUARES, call->input);
+
+	if (count == NULL || sum == NULL || squares == NULL)
+		return NULL;
+
+	List *arguments =
+		list_make5(count, make_cast(sum, NUMERICOID), squares,
+				   makeBoolConst(call->is_sample, false), makeBoolConst(call->is_root, false));
+
+	return make_call(own_function("variance", arguments), arguments);
+}
+
+static Expr *
+float_variance(Match *match, const AggregateCall *call)
+{
+	Expr *moments = own_aggregate("add_moments",
+								  partial_value(match, SUMMARY_MOMENTS, InvalidOid, call->input));
+
+	return moments != NULL ? make_call(call->finish, list_make1(moments)) : NULL;
+}
+
+/* The aggregate itself, over a value that already allows for its FILTER. */
+static Expr *
+over_value(const Aggref *aggregate, Expr *value)
+{
+	Aggref *copy = copyObjectImpl(aggregate);
+
+	linitial_node(TargetEntry, copy->args)->expr = value;
+	copy->aggfilter = NULL;
+	return value != NULL ? (Expr *) copy : NULL;
+}
+
+/* The aggregate itself, for one that repeated rows do not change, if it reads only dimensions. */
+static Expr *
+over_dimensions(Match *match, const Aggref *aggregate)
+{
+	Aggref *copy = copyObjectImpl(aggregate);
+
+	foreach_node(TargetEntry, argument, copy->args)
+		if ((argument->expr = over_scan(match, prepare_expression(match, argument->expr))) == NULL)
+			return NULL;
+	if (copy->aggfilter != NULL &&
+		(copy->aggfilter = over_scan(match, prepare_expression(match, copy->aggfilter))) == NULL)
+		return NULL;
+	return (Expr *) copy;
+}
+
+static Expr *
+distinct_aggregate(Match *match, const Aggref *aggregate, const AggregateCall *call)
+{
+	Expr *result = call->family == AGGREGATE_COUNT
+					   ? own_aggregate("count_members",
+									   partial_value(match, SUMMARY_SET, InvalidOid, call->input))
+					   : NULL;
+
+	if (result == NULL)
+		result = over_dimensions(match, aggregate);
+
+	/* Those that we know skip nulls, which the rows without a member give them. */
+	if (result == NULL && call->family != AGGREGATE_OTHER)
+		result =
+			over_value(aggregate, partial_value(match, SUMMARY_MEMBER, InvalidOid, call->input));
+	return result;
+}
+
+static bool
+ignores_repeats(const Aggref *aggregate)
+{
+	const char *name = get_func_name(aggregate->aggfnoid);
+
+	return aggregate->aggfnoid < FirstGenbkiObjectId &&
+		   (strcmp(name, "bit_and") == 0 || strcmp(name, "bit_or") == 0);
+}
+
+static Expr *
+by_family(Match *match, const Aggref *aggregate, const AggregateCall *call)
+{
+	Expr *result;
+
+	if (aggregate->aggdistinct != NIL && call->family != AGGREGATE_EXTREME)
+		return distinct_aggregate(match, aggregate, call);
+	switch (call->family)
+	{
+		case AGGREGATE_COUNT:
+			return total_count(match, call->input);
+		case AGGREGATE_SUM:
+			result = total_sum(match, SUMMARY_SUM, call->input);
+			return result != NULL ? make_cast(result, aggregate->aggtype) : NULL;
+		case AGGREGATE_AVERAGE:
+			return average(match, aggregate->aggtype, call->input);
+		case AGGREGATE_EXTREME:
+			result = partial_value(match, SUMMARY_EXTREME, call->order, call->input);
+			return over_value(aggregate, result != NULL ? result
+														: partial_value(match, SUMMARY_MEMBER,
+																		InvalidOid, call->input));
+		case AGGREGATE_EXACT_VARIANCE:
+			return exact_variance(match, call);
+		case AGGREGATE_FLOAT_VARIANCE:
+			return float_variance(match, call);
+		default:
+			return ignores_repeats(aggregate) ? over_dimensions(match, aggregate) : NULL;
+	}
+}
+
+Expr *
+roll_up(Match *match, const Aggref *aggregate)
+{
+	AggregateCall call = aggregate_call(aggregate);
+
+	call.input = prepare_expression(match, call.input);
+
+	Expr *result = by_family(match, aggregate, &call);
+
+	/* If only its FILTER is in the way, a missing dimension is the better explanation. */
+	if (result == NULL &&
+		(aggregate->aggfilter == NULL ||
+		 over_scan(match, prepare_expression(match, aggregate->aggfilter)) != NULL))
+		decline(match, MISS_AGGREGATE, aggregate);
+	return result;
+}

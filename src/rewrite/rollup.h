@@ -1,0 +1,13 @@
+/*
+ * rollup.h
+ *	  An aggregate over source rows, as aggregates over the scan's rows.
+ */
+#ifndef CUBOID_ROLLUP_H
+#define CUBOID_ROLLUP_H
+
+#include "rewrite/match.h"
+
+/* It has the same type, value and digits.  NULL, with the reason recorded, if there is none. */
+extern Expr *roll_up(Match *match, const Aggref *aggregate);
+
+#endif

@@ -1,0 +1,117 @@
+/*
+ * coverage.c
+ *	  Which rows come from stored cuboids, and which from the sources, under one snapshot.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "base/compat.h"
+#include "freshness/freshness.h"
+#include "measure/sum.h"
+#include "scan/coverage.h"
+
+/* sum(a - b) is sum(a) - sum(b) if neither is ever null and no row's difference overflows. */
+static bool
+terms_add_up(const Model *model, const Segment *segment, const ScanColumn *column)
+{
+	double magnitude = 0;
+
+	foreach_int(term, column->terms)
+	{
+		const Measure *sum = list_nth(model->measures, abs(term) - 1);
+
+		if (segment->slot_extents[sum->nulls_slot] != 0)
+			return false;
+		magnitude += sum_input_magnitude(sum, segment->slot_extents);
+	}
+	return column->term_bits == 0 || magnitude < ldexp(1 - 1e-9, column->term_bits - 1) - 1;
+}
+
+static bool
+can_serve(const Model *model, const ScanRequest *request, const Segment *segment)
+{
+	if (segment->format != model->format)
+		return false;
+	foreach_ptr(ScanColumn, column, request->columns)
+		if (segment->rows > 0 && !terms_add_up(model, segment, column))
+			return false;
+	return true;
+}
+
+static const StoredCuboid *
+cheapest_cuboid(const Segment *segment, CuboidId dimensions, int64 preferred)
+{
+	const StoredCuboid *best = &segment->cuboids[0];
+
+	for (int i = 0; i < segment->cuboid_count; i++)
+	{
+		const StoredCuboid *cuboid = &segment->cuboids[i];
+
+		if (!cuboid_covers(cuboid->id, dimensions))
+			continue;
+		if ((int64) cuboid->id == preferred)
+			return cuboid;
+		if (cuboid->cells < best->cells ||
+			(cuboid->cells == best->cells && cuboid_width(cuboid->id) < cuboid_width(best->id)))
+			best = cuboid;
+	}
+	return best;
+}
+
+static void
+add_part(Coverage *coverage, const Segment *segment, const StoredCuboid *cuboid)
+{
+	coverage->parts[coverage->part_count++] = (Part){segment, cuboid};
+	coverage->cells += (double) cuboid->cells;
+	coverage->usable_rows += (double) segment->rows;
+	coverage->unmatched |= segment->unmatched;
+}
+
+Coverage *
+coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
+{
+	Coverage *coverage = palloc0(sizeof(Coverage));
+	List *segments = segments_read(cube, snapshot);
+	Staleness *staleness = request->allow_stale || segments == NIL
+							   ? NULL
+							   : segments_staleness(cube, segments, request->sources, snapshot);
+	CuboidId dimensions = request_dimensions(request, cube->model);
+	int64 covered = NULL_POSITION;
+
+	coverage->segment_count = list_length(segments);
+	coverage->parts = palloc(coverage->segment_count * sizeof(Part));
+	coverage->live = palloc((coverage->segment_count + 1) * sizeof(Range));
+	coverage->latest = segments_latest(cube, segments);
+	for (int i = 0; i < coverage->segment_count; i++)
+	{
+		const Segment *segment = list_nth(segments, i);
+
+		if ((staleness != NULL && is_stale(staleness[i])) ||
+			!can_serve(cube->model, request, segment))
+		{
+			coverage->stale_rows += (double) segment->rows;
+			continue;
+		}
+		if (segment->range.start > covered && !request->allow_stale)
+			coverage->live[coverage->live_count++] = (Range){covered, segment->range.start};
+		covered = segment->range.end;
+		coverage->usable_count++;
+		if (segment->rows > 0)
+			add_part(coverage, segment, cheapest_cuboid(segment, dimensions, request->cuboid));
+	}
+	if (covered < END_POSITION && !request->allow_stale)
+		coverage->live[coverage->live_count++] = (Range){covered, END_POSITION};
+	return coverage;
+}
+
+CuboidId
+coverage_cuboid(const Coverage *coverage, const ScanRequest *request, const Model *model)
+{
+	const Part *largest = NULL;
+
+	for (int i = 0; i < coverage->part_count; i++)
+		if (largest == NULL || coverage->parts[i].segment->rows > largest->segment->rows)
+			largest = &coverage->parts[i];
+	return largest != NULL ? largest->cuboid->id : request_dimensions(request, model);
+}

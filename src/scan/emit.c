@@ -1,0 +1,156 @@
+/*
+ * emit.c
+ *	  Turning totals into the rows of a scan.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/fmgrprotos.h"
+#include "utils/numeric.h"
+
+#include "base/compat.h"
+#include "measure/distinct.h"
+#include "scan/emit.h"
+
+Emitter *
+emitter_create(int column_count)
+{
+	Emitter *emitter = palloc0(sizeof(Emitter));
+
+	emitter->outputs = palloc(column_count * sizeof(Output));
+	return emitter;
+}
+
+Output *
+emitter_add(Emitter *emitter, int position, ScanColumnKind kind)
+{
+	emitter->outputs[emitter->output_count] = (Output){.position = position, .kind = kind};
+	return &emitter->outputs[emitter->output_count++];
+}
+
+void
+emitter_start(Emitter *emitter, const Totals *totals)
+{
+	emitter->totals = totals;
+	emitter->words = MemoryContextAlloc(totals->context, totals->layout->count * sizeof(uint64));
+	emitter->next_group = 0;
+	emitter->member_output = emitter->output_count;
+	emitter->members = NULL;
+	emitter->member_count = 0;
+}
+
+static Datum
+add_terms(const Output *output, const uint64 *words, const List *terms)
+{
+	Datum total = output->type == INT8OID ? 0 : NumericGetDatum(int64_to_numeric(0));
+
+	foreach_ptr(Measure, measure, terms)
+	{
+		bool isnull;
+		Datum term = measure_finish(measure, words, &isnull);
+
+		if (output->type == INT8OID)
+			total += term;
+		else
+			total = DirectFunctionCall2(
+				numeric_add, total,
+				measure->partial_type == INT8OID ? DirectFunctionCall1(int8_numeric, term) : term);
+	}
+	return total;
+}
+
+static Datum
+output_value(const Emitter *emitter, const Output *output, bool *isnull)
+{
+	uint32 *const *keys = emitter->totals->groups->keys;
+	uint32 group = emitter->next_group - 1;
+
+	*isnull = false;
+	switch (output->kind)
+	{
+		case SCAN_DIMENSION:
+			return vocabulary_value(output->vocabulary, keys[output->key][group], isnull);
+		case SCAN_MATCHED:
+			return BoolGetDatum((keys[output->key][group] & output->source) == 0);
+		case SCAN_ROWS:
+		case SCAN_TERMS_COUNT:
+			return UInt64GetDatum(emitter->words[ROWS_SLOT]);
+		case SCAN_MEASURE:
+			return measure_finish(output->measure, emitter->words, isnull);
+		case SCAN_TERMS_SUM:
+			return DirectFunctionCall2(output->type == INT8OID ? int8mi : numeric_sub,
+									   add_terms(output, emitter->words, output->added),
+									   add_terms(output, emitter->words, output->subtracted));
+		case SCAN_MEMBER:
+			break;
+	}
+	*isnull = true;
+	return 0;
+}
+
+/* Whether the current group has another member to give, of any counted column. */
+static bool
+find_member(Emitter *emitter)
+{
+	while (emitter->member_count == 0 && ++emitter->member_output < emitter->output_count)
+	{
+		const Output *output = &emitter->outputs[emitter->member_output];
+
+		if (output->kind != SCAN_MEMBER || emitter->words[output->measure->first_slot] == 0)
+			continue;
+
+		CodeBitmap *bitmap = word_to_pointer(emitter->words[output->measure->first_slot]);
+		MemoryContext caller = MemoryContextSwitchTo(emitter->totals->context);
+
+		if (emitter->members != NULL)
+			pfree(emitter->members);
+		emitter->members = bitmap_codes(bitmap);
+		emitter->member_count = bitmap_count(bitmap);
+		MemoryContextSwitchTo(caller);
+	}
+	return emitter->member_count > 0;
+}
+
+static bool
+next_group(Emitter *emitter)
+{
+	const Totals *totals = emitter->totals;
+
+	if (emitter->next_group == totals->groups->count)
+		return false;
+	for (int slot = 0; slot < totals->layout->count; slot++)
+		emitter->words[slot] =
+			totals->words[slot] != NULL ? totals->words[slot][emitter->next_group] : 0;
+	emitter->next_group++;
+	emitter->member_output = -1;
+	return true;
+}
+
+bool
+emitter_next(Emitter *emitter, TupleTableSlot *row)
+{
+	bool is_member = emitter->totals != NULL && find_member(emitter);
+
+	if (emitter->totals == NULL || (!is_member && !next_group(emitter)))
+	{
+		emitter->totals = NULL;
+		return false;
+	}
+
+	ExecClearTuple(row);
+	memset(row->tts_isnull, true, row->tts_tupleDescriptor->natts);
+	for (int i = 0; i < emitter->output_count; i++)
+	{
+		const Output *output = &emitter->outputs[i];
+		Datum *value = &row->tts_values[output->position];
+		bool *isnull = &row->tts_isnull[output->position];
+
+		if (!is_member || output->kind == SCAN_DIMENSION || output->kind == SCAN_MATCHED)
+			*value = output_value(emitter, output, isnull);
+		else if (i == emitter->member_output)
+			*value = vocabulary_value(output->vocabulary, emitter->members[--emitter->member_count],
+									  isnull);
+	}
+	ExecStoreVirtualTuple(row);
+	return true;
+}

@@ -1,0 +1,49 @@
+/*
+ * emit.h
+ *	  Turning totals into the rows of a scan.  Values are decoded here, last.
+ */
+#ifndef CUBOID_EMIT_H
+#define CUBOID_EMIT_H
+
+#include "executor/tuptable.h"
+
+#include "scan/request.h"
+#include "scan/totals.h"
+#include "scan/vocabulary.h"
+
+/* Where one of the scan's columns is found in the totals. */
+typedef struct Output
+{
+	int position; /* in the row */
+	ScanColumnKind kind;
+	int key;
+	SourceSet source;
+	Vocabulary *vocabulary;
+	const Measure *measure;
+	List *added; /* the Measures of a sum of terms */
+	List *subtracted;
+	Oid type;
+} Output;
+
+typedef struct Emitter
+{
+	int output_count;
+	Output *outputs;
+	const Totals *totals;
+	uint32 next_group;
+	uint64 *words; /* of the current group */
+
+	/* The members of that group which are still to come. */
+	int member_output;
+	uint32 *members;
+	uint64 member_count;
+} Emitter;
+
+extern Emitter *emitter_create(int column_count);
+extern Output *emitter_add(Emitter *emitter, int position, ScanColumnKind kind);
+extern void emitter_start(Emitter *emitter, const Totals *totals);
+
+/* False at the end.  The row's values are made in the current memory context. */
+extern bool emitter_next(Emitter *emitter, TupleTableSlot *row);
+
+#endif

@@ -1,0 +1,261 @@
+/*
+ * filter.c
+ *	  A query's conditions, applied to codes.
+ *
+ * PostgreSQL's own evaluator gives every verdict, once for each code or combination of codes.  A
+ * safe filter on one dimension is worked out beforehand, so that it can skip blocks.  Any other is
+ * tried only on cells that the earlier filters have let through.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+
+#include "base/compat.h"
+#include "query/expr.h"
+#include "scan/comparison.h"
+#include "scan/filter.h"
+
+/* Trying a code beforehand costs about as much as scanning this many cells. */
+#define CELLS_PER_TRIAL 16
+
+#define MAX_VERDICTS (1 << 18)
+
+Datum
+scan_evaluate(const ScanContext *scan, Expr *expression, bool *isnull)
+{
+	if (!IsA(expression, Const))
+		return ExecEvalExprSwitchContext(ExecInitExpr(expression, scan->node), scan->evaluation,
+										 isnull);
+	*isnull = ((Const *) expression)->constisnull;
+	return ((Const *) expression)->constvalue;
+}
+
+uint64
+key_limit(const ScanContext *scan, int key)
+{
+	return key == UNMATCHED_KEY ? (uint64) scan->coverage->unmatched + 1
+								: scan->vocabularies[key - 1].dictionary.code_limit;
+}
+
+/* "codes" has one for each column that the filter reads. */
+static bool
+passes(Filter *filter, const uint32 *codes)
+{
+	ScanContext *scan = filter->scan;
+	TupleTableSlot *row = scan->trial;
+
+	CHECK_FOR_INTERRUPTS();
+	ResetExprContext(scan->evaluation);
+
+	MemoryContext caller = MemoryContextSwitchTo(scan->evaluation->ecxt_per_tuple_memory);
+
+	foreach_int(position, filter->positions)
+	{
+		const ScanColumn *column = list_nth(scan->request->columns, position);
+		uint32 code = *codes++;
+
+		row->tts_isnull[position] = false;
+		row->tts_values[position] = column->kind == SCAN_MATCHED
+										? BoolGetDatum((code & source_bit(column->number)) == 0)
+										: vocabulary_value(&scan->vocabularies[column->number],
+														   code, &row->tts_isnull[position]);
+	}
+	MemoryContextSwitchTo(caller);
+	return ExecQual(filter->test, scan->evaluation);
+}
+
+static bool
+code_passes(Filter *filter, uint32 code)
+{
+	return passes(filter, &code);
+}
+
+static List *
+add_code_of(List *codes, Dictionary *dictionary, const Codec *codec, Datum value)
+{
+	uint64 scratch;
+	uint32 code = dictionary_find(dictionary, codec_encode(codec, value, &scratch));
+
+	return code != NULL_CODE ? lappend_int(codes, (int) code) : codes;
+}
+
+static List *
+add_codes_of_elements(List *codes, Dictionary *dictionary, ArrayType *array)
+{
+	Codec codec = dictionary->codec;
+	ArrayIterator elements = array_create_iterator(array, 0, NULL);
+	Datum value;
+	bool isnull;
+
+	codec.length = get_typlen(ARR_ELEMTYPE(array));
+	while (array_iterate(elements, &value, &isnull))
+		if (!isnull)
+			codes = add_code_of(codes, dictionary, &codec, value);
+	return codes;
+}
+
+static void
+look_up_values(Filter *filter, Dictionary *dictionary, List *values, List *arrays)
+{
+	List *codes = NIL;
+	bool isnull;
+
+	foreach_ptr(Expr, expression, values)
+	{
+		Datum value = scan_evaluate(filter->scan, expression, &isnull);
+		Codec codec = dictionary->codec;
+
+		codec.length = get_typlen(type_of(expression));
+		if (!isnull)
+			codes = add_code_of(codes, dictionary, &codec, value);
+	}
+	foreach_ptr(Expr, expression, arrays)
+	{
+		Datum array = scan_evaluate(filter->scan, expression, &isnull);
+
+		if (!isnull)
+			codes = add_codes_of_elements(codes, dictionary, DatumGetArrayTypeP(array));
+	}
+	list_sort(codes, list_int_cmp);
+	foreach_int(code, codes)
+		code_set_add(filter->set, code, code);
+}
+
+static void
+bisect_piece(Filter *filter, uint32 first, uint32 last)
+{
+	bool first_passes = code_passes(filter, first);
+	uint32 low = first;
+	uint32 high = last;
+
+	if (first_passes == code_passes(filter, last))
+	{
+		if (first_passes)
+			code_set_add(filter->set, first, last);
+		return;
+	}
+	while (high - low > 1)
+	{
+		uint32 middle = low + (high - low) / 2;
+
+		*(code_passes(filter, middle) == first_passes ? &low : &high) = middle;
+	}
+	code_set_add(filter->set, first_passes ? first : high, first_passes ? low : last);
+}
+
+static void
+bisect_pieces(Filter *filter, Dictionary *dictionary)
+{
+	int count;
+	const Piece *pieces = dictionary_pieces(dictionary, &count);
+
+	for (int i = 0; i < count; i++)
+		bisect_piece(filter, pieces[i].first_code, pieces[i].first_code + pieces[i].count - 1);
+}
+
+/* Leaves no set if trying every code would cost more than it can save. */
+static void
+find_passing_codes(Filter *filter, const Expr *condition)
+{
+	Dictionary *dictionary = &filter->scan->vocabularies[filter->keys[0] - 1].dictionary;
+	List *values = NIL;
+	List *arrays = NIL;
+
+	filter->set = palloc0(sizeof(CodeSet));
+	if (filter_lists_values(condition, &dictionary->codec, &values, &arrays))
+		look_up_values(filter, dictionary, values, arrays);
+	else if (filter_is_monotonic(condition, &dictionary->codec))
+		bisect_pieces(filter, dictionary);
+	else if (dictionary->code_limit <= 8 + filter->scan->coverage->cells / CELLS_PER_TRIAL)
+	{
+		for (uint32 code = NULL_CODE; code < dictionary->code_limit; code++)
+			if (code_passes(filter, code))
+				code_set_add(filter->set, code, code);
+	}
+	else
+		filter->set = NULL;
+	if (filter->set != NULL)
+		code_set_finish(filter->set);
+}
+
+Filter *
+filter_create(ScanContext *scan, Expr *condition)
+{
+	Filter *filter = palloc0(sizeof(Filter));
+
+	filter->scan = scan;
+	filter->test = ExecInitQual(list_make1(condition), scan->node);
+	foreach_node(Var, var, pull_var_clause((Node *) condition, 0))
+		filter->positions = list_append_unique_int(filter->positions, var->varattno - 1);
+	filter->keys = palloc(list_length(filter->positions) * sizeof(int));
+	foreach_int(position, filter->positions)
+		filter->keys[filter->key_count++] = column_key(list_nth(scan->request->columns, position));
+
+	if (filter->key_count == 1 && filter->keys[0] != UNMATCHED_KEY && filter_is_safe(condition))
+		find_passing_codes(filter, condition);
+	if (filter->set == NULL)
+		filter->memory =
+			AllocSetContextCreate(CurrentMemoryContext, "cuboid verdicts", ALLOCSET_DEFAULT_SIZES);
+	return filter;
+}
+
+static void
+forget_verdicts(Filter *filter)
+{
+	MemoryContextReset(filter->memory);
+
+	uint64 *limits = palloc(filter->key_count * sizeof(uint64));
+
+	for (int i = 0; i < filter->key_count; i++)
+		limits[i] = key_limit(filter->scan, filter->keys[i]);
+	filter->seen = groups_create(filter->key_count, limits, filter->scan->coverage->cells);
+	filter->verdicts = palloc(0);
+	filter->verdict_capacity = 0;
+}
+
+static void
+judge_new_groups(Filter *filter, uint32 first)
+{
+	const GroupTable *seen = filter->seen;
+	uint32 codes[MAX_SCAN_KEYS + MAX_SOURCES];
+
+	if (filter->verdict_capacity < seen->capacity)
+		filter->verdicts = repalloc(filter->verdicts, seen->capacity);
+	filter->verdict_capacity = seen->capacity;
+	for (uint32 group = first; group < seen->count; group++)
+	{
+		for (int i = 0; i < filter->key_count; i++)
+			codes[i] = seen->keys[i][group];
+		filter->verdicts[group] = passes(filter, codes);
+	}
+}
+
+int
+filter_select(Filter *filter, uint32 *const *codes, uint32 *rows, int count)
+{
+	if (filter->set != NULL)
+		return code_set_select(filter->set, codes[0], rows, count);
+
+	MemoryContext caller = MemoryContextSwitchTo(filter->memory);
+	uint32 groups[BATCH_CELLS];
+	int kept = 0;
+
+	if (filter->seen == NULL || filter->seen->count > MAX_VERDICTS)
+		forget_verdicts(filter);
+
+	uint32 known = filter->seen->count;
+
+	groups_assign(filter->seen, codes, rows, count, groups);
+	judge_new_groups(filter, known);
+	for (int i = 0; i < count; i++)
+	{
+		rows[kept] = rows[i];
+		kept += filter->verdicts[groups[i]];
+	}
+	MemoryContextSwitchTo(caller);
+	return kept;
+}

@@ -1,0 +1,45 @@
+/*
+ * filter.h
+ *	  A query's conditions, applied to codes.
+ */
+#ifndef CUBOID_FILTER_H
+#define CUBOID_FILTER_H
+
+#include "scan/code_set.h"
+#include "scan/context.h"
+#include "scan/groups.h"
+
+/* A scan calls the unmatched lookups key 0, and dimension d key d + 1. */
+#define MAX_SCAN_KEYS (MAX_DIMENSIONS + 1)
+
+static inline int
+column_key(const ScanColumn *column)
+{
+	return column->kind == SCAN_DIMENSION ? column->number + 1 : UNMATCHED_KEY;
+}
+
+extern uint64 key_limit(const ScanContext *scan, int key);
+
+typedef struct Filter
+{
+	ScanContext *scan;
+	ExprState *test;
+	int key_count;
+	int *keys;
+	List *positions; /* of the columns that it reads */
+
+	/* Either all the codes that pass are known, or the verdicts so far are remembered. */
+	CodeSet *set;
+	MemoryContext memory;
+	GroupTable *seen;
+	bool *verdicts;
+	uint32 verdict_capacity;
+} Filter;
+
+/* It holds for the current values of parameters. */
+extern Filter *filter_create(ScanContext *scan, Expr *condition);
+
+/* Keeps the rows that pass, and returns how many they are.  "codes" are those of its keys. */
+extern int filter_select(Filter *filter, uint32 *const *codes, uint32 *rows, int count);
+
+#endif

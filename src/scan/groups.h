@@ -1,0 +1,31 @@
+/*
+ * groups.h
+ *	  Numbers combinations of codes from 0, in the order in which they are first seen.
+ */
+#ifndef CUBOID_GROUPS_H
+#define CUBOID_GROUPS_H
+
+typedef struct GroupTable
+{
+	int key_count;
+	uint32 count;
+	uint32 capacity;
+	uint32 **keys; /* [key][group] */
+
+	/* A combination's tag is its place among all, if they are few enough, or else a hash. */
+	uint64 *strides;
+	bool tags_identify;
+	uint64 dense_size; /* if not 0, the buckets are indexed by tag */
+	int bucket_bits;
+	uint32 *buckets; /* a group plus one */
+	uint64 *tags;	 /* by group */
+} GroupTable;
+
+/* Every code is below its key's limit.  About "cells" combinations will be looked up. */
+extern GroupTable *groups_create(int key_count, const uint64 *limits, double cells);
+
+/* Sets groups[i] for the codes keys[key][rows[i]]. */
+extern void groups_assign(GroupTable *table, uint32 *const *keys, const uint32 *rows, int count,
+						  uint32 *groups);
+
+#endif

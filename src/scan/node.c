@@ -1,0 +1,223 @@
+/*
+ * node.c
+ *	  The CuboidScan plan node.
+ *
+ * What is stored and what is read live is decided here, at execution, under the query's snapshot.
+ * So a cached plan is never stale.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+
+#include EXPLAIN_FORMAT_HEADER
+#include EXPLAIN_HEADER
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/ruleutils.h"
+
+#include "query/expr.h"
+#include "scan/live.h"
+#include "scan/node.h"
+#include "scan/stored.h"
+
+typedef enum Stage
+{
+	STAGE_NEW,
+	STAGE_STORED,
+	STAGE_LIVE,
+	STAGE_DONE
+} Stage;
+
+typedef struct CuboidScanState
+{
+	CustomScanState base;
+	ScanContext scan;
+	Stage stage;
+	MemoryContext pass_context; /* reset by a rescan */
+	StoredScan *stored;
+	LiveScan *live;
+} CuboidScanState;
+
+static void
+begin_scan(CustomScanState *node, EState *estate, int flags)
+{
+	CuboidScanState *state = (CuboidScanState *) node;
+	const CustomScan *plan = (const CustomScan *) node->ss.ps.plan;
+	ScanContext *scan = &state->scan;
+
+	scan->node = &node->ss.ps;
+	scan->request = request_from_list(linitial(plan->custom_private));
+	scan->filters = plan->custom_exprs;
+	scan->cube = cube_by_id(scan->request->cube);
+	if (scan->cube == NULL || scan->cube->model == NULL ||
+		scan->cube->model->format != scan->request->format)
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("could not read a cube that was altered after the query was planned"),
+				errhint("Run the query again."));
+
+	scan->trial = ExecStoreAllNullTuple(ExecInitExtraTupleSlot(
+		estate, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsVirtual));
+	scan->evaluation = CreateExprContext(estate);
+	scan->evaluation->ecxt_scantuple = scan->trial;
+	state->pass_context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid scan", ALLOCSET_DEFAULT_SIZES);
+}
+
+static void
+open_cube(ScanContext *scan)
+{
+	const Model *model = scan->cube->model;
+	EState *estate = scan->node->state;
+	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
+
+	scan->coverage = coverage_create(scan->cube, scan->request, estate->es_snapshot);
+	scan->vocabularies = palloc(model->attribute_count * sizeof(Vocabulary));
+	for (int i = 0; i < model->attribute_count; i++)
+		scan->vocabularies[i] = vocabulary_of(
+			segment_dictionary(scan->cube, scan->coverage->latest, i, estate->es_snapshot));
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+end_stage(CuboidScanState *state)
+{
+	if (state->stored != NULL)
+		stored_scan_end(state->stored);
+	if (state->live != NULL)
+		live_scan_end(state->live);
+	state->stored = NULL;
+	state->live = NULL;
+	MemoryContextReset(state->pass_context);
+}
+
+static void
+next_stage(CuboidScanState *state)
+{
+	if (state->scan.coverage == NULL)
+		open_cube(&state->scan);
+	end_stage(state);
+
+	MemoryContext caller = MemoryContextSwitchTo(state->pass_context);
+
+	if (++state->stage == STAGE_STORED)
+		state->stored = stored_scan_begin(&state->scan);
+	else if (state->stage == STAGE_LIVE)
+		state->live = live_scan_begin(&state->scan);
+	MemoryContextSwitchTo(caller);
+}
+
+static TupleTableSlot *
+next_row(ScanState *node)
+{
+	CuboidScanState *state = (CuboidScanState *) node;
+	TupleTableSlot *row = node->ss_ScanTupleSlot;
+	MemoryContext caller = MemoryContextSwitchTo(node->ps.ps_ExprContext->ecxt_per_tuple_memory);
+
+	while (state->stage != STAGE_DONE &&
+		   !(state->stored != NULL && stored_scan_next(state->stored, row)) &&
+		   !(state->live != NULL && live_scan_next(state->live, row)))
+		next_stage(state);
+	MemoryContextSwitchTo(caller);
+	return state->stage == STAGE_DONE ? ExecClearTuple(row) : row;
+}
+
+static TupleTableSlot *
+execute_scan(CustomScanState *node)
+{
+	/* It lies below an aggregate, so no row of it is ever locked and checked again. */
+	return ExecScan(&node->ss, next_row, NULL);
+}
+
+static void
+end_scan(CustomScanState *node)
+{
+	end_stage((CuboidScanState *) node);
+}
+
+static void
+rescan(CustomScanState *node)
+{
+	end_scan(node);
+	((CuboidScanState *) node)->stage = STAGE_NEW;
+}
+
+static void
+explain_cuboid(const Model *model, CuboidId cuboid, ExplainState *explain)
+{
+	List *names = NIL;
+
+	for (int i = 0; i < model->dimension_count; i++)
+		if (cuboid & dimension_bit(i, model->dimension_count))
+			names = lappend(names, model->attributes[i].name);
+	ExplainPropertyUInteger("Cuboid", NULL, cuboid, explain);
+	ExplainPropertyList("Cuboid Dimensions", names, explain);
+}
+
+static void
+explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
+{
+	const ScanContext *scan = &((CuboidScanState *) node)->scan;
+	const Const *expected = lsecond(((CustomScan *) node->ss.ps.plan)->custom_private);
+
+	ExplainPropertyText("Cube", scan->cube->name, explain);
+	explain_cuboid(scan->cube->model,
+				   scan->coverage != NULL
+					   ? coverage_cuboid(scan->coverage, scan->request, scan->cube->model)
+					   : DatumGetUInt64(expected->constvalue),
+				   explain);
+	if (scan->filters != NIL)
+		ExplainPropertyText(
+			"Cell Filter",
+			deparse_expression(
+				(Node *) make_ands_explicit(scan->filters),
+				set_deparse_context_plan(explain->deparse_cxt, node->ss.ps.plan, ancestors),
+				explain->verbose, false),
+			explain);
+	if (scan->request->allow_stale)
+		ExplainPropertyBool("Allow Stale", true, explain);
+	if (!explain->analyze)
+		return;
+	ExplainPropertyInteger("Segments Read", NULL, scan->counts.segments_read, explain);
+	ExplainPropertyInteger("Segments Skipped", NULL, scan->counts.segments_skipped, explain);
+	ExplainPropertyInteger("Blocks Read", NULL, scan->counts.blocks_read, explain);
+	ExplainPropertyInteger("Blocks Skipped", NULL, scan->counts.blocks_skipped, explain);
+	ExplainPropertyInteger("Cells Read", NULL, scan->counts.cells_read, explain);
+	ExplainPropertyInteger("Live Ranges", NULL, scan->counts.live_ranges, explain);
+	ExplainPropertyInteger("Live Rows", NULL, scan->counts.live_rows, explain);
+}
+
+static const CustomExecMethods exec_methods = {.CustomName = "CuboidScan",
+											   .BeginCustomScan = begin_scan,
+											   .ExecCustomScan = execute_scan,
+											   .EndCustomScan = end_scan,
+											   .ReScanCustomScan = rescan,
+											   .ExplainCustomScan = explain_scan};
+
+static Node *
+create_state(CustomScan *plan)
+{
+	CuboidScanState *state = palloc0(sizeof(CuboidScanState));
+
+	NodeSetTag(state, T_CustomScanState);
+	state->base.methods = &exec_methods;
+	return (Node *) state;
+}
+
+static const CustomScanMethods plan_methods = {"CuboidScan", create_state};
+
+CustomScan *
+cuboid_scan_create(const ScanRequest *request, CuboidId cuboid)
+{
+	CustomScan *plan = makeNode(CustomScan);
+
+	plan->methods = &plan_methods;
+	plan->custom_private = list_make2(request_to_list(request), make_bigint((int64) cuboid));
+	return plan;
+}
+
+void
+cuboid_scan_register(void)
+{
+	RegisterCustomScanMethods(&plan_methods);
+}

@@ -1,0 +1,70 @@
+/*
+ * request.c
+ *	  What a query asks of a cube.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+#include "query/expr.h"
+#include "scan/request.h"
+
+CuboidId
+request_dimensions(const ScanRequest *request, const Model *model)
+{
+	CuboidId dimensions = 0;
+
+	foreach_ptr(ScanColumn, column, request->columns)
+		if (column->kind == SCAN_DIMENSION)
+			dimensions |= dimension_bit(column->number, model->dimension_count);
+	return dimensions;
+}
+
+List *
+request_to_list(const ScanRequest *request)
+{
+	List *columns = NIL;
+
+	foreach_ptr(ScanColumn, column, request->columns)
+		columns = lappend(columns, list_make3(list_make4_int(column->kind, column->number,
+															 column->is_output, column->term_bits),
+											  column->live, column->terms));
+	return list_make5(
+		list_make3(make_bigint(request->cube), make_bigint((int64) request->format),
+				   make_bigint(request->cuboid)),
+		list_make3_int((int) request->sources, (int) request->inner, request->allow_stale), columns,
+		request->on, request->where);
+}
+
+static int64
+bigint_at(const List *list, int position)
+{
+	return DatumGetInt64(list_nth_node(Const, list, position)->constvalue);
+}
+
+ScanRequest *
+request_from_list(const List *list)
+{
+	ScanRequest *request = palloc(sizeof(ScanRequest));
+
+	*request = (ScanRequest){.cube = bigint_at(linitial(list), 0),
+							 .format = bigint_at(linitial(list), 1),
+							 .cuboid = bigint_at(linitial(list), 2),
+							 .sources = linitial_int(lsecond(list)),
+							 .inner = lsecond_int(lsecond(list)),
+							 .allow_stale = lthird_int(lsecond(list)),
+							 .on = lfourth(list),
+							 .where = llast(list)};
+	foreach_ptr(List, parts, (List *) lthird(list))
+	{
+		ScanColumn *column = palloc(sizeof(ScanColumn));
+
+		*column = (ScanColumn){.kind = linitial_int(linitial(parts)),
+							   .number = lsecond_int(linitial(parts)),
+							   .is_output = lthird_int(linitial(parts)),
+							   .term_bits = lfourth_int(linitial(parts)),
+							   .live = lsecond(parts),
+							   .terms = lthird(parts)};
+		request->columns = lappend(request->columns, column);
+	}
+	return request;
+}

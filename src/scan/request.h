@@ -1,0 +1,64 @@
+/*
+ * request.h
+ *	  What a query asks of a cube.
+ *
+ * A scan stands for the fact table joined to some of its lookups.  Each row that it returns sums up
+ * flat rows that agree in every dimension returned, but there may be several such rows: whoever
+ * reads them rolls them up.  Expressions are in the model's terms.
+ */
+#ifndef CUBOID_REQUEST_H
+#define CUBOID_REQUEST_H
+
+#include "catalog/cube.h"
+
+typedef enum ScanColumnKind
+{
+	SCAN_DIMENSION,
+	SCAN_MATCHED, /* whether a lookup found a row */
+	SCAN_ROWS,
+	SCAN_MEASURE,	  /* its partial value */
+	SCAN_TERMS_SUM,	  /* sum(a - b), from sum(a) and sum(b) */
+	SCAN_TERMS_COUNT, /* count(a - b) */
+	SCAN_MEMBER		  /* a counted value, in rows of their own that have no measures */
+} ScanColumnKind;
+
+typedef struct ScanColumn
+{
+	ScanColumnKind kind;
+	int number;		/* of the dimension, the source or the measure */
+	Expr *live;		/* computes the value, or the measure's input, from source rows */
+	bool is_output; /* and not only read by the scan's filters */
+
+	/* Numbers of sums plus one, negated for those subtracted. */
+	List *terms;
+	int term_bits; /* the narrowest integers that they are added as, or 0 */
+} ScanColumn;
+
+typedef struct ScanRequest
+{
+	int64 cube;
+	uint64 format;
+	SourceSet sources;
+	SourceSet inner; /* the lookups that must find a row */
+	bool allow_stale;
+	int64 cuboid; /* the one to read wherever it exists, or -1 */
+	List *columns;
+
+	/* Conditions that stored cells have met already, and that source rows must be tested for. */
+	List *on; /* for each source, a list */
+	List *where;
+} ScanRequest;
+
+static inline bool
+is_key_column(const ScanColumn *column)
+{
+	return column->kind == SCAN_DIMENSION || column->kind == SCAN_MATCHED;
+}
+
+extern CuboidId request_dimensions(const ScanRequest *request, const Model *model);
+
+/* As nodes, which a plan can hold. */
+extern List *request_to_list(const ScanRequest *request);
+extern ScanRequest *request_from_list(const List *list);
+
+#endif

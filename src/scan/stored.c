@@ -1,0 +1,413 @@
+/*
+ * stored.c
+ *	  The half of a scan that reads blocks.
+ *
+ * A block is filtered and summed up a column at a time, on codes.  A column is unpacked only when
+ * something needs it, and measures only for the cells that are left.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
+
+#include "base/compat.h"
+#include "base/table.h"
+#include "catalog/data_tables.h"
+#include "measure/sum.h"
+#include "query/expr.h"
+#include "scan/emit.h"
+#include "scan/filter.h"
+#include "scan/stored.h"
+
+/* With fewer than one cell in so many left, words are picked out and not unpacked. */
+#define SPARSE_RATIO 4
+
+struct StoredScan
+{
+	ScanContext *scan;
+	const Model *model;
+	MemoryContext context;
+	MemoryContext totals_context;
+	MemoryContext block_context;
+
+	List *filters; /* those with a set of codes first */
+	bool finds_nothing;
+	List *group_keys;
+	List *slots;
+	Emitter *emitter;
+
+	/* The part being read. */
+	int next_part;
+	const Part *part;
+	int64 blocks_read;
+	int places[MAX_SCAN_KEYS];				  /* of the scan's keys among those of its blocks */
+	LayerReader *readers[MAX_DIMENSIONS + 1]; /* by layer */
+
+	/* The block being read. */
+	const CellBlock *block;
+	uint64 unpacked; /* a bit for each key */
+	uint32 *codes[MAX_SCAN_KEYS];
+	uint64 **words;
+	Cells cells;
+	uint32 rows[BATCH_CELLS];
+};
+
+static void
+need_measure(StoredScan *stored, const Measure *measure)
+{
+	stored->slots = list_append_unique_int(stored->slots, ROWS_SLOT);
+	stored->slots = list_append_unique_int(stored->slots, measure->nulls_slot);
+	for (int i = 0; i < measure->slot_count; i++)
+		stored->slots = list_append_unique_int(stored->slots, measure->first_slot + i);
+}
+
+static int
+need_key(StoredScan *stored, int key)
+{
+	for (int i = 0; i < list_length(stored->group_keys); i++)
+		if (list_nth_int(stored->group_keys, i) == key)
+			return i;
+	stored->group_keys = lappend_int(stored->group_keys, key);
+	return list_length(stored->group_keys) - 1;
+}
+
+static void
+add_output(StoredScan *stored, const ScanColumn *column, int position)
+{
+	Output *output = emitter_add(stored->emitter, position, column->kind);
+
+	if (is_key_column(column))
+		output->key = need_key(stored, column_key(column));
+	else
+		stored->slots = list_append_unique_int(stored->slots, ROWS_SLOT);
+
+	if (column->kind == SCAN_DIMENSION)
+		output->vocabulary = &stored->scan->vocabularies[column->number];
+	else if (column->kind == SCAN_MATCHED)
+		output->source = source_bit(column->number);
+	else if (column->kind == SCAN_MEASURE || column->kind == SCAN_MEMBER)
+	{
+		output->measure = list_nth(stored->model->measures, column->number);
+		need_measure(stored, output->measure);
+		if (column->kind == SCAN_MEMBER)
+			output->vocabulary = &stored->scan->vocabularies[output->measure->attribute];
+	}
+	else if (column->kind == SCAN_TERMS_SUM)
+	{
+		output->type = sum_partial_type(type_of(column->live));
+		foreach_int(term, column->terms)
+		{
+			Measure *sum = list_nth(stored->model->measures, abs(term) - 1);
+			List **side = term > 0 ? &output->added : &output->subtracted;
+
+			*side = lappend(*side, sum);
+			need_measure(stored, sum);
+		}
+	}
+}
+
+static void
+create_filters(StoredScan *stored)
+{
+	List *lazy = NIL;
+
+	foreach_ptr(Expr, condition, stored->scan->filters)
+	{
+		Filter *filter = filter_create(stored->scan, condition);
+		List **list = filter->set != NULL ? &stored->filters : &lazy;
+
+		*list = lappend(*list, filter);
+		stored->finds_nothing |= filter->set != NULL && filter->set->count == 0;
+	}
+	stored->filters = list_concat(stored->filters, lazy);
+}
+
+StoredScan *
+stored_scan_begin(ScanContext *scan)
+{
+	StoredScan *stored = palloc(sizeof(StoredScan));
+	const Model *model = scan->cube->model;
+	int position = 0;
+
+	memset(stored, 0, offsetof(StoredScan, rows));
+	stored->scan = scan;
+	stored->model = model;
+	stored->context = CurrentMemoryContext;
+	stored->totals_context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid totals", ALLOCSET_DEFAULT_SIZES);
+	stored->block_context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid block", ALLOCSET_DEFAULT_SIZES);
+	stored->emitter = emitter_create(list_length(scan->request->columns));
+	foreach_ptr(ScanColumn, column, scan->request->columns)
+	{
+		if (column->is_output)
+			add_output(stored, column, position);
+		position++;
+	}
+	stored->words = palloc0(model->layout.count * sizeof(uint64 *));
+	stored->cells = (Cells){.key_count = list_length(stored->group_keys),
+							.keys = palloc(list_length(stored->group_keys) * sizeof(uint32 *)),
+							.layout = &model->layout,
+							.words = palloc0(model->layout.count * sizeof(uint64 *))};
+	if (scan->coverage->part_count > 0)
+		create_filters(stored);
+	return stored;
+}
+
+static void
+test_summaries(void *argument, uint32 *const *least, uint32 *const *greatest, int count,
+			   bool *wanted)
+{
+	StoredScan *stored = argument;
+
+	foreach_ptr(Filter, filter, stored->filters)
+	{
+		if (filter->set == NULL)
+			break;
+
+		int place = stored->places[filter->keys[0]];
+
+		for (int i = 0; i < count; i++)
+			wanted[i] = wanted[i] && code_set_overlap(filter->set, least[place][i],
+													  greatest[place][i]) != OVERLAP_NONE;
+	}
+}
+
+static void
+start_part(StoredScan *stored, const Part *part)
+{
+	const StoredCuboid *cuboid = part->cuboid;
+	int dimension_count = stored->model->dimension_count;
+	int key_count = UNMATCHED_KEY + 1;
+
+	for (int i = 0; i < dimension_count; i++)
+		if (cuboid->id & dimension_bit((int) part->segment->key_order[i], dimension_count))
+			stored->places[part->segment->key_order[i] + 1] = key_count++;
+	stored->part = part;
+	stored->blocks_read = 0;
+	if (stored->readers[cuboid->layer] == NULL)
+		stored->readers[cuboid->layer] = layer_open(
+			own_table_open(DATA_SCHEMA, layer_table_name(stored->scan->cube, cuboid->layer),
+						   AccessShareLock),
+			stored->scan->node->state->es_snapshot);
+	layer_start(stored->readers[cuboid->layer], &cuboid->tree, key_count, &stored->model->layout,
+				test_summaries, stored);
+}
+
+static void
+finish_part(StoredScan *stored, const Part *part)
+{
+	ScanCounts *counts = &stored->scan->counts;
+
+	*(stored->blocks_read > 0 ? &counts->segments_read : &counts->segments_skipped) += 1;
+	counts->blocks_read += stored->blocks_read;
+	counts->blocks_skipped += part->cuboid->tree.leaves - stored->blocks_read;
+	stored->blocks_read = 0;
+	stored->part = NULL;
+}
+
+static uint32 *
+key_codes(StoredScan *stored, int key)
+{
+	if (stored->codes[key] == NULL)
+		stored->codes[key] = palloc(BATCH_CELLS * sizeof(uint32));
+	if ((stored->unpacked & UINT64CONST(1) << key) == 0)
+		column_read_keys(&stored->block->keys[stored->places[key]], stored->block->count,
+						 stored->codes[key]);
+	stored->unpacked |= UINT64CONST(1) << key;
+	return stored->codes[key];
+}
+
+static Overlap
+block_overlap(const StoredScan *stored, const Filter *filter)
+{
+	if (filter->set == NULL)
+		return OVERLAP_SOME;
+
+	const Column *column = &stored->block->keys[stored->places[filter->keys[0]]];
+
+	return code_set_overlap(filter->set, column->base, column->base + column->span);
+}
+
+static int
+select_joined(StoredScan *stored)
+{
+	SourceSet required = stored->scan->request->inner & stored->part->segment->unmatched;
+	int count = stored->block->count;
+	int kept = 0;
+
+	if (required == 0)
+	{
+		for (int i = 0; i < count; i++)
+			stored->rows[i] = i;
+		return count;
+	}
+
+	const uint32 *unmatched = key_codes(stored, UNMATCHED_KEY);
+
+	for (int i = 0; i < count; i++)
+	{
+		stored->rows[kept] = i;
+		kept += (unmatched[i] & required) == 0;
+	}
+	return kept;
+}
+
+static int
+select_cells(StoredScan *stored)
+{
+	int count = select_joined(stored);
+
+	foreach_ptr(Filter, filter, stored->filters)
+	{
+		uint32 *codes[MAX_SCAN_KEYS + MAX_SOURCES];
+
+		if (count == 0 || block_overlap(stored, filter) == OVERLAP_ALL)
+			continue;
+		for (int i = 0; i < filter->key_count; i++)
+			codes[i] = key_codes(stored, filter->keys[i]);
+		count = filter_select(filter, codes, stored->rows, count);
+	}
+	return count;
+}
+
+/* NULL if they are all 0. */
+static uint64 *
+slot_words(StoredScan *stored, int slot, int count)
+{
+	const CellBlock *block = stored->block;
+	const Column *column = &block->slots[slot];
+
+	if (column->encoding == COLUMN_ZEROS)
+		return NULL;
+	if (stored->words[slot] == NULL)
+		stored->words[slot] = palloc(BATCH_CELLS * sizeof(uint64));
+	if (column->encoding == COLUMN_STATES)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(stored->block_context);
+
+		block_read_states(block, slot,
+						  layer_states(stored->readers[stored->part->cuboid->layer],
+									   block_states_offset(block, slot), (int64) column->span),
+						  stored->words[slot]);
+		MemoryContextSwitchTo(caller);
+	}
+	else if (count * SPARSE_RATIO < block->count)
+		column_read_some_words(column, stored->rows, count, stored->words[slot]);
+	else
+		column_read_words(column, block->count, stored->words[slot]);
+	return stored->words[slot];
+}
+
+static void
+sum_block(StoredScan *stored, Totals *totals)
+{
+	foreach_ptr(Filter, filter, stored->filters)
+		if (block_overlap(stored, filter) == OVERLAP_NONE)
+			return;
+	stored->blocks_read++;
+	stored->scan->counts.cells_read += stored->block->count;
+	stored->unpacked = 0;
+
+	int count = select_cells(stored);
+
+	if (count == 0)
+		return;
+	for (int i = 0; i < stored->cells.key_count; i++)
+		stored->cells.keys[i] = key_codes(stored, list_nth_int(stored->group_keys, i));
+	foreach_int(slot, stored->slots)
+		stored->cells.words[slot] = slot_words(stored, slot, count);
+	totals_add(totals, &stored->cells, stored->rows, count);
+	MemoryContextReset(stored->block_context);
+}
+
+static Totals *
+fresh_totals(StoredScan *stored)
+{
+	uint64 limits[MAX_SCAN_KEYS];
+
+	for (int i = 0; i < stored->cells.key_count; i++)
+		limits[i] = key_limit(stored->scan, list_nth_int(stored->group_keys, i));
+	MemoryContextReset(stored->totals_context);
+
+	MemoryContext caller = MemoryContextSwitchTo(stored->totals_context);
+	Totals *totals = totals_create(&stored->model->layout, stored->cells.key_count, limits,
+								   stored->scan->coverage->cells);
+
+	MemoryContextSwitchTo(caller);
+	return totals;
+}
+
+/* Reads on until the end, or until the totals must be handed over. */
+static Totals *
+sum_blocks(StoredScan *stored)
+{
+	const Coverage *coverage = stored->scan->coverage;
+	Totals *totals = fresh_totals(stored);
+	int64 rows = stored->part != NULL ? stored->part->segment->rows : 0;
+
+	while (stored->part != NULL || stored->next_part < coverage->part_count)
+	{
+		if (stored->part == NULL)
+		{
+			const Part *part = &coverage->parts[stored->next_part];
+
+			if (rows > 0 && rows + part->segment->rows > MAX_SUMMED_ROWS)
+				break;
+			rows += part->segment->rows;
+			stored->next_part++;
+			if (stored->finds_nothing)
+				finish_part(stored, part);
+			else
+				start_part(stored, part);
+		}
+		else if ((stored->block = layer_next(stored->readers[stored->part->cuboid->layer])) == NULL)
+			finish_part(stored, stored->part);
+		else
+		{
+			sum_block(stored, totals);
+			if (totals->groups->count > 0 && totals_are_full(totals))
+				break;
+		}
+	}
+	return totals;
+}
+
+static void
+name_segment(void *argument)
+{
+	const StoredScan *stored = argument;
+
+	if (stored->part != NULL && geterrcode() == ERRCODE_DATA_CORRUPTED)
+		errcontext("segment " INT64_FORMAT " of cube \"%s\"", stored->part->segment->id,
+				   stored->scan->cube->name);
+}
+
+bool
+stored_scan_next(StoredScan *stored, TupleTableSlot *row)
+{
+	while (!emitter_next(stored->emitter, row))
+	{
+		if (stored->part == NULL && stored->next_part == stored->scan->coverage->part_count)
+			return false;
+
+		ErrorContextCallback callback = {error_context_stack, name_segment, stored};
+		MemoryContext caller = MemoryContextSwitchTo(stored->context);
+
+		error_context_stack = &callback;
+		emitter_start(stored->emitter, sum_blocks(stored));
+		error_context_stack = callback.previous;
+		MemoryContextSwitchTo(caller);
+	}
+	return true;
+}
+
+void
+stored_scan_end(StoredScan *stored)
+{
+	if (stored->part != NULL)
+		finish_part(stored, stored->part);
+	for (size_t layer = 0; layer < lengthof(stored->readers); layer++)
+		if (stored->readers[layer] != NULL)
+			layer_close(stored->readers[layer]);
+}

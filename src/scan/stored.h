@@ -1,0 +1,19 @@
+/*
+ * stored.h
+ *	  The half of a scan that reads blocks.
+ */
+#ifndef CUBOID_STORED_H
+#define CUBOID_STORED_H
+
+#include "scan/context.h"
+
+typedef struct StoredScan StoredScan;
+
+/* Lives in the current memory context. */
+extern StoredScan *stored_scan_begin(ScanContext *scan);
+
+/* False at the end.  The row's values are made in the current memory context. */
+extern bool stored_scan_next(StoredScan *stored, TupleTableSlot *row);
+extern void stored_scan_end(StoredScan *stored);
+
+#endif
