@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "access/xact.h"
+#include "commands/trigger.h"
 #include "catalog/objectaddress.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
@@ -22,6 +24,7 @@
 #include "catalog/definition.h"
 #include "catalog/directory.h"
 #include "freshness/triggers.h"
+#include "freshness/watch.h"
 
 static void
 check_name(const char *name)
@@ -74,9 +77,23 @@ check_named_relations(const Query *definition)
 			require_privilege(entry->relid, ACL_SELECT);
 }
 
-/* Restoring a schema without its data brings a cube's relations back, but not the cube. */
 static void
-drop_remains(const char *name)
+drop_unclaimed_triggers(Oid relid)
+{
+	Relation table = relation_open(relid, AccessShareLock);
+	TriggerDesc *triggers = CopyTriggerDesc(table->trigdesc);
+	WatchLabel label;
+
+	relation_close(table, NoLock);
+	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
+		if (watch_label_read(&triggers->triggers[i], &label) && cube_by_id(label.cube_id) == NULL)
+			triggers_remove(label.cube_id);
+}
+
+/* Restoring a schema without its data brings a cube's relations and triggers back, but not the
+ * cube. */
+static void
+drop_remains(const char *name, const Model *model)
 {
 	Oid view = own_relid(DATA_SCHEMA, data_relation_name(name, DEFINITION_SUFFIX));
 
@@ -85,6 +102,8 @@ drop_remains(const char *name)
 	if (!has_privs_of_role(GetUserId(), relation_owner(view)))
 		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_VIEW, get_rel_name(view));
 	data_tables_drop(name, view, DROP_RESTRICT);
+	for (int i = 0; i < model->source_count; i++)
+		drop_unclaimed_triggers(model->sources[i].relid);
 }
 
 static bool
@@ -130,7 +149,7 @@ cube_create(const char *name, const char *query, Jsonb *options)
 	const Model *model = model_create(copyObjectImpl(definition), listing.options);
 
 	check_sources(model);
-	drop_remains(name);
+	drop_remains(name, model);
 	listing.fact = model->sources[FACT_SOURCE].relid;
 	listing.definition = definition_store(name, definition);
 	directory_insert(&listing);

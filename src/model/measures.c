@@ -8,6 +8,7 @@
 
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -70,16 +71,26 @@ store_aggregates(Node *node, Model *model)
 					 get_func_name(((Aggref *) node)->aggfnoid)),
 			"Use count, count(DISTINCT), sum, avg, min, max, bool_and, bool_or, a "
 			"variance, a standard deviation, or a sketch with valid constant arguments.");
-	if (list_length(model->measures) > 2 * MAX_MEASURES)
+	return false;
+}
+
+static void
+check_count(List *outputs)
+{
+	int count = 0;
+
+	foreach_ptr(Node, part, pull_var_clause((Node *) outputs, PVC_INCLUDE_AGGREGATES))
+		count += IsA(part, Aggref);
+	if (count > MAX_MEASURES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("a cube can have at most %d measures", MAX_MEASURES),
 				errhint("Split it into several cubes on the same fact table."));
-	return false;
 }
 
 void
 read_measures(Model *model, List *outputs)
 {
+	check_count(outputs);
 	model->layout = layout_create();
 	foreach_node(TargetEntry, output, outputs)
 	{

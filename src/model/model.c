@@ -55,7 +55,7 @@ static void
 check_clauses(const Query *definition)
 {
 	if (definition->commandType != CMD_SELECT || definition->setOperations != NULL ||
-		definition->jointree->fromlist == NIL)
+		definition->hasModifyingCTE || definition->jointree->fromlist == NIL)
 		refuse_definition("a cube is defined by one SELECT from a fact table",
 						  "Write SELECT dimensions, aggregates FROM fact JOIN ... GROUP BY ....");
 	if (definition->groupingSets != NIL)
@@ -66,7 +66,7 @@ check_clauses(const Query *definition)
 						  "Group by the dimensions, and list the measures as aggregates.");
 	if (definition->havingQual != NULL || definition->distinctClause != NIL ||
 		definition->limitCount != NULL || definition->limitOffset != NULL ||
-		definition->hasWindowFuncs || definition->hasTargetSRFs || definition->hasModifyingCTE)
+		definition->hasWindowFuncs || definition->hasTargetSRFs)
 		refuse_definition("a cube's definition cannot have HAVING, DISTINCT, LIMIT, OFFSET, or "
 						  "window or set-returning functions",
 						  "Leave them out of the definition, and use them in queries.");
