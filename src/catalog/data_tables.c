@@ -6,7 +6,6 @@
 
 #include "access/xact.h"
 #include "catalog/dependency.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -21,6 +20,7 @@
 #include "base/role.h"
 #include "base/table.h"
 #include "catalog/data_tables.h"
+#include "catalog/definition.h"
 #include "dictionary/piece.h"
 #include "storage/layer.h"
 
@@ -201,9 +201,7 @@ data_tables_prepare(const Cube *cube)
 
 	create_table(cube, cube->dictionary_table, DICTIONARY_TABLE_COLUMNS,
 				 "ALTER trie SET STORAGE EXTERNAL");
-	if (!exists(cells) &&
-		FuncnameGetCandidates(list_make2(makeString(CATALOG_SCHEMA), makeString("cells")), -1, NIL,
-							  false, false, false, true) != NULL)
+	if (!exists(cells))
 		create_cells_view(cube, cells);
 	foreach_ptr(char, name, relation_names(cube->name))
 		if (!list_member_oid(grantees_of(own_relid(DATA_SCHEMA, name)), cube->owner))
@@ -224,14 +222,26 @@ add_relation(ObjectAddresses *objects, Oid relid)
 		add_exact_object_address(&(ObjectAddress){RelationRelationId, relid, 0}, objects);
 }
 
+/* The server would advise CASCADE, which cube_drop() does not have. */
+static void
+advise_cascade(void *cube)
+{
+	if (geterrcode() == ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST)
+		errhint("Drop them first, or drop them with the cube by DROP VIEW %s CASCADE.",
+				sql_name(data_relation_name(cube, DEFINITION_SUFFIX)));
+}
+
 void
 data_tables_drop(const char *cube, Oid definition, DropBehavior behavior)
 {
 	ObjectAddresses *objects = new_object_addresses();
+	ErrorContextCallback callback = {error_context_stack, advise_cascade, pstrdup(cube)};
 
 	add_relation(objects, definition);
 	foreach_ptr(char, name, relation_names(cube))
 		add_relation(objects, own_relid(DATA_SCHEMA, name));
+	error_context_stack = &callback;
 	performMultipleDeletions(objects, behavior, 0);
+	error_context_stack = callback.previous;
 	CommandCounterIncrement();
 }

@@ -1,0 +1,60 @@
+# A hot standby answers from cubes, and a publication of all tables hinders nothing.
+use strict;
+use warnings;
+
+use Operations qw(start_node load_cubes build_cubes write_sources answers_are_right cubes_answer);
+use PostgreSQL::Test::Cluster;
+use Test::More;
+
+my $primary = start_node('primary', allows_streaming => 'logical');
+$primary->safe_psql('postgres', 'CREATE PUBLICATION everything FOR ALL TABLES');
+$primary->backup('base');
+
+my $standby = PostgreSQL::Test::Cluster->new('standby');
+$standby->init_from_backup($primary, 'base', has_streaming => 1);
+$standby->start;
+
+$primary->safe_psql('postgres', q{SELECT pg_create_logical_replication_slot('feed', 'pgoutput')});
+load_cubes($primary, 'postgres');
+$primary->wait_for_catchup($standby);
+cubes_answer($standby, 'postgres', 'on the standby');
+
+write_sources($primary, 'postgres');
+$primary->wait_for_catchup($standby);
+answers_are_right($standby, 'postgres', 'on the standby after writes');
+is($standby->safe_psql('postgres', 'SELECT DISTINCT status FROM cuboid.cubes'),
+	'dirty', 'the standby knows of the writes');
+
+build_cubes($primary, 'postgres');
+$primary->wait_for_catchup($standby);
+cubes_answer($standby, 'postgres', 'on the standby after a build');
+
+for my $call (q{cube_build('sales', force => true)}, q{cube_drop('sales')}, q{cube_alter('sales', '{}')})
+{
+	my (undef, undef, $error) = $standby->psql('postgres', "SELECT $call");
+	like($error, qr/in \s a \s read-only \s transaction/x, "the standby refuses $call");
+}
+
+$standby->promote;
+write_sources($standby, 'postgres');
+answers_are_right($standby, 'postgres', 'after promotion and writes');
+build_cubes($standby, 'postgres');
+cubes_answer($standby, 'postgres', 'after promotion and a build');
+
+is( $primary->safe_psql(
+		'postgres', q{
+		SELECT string_agg(relname, ', ') FROM pg_class
+		WHERE relnamespace IN ('cuboid'::regnamespace, 'cuboid_data'::regnamespace)
+		  AND relkind = 'r' AND relreplident <> 'f' AND pg_get_replica_identity_index(oid) IS NULL}),
+	q{},
+	'every table has a replica identity');
+$primary->safe_psql('postgres', q{SELECT cube_merge('sales'); SELECT cube_drop('sales')});
+cmp_ok(
+	$primary->safe_psql(
+		'postgres', q{
+		SELECT count(*) FROM pg_logical_slot_get_binary_changes('feed', NULL, NULL,
+			'proto_version', '1', 'publication_names', 'everything')}),
+	'>', 2000,
+	'all of it can be decoded');
+
+done_testing();
