@@ -46,6 +46,9 @@ static const char *const texts[][2] = {
 	[MISS_NOT_BUILT] = {"the cube is not built", "Call cube_build()."},
 	[MISS_STALE] = {"the sources have changed in every segment",
 					"Call cube_build(). With \"partition_by\", a write dirties only its segment."},
+	[MISS_TERMS] = {"a sum of differences does not follow from sums of columns that have NULLs or "
+					"could overflow",
+					"Add this aggregate to the SELECT list of the definition."},
 	[MISS_OTHER_CUBE] = {"another cube is cheaper", NULL},
 	[MISS_COST] = {"the tables are cheaper to read",
 				   "If cuboid.segments shows dirty ranges, call cube_build()."},
@@ -95,7 +98,7 @@ miss_describe(const Miss *miss, const Cube *cube, const char **reason, const cha
 		*reason = psprintf("%s does not follow from the measures of %s", text, cube->name);
 		*hint = aggregate_call(aggregate).family == AGGREGATE_OTHER
 					? "No cube can store this aggregate. Use another, such as a sketch."
-					: psprintf("Add %s to the SELECT list of the definition.", text);
+					: "Add this aggregate to the SELECT list of the definition.";
 	}
 	else if (miss->kind == MISS_BROKEN)
 	{

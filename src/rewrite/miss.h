@@ -27,6 +27,7 @@ typedef enum MissKind
 	MISS_GROUPING,
 	MISS_NOT_BUILT,
 	MISS_STALE,
+	MISS_TERMS,
 	MISS_OTHER_CUBE,
 	MISS_COST
 } MissKind;

@@ -128,7 +128,7 @@ consider(Planning *planning, const Query *level, Verdict *verdict)
 		verdict->miss.kind = MISS_NOT_BUILT;
 	else if (coverage->usable_count == 0 ||
 			 (coverage->usable_rows == 0 && coverage->stale_rows > 0))
-		verdict->miss.kind = MISS_STALE;
+		verdict->miss.kind = coverage->terms_fail ? MISS_TERMS : MISS_STALE;
 	return verdict->miss.kind == MISS_NONE ? offer : NULL;
 }
 

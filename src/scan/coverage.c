@@ -29,10 +29,8 @@ terms_add_up(const Model *model, const Segment *segment, const ScanColumn *colum
 }
 
 static bool
-can_serve(const Model *model, const ScanRequest *request, const Segment *segment)
+all_terms_add_up(const Model *model, const ScanRequest *request, const Segment *segment)
 {
-	if (segment->format != model->format)
-		return false;
 	foreach_ptr(ScanColumn, column, request->columns)
 		if (segment->rows > 0 && !terms_add_up(model, segment, column))
 			return false;
@@ -86,10 +84,12 @@ coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 	for (int i = 0; i < coverage->segment_count; i++)
 	{
 		const Segment *segment = list_nth(segments, i);
+		bool is_stored = segment->format == cube->model->format &&
+						 (staleness == NULL || !is_stale(staleness[i]));
 
-		if ((staleness != NULL && is_stale(staleness[i])) ||
-			!can_serve(cube->model, request, segment))
+		if (!is_stored || !all_terms_add_up(cube->model, request, segment))
 		{
+			coverage->terms_fail |= is_stored;
 			coverage->stale_rows += (double) segment->rows;
 			continue;
 		}

@@ -28,6 +28,7 @@ typedef struct Coverage
 	double cells; /* in the parts */
 	double usable_rows;
 	double stale_rows;
+	bool terms_fail; /* in a segment that is otherwise usable */
 } Coverage;
 
 extern Coverage *coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot);
