@@ -29,8 +29,9 @@ CREATE VIEW cuboid.jobs WITH (security_barrier) AS
 	FROM cuboid.job_catalog j
 	JOIN cuboid.cube_catalog c ON c.id = j.cube_id
 	JOIN pg_catalog.pg_class d ON d.oid = c.definition
-	WHERE pg_catalog.pg_has_role(d.relowner, 'USAGE');
-COMMENT ON VIEW cuboid.jobs IS 'the last 100 jobs of each of one''s own cubes';
+	WHERE pg_catalog.pg_has_role(d.relowner, 'USAGE')
+		OR pg_catalog.pg_has_role('pg_read_all_stats', 'USAGE');
+COMMENT ON VIEW cuboid.jobs IS 'the last 100 jobs of each cube';
 GRANT SELECT ON cuboid.jobs TO PUBLIC;
 
 CREATE VIEW cuboid.job_steps WITH (security_barrier) AS

@@ -142,26 +142,36 @@ cuboid_cube_purge(PG_FUNCTION_ARGS)
 	return job_result(fcinfo, cube_purge_range(cube, range_arguments(fcinfo, cube)));
 }
 
-/* Copies of their ids, since the cubes do not outlive the transaction. */
-static List *
-cubes_to_maintain(FunctionCallInfo fcinfo)
+/* A cube that fails does not keep the others waiting for their turn. */
+static void
+maintain_own_cubes(void)
 {
-	bool all = PG_ARGISNULL(ARGUMENT_NAME);
-	List *cubes = all ? cubes_all() : list_make1(cube_require_owned(name_argument(fcinfo)));
-	List *ids = NIL;
+	List *cubes = NIL;
+	List *failed = NIL;
 
+	/* The cached cubes do not outlive the transaction. */
+	foreach_ptr(Cube, cube, cubes_all())
+		if (has_privs_of_role(GetUserId(), cube->owner))
+		{
+			cubes = lappend(cubes, palloc(sizeof(Cube)));
+			*(Cube *) llast(cubes) = (Cube){.id = cube->id, .name = pstrdup(cube->name)};
+		}
 	foreach_ptr(Cube, cube, cubes)
 	{
-		if (!has_privs_of_role(GetUserId(), cube->owner))
+		ErrorData *error = cube_maintain_in_steps(cube->id);
+
+		if (error == NULL)
 			continue;
-		if (all && cube->model == NULL)
-			ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-					errmsg("skipping broken cube \"%s\"", cube->name),
-					errdetail_internal("%s", cube->fault));
-		else
-			ids = lappend(ids, memcpy(palloc(sizeof(int64)), &cube->id, sizeof(int64)));
+		error->elevel = WARNING;
+		ThrowErrorData(error);
+		failed = lappend(failed, makeString(cube->name));
 	}
-	return ids;
+	if (failed != NIL)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg_plural("could not maintain cube \"%s\"",
+							  "could not maintain cube \"%s\" and others", list_length(failed),
+							  strVal(linitial(failed))),
+				errdetail("The warnings give the reasons. What succeeded is committed."));
 }
 
 PGDLLEXPORT Datum
@@ -174,8 +184,15 @@ cuboid_cube_maintain(PG_FUNCTION_ARGS)
 				errdetail("It commits after each segment."),
 				errhint("Send the CALL by itself, or use cube_build()."));
 	SPI_connect_ext(SPI_OPT_NONATOMIC);
-	foreach_ptr(int64, id, cubes_to_maintain(fcinfo))
-		cube_maintain_in_steps(*id);
+	if (PG_ARGISNULL(ARGUMENT_NAME))
+		maintain_own_cubes();
+	else
+	{
+		ErrorData *error = cube_maintain_in_steps(cube_require_owned(name_argument(fcinfo))->id);
+
+		if (error != NULL)
+			ReThrowError(error);
+	}
 	SPI_finish();
 	PG_RETURN_VOID();
 }

@@ -97,15 +97,17 @@ inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *add
 
 	job_step_begin(job, PHASE_PUBLISH, "publish");
 	foreach_ptr(Segment, segment, dropped)
+	{
 		segment_delete(cube, segment, inventory->snapshot);
+		job->segments_dropped += !segment->is_gap;
+	}
 	foreach_ptr(Segment, segment, added)
 	{
 		segment_insert(cube, segment);
+		job->segments_added += !segment->is_gap;
 		job->rows += segment->rows;
 	}
 	trim_dictionaries(inventory, list_concat(inventory_without(inventory, dropped), added));
-	job->segments_dropped = list_length(dropped);
-	job->segments_added = list_length(added);
 	cube_invalidate(cube);
-	job_step_end(job, list_length(added), NULL);
+	job_step_end(job, job->segments_added, NULL);
 }

@@ -15,7 +15,7 @@
 
 #include "build/layers.h"
 #include "build/sample.h"
-#include "build/stored.h"
+#include "build/readback.h"
 #include "catalog/data_tables.h"
 #include "cubing/derive.h"
 #include "lattice/graph.h"

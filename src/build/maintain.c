@@ -7,6 +7,7 @@
 #include "executor/spi.h"
 #include "utils/snapmgr.h"
 
+#include "base/recover.h"
 #include "base/compat.h"
 #include "base/role.h"
 #include "build/cutter.h"
@@ -31,40 +32,23 @@ cube_update(const Cube *cube, BuildRequest request)
 	return build != 0 ? build : last;
 }
 
-/* One transaction of a maintenance.  Others may change or drop the cube between two of them. */
-typedef struct Turn
+typedef enum Stage
 {
-	const Cube *cube;
-	RoleSwitch caller;
-	MemoryContext outer;
-} Turn;
+	STAGE_PREPARE,
+	STAGE_PLAN,
+	STAGE_BUILD,
+	STAGE_MERGE,
+	STAGE_DONE
+} Stage;
 
-static bool
-turn_begin(Turn *turn, int64 cube_id)
+/* Lasts from one transaction to the next.  Others may change or drop the cube in between. */
+typedef struct Maintenance
 {
-	PushActiveSnapshot(GetTransactionSnapshot());
-	turn->cube = cube_by_id(cube_id);
-	if (turn->cube != NULL)
-		turn->cube = cube_lock_for_jobs(turn->cube);
-	if (turn->cube == NULL)
-	{
-		PopActiveSnapshot();
-		return false;
-	}
-	cube_require_model(turn->cube);
-	turn->caller = role_become(turn->cube->owner);
-	turn->outer = MemoryContextSwitchTo(TopTransactionContext);
-	return true;
-}
-
-static void
-turn_commit(Turn *turn)
-{
-	MemoryContextSwitchTo(turn->outer);
-	role_restore(turn->caller);
-	PopActiveSnapshot();
-	SPI_commit();
-}
+	int64 cube_id;
+	MemoryContext context;
+	Stage stage;
+	List *steps; /* Ranges still to build, the next one last */
+} Maintenance;
 
 /* A step for each cut that has rows.  A gap goes with the segment before it. */
 static List *
@@ -96,11 +80,8 @@ add_steps(List *steps, Range range, List *cuts, const Density *densities, int co
 static List *
 plan_steps(const Cube *cube, MemoryContext lasting)
 {
-	if (cube->model->options.axis == NULL)
-		return NIL;
-
 	Inventory *inventory = inventory_take(cube);
-	Work work = refresh_plan(inventory, (BuildRequest){WHOLE_RANGE});
+	Work work = refresh_plan(inventory, (BuildRequest){.range = WHOLE_RANGE});
 	int count;
 	Density *densities = survey_densities(cube->model, work.ranges, &count);
 	Cutter cutter =
@@ -116,38 +97,71 @@ plan_steps(const Cube *cube, MemoryContext lasting)
 	return steps;
 }
 
-void
+static void
+advance(Maintenance *maintenance, const Cube *cube)
+{
+	switch (maintenance->stage)
+	{
+		case STAGE_PREPARE:
+			/* Mending a trigger blocks writers, so it is committed before anything slow. */
+			triggers_install(cube);
+			cube_expire(cube);
+			maintenance->stage = STAGE_PLAN;
+			break;
+		case STAGE_PLAN:
+			if (cube->model->options.axis != NULL)
+				maintenance->steps = plan_steps(cube, maintenance->context);
+			if (maintenance->steps == NIL)
+				cube_refresh(cube, (BuildRequest){.range = WHOLE_RANGE});
+			maintenance->stage = maintenance->steps != NIL ? STAGE_BUILD : STAGE_MERGE;
+			break;
+		case STAGE_BUILD:
+			/* The newest rows are the most wanted, and they tell what has expired. */
+			cube_refresh(cube, (BuildRequest){.range = *(Range *) llast(maintenance->steps)});
+			maintenance->steps = list_delete_last(maintenance->steps);
+			maintenance->stage = maintenance->steps != NIL ? STAGE_BUILD : STAGE_MERGE;
+			break;
+		default:
+			cube_expire(cube);
+			maintenance->stage = cube_auto_merge(cube, true) != 0 ? STAGE_MERGE : STAGE_DONE;
+	}
+}
+
+static void
+take_turn(void *argument)
+{
+	Maintenance *maintenance = argument;
+
+	PushActiveSnapshot(GetTransactionSnapshot());
+
+	const Cube *cube = cube_by_id(maintenance->cube_id);
+
+	if (cube != NULL)
+		cube = cube_lock_for_jobs(cube);
+	if (cube == NULL)
+		maintenance->stage = STAGE_DONE;
+	else
+	{
+		cube_require_model(cube);
+
+		RoleSwitch caller = role_become(cube->owner);
+
+		advance(maintenance, cube);
+		role_restore(caller);
+	}
+	PopActiveSnapshot();
+}
+
+ErrorData *
 cube_maintain_in_steps(int64 cube_id)
 {
-	Turn turn;
+	Maintenance maintenance = {.cube_id = cube_id, .context = CurrentMemoryContext};
+	ErrorData *error = NULL;
 
-	/* Mending a trigger blocks writers, so it is committed before anything slow. */
-	if (!turn_begin(&turn, cube_id))
-		return;
-	triggers_install(turn.cube);
-	cube_expire(turn.cube);
-	turn_commit(&turn);
-
-	if (!turn_begin(&turn, cube_id))
-		return;
-
-	List *steps = plan_steps(turn.cube, turn.outer);
-
-	/* The newest rows are the most wanted, and they tell what has expired. */
-	for (int i = Max(list_length(steps), 1) - 1; i >= 0; i--)
+	while (maintenance.stage != STAGE_DONE && error == NULL)
 	{
-		cube_refresh(turn.cube,
-					 (BuildRequest){steps != NIL ? *(Range *) list_nth(steps, i) : WHOLE_RANGE});
-		turn_commit(&turn);
-		if (!turn_begin(&turn, cube_id))
-			return;
+		error = run_recoverably(take_turn, &maintenance);
+		SPI_commit();
 	}
-	cube_expire(turn.cube);
-	while (cube_auto_merge(turn.cube, true) != 0)
-	{
-		turn_commit(&turn);
-		if (!turn_begin(&turn, cube_id))
-			return;
-	}
-	turn_commit(&turn);
+	return error;
 }

@@ -13,7 +13,10 @@
  */
 extern int64 cube_update(const Cube *cube, BuildRequest request);
 
-/* Commits after each segment, so it needs a nonatomic SPI connection. */
-extern void cube_maintain_in_steps(int64 cube_id);
+/*
+ * Commits after each segment, so it needs a nonatomic SPI connection.  Returns the error that
+ * stopped it, or NULL.
+ */
+extern ErrorData *cube_maintain_in_steps(int64 cube_id);
 
 #endif

@@ -132,6 +132,9 @@ cube_refresh(const Cube *cube, BuildRequest request)
 	List *kept = inventory_without(inventory, work.dropped);
 	int64 id = 0;
 
+	if (request.by_hand && request.range.end <= horizon_of(inventory))
+		ereport(NOTICE, errmsg("range %s of cube \"%s\" is older than its retention",
+							   range_show(cube->model->options.axis, request.range), cube->name));
 	if (work.ranges != NIL || work.dropped != NIL)
 	{
 		Job *job = job_start(cube, "build", inventory->snapshot);

@@ -10,7 +10,7 @@
 #include "base/compat.h"
 #include "build/layers.h"
 #include "build/segments.h"
-#include "build/stored.h"
+#include "build/readback.h"
 #include "cubing/sorter.h"
 #include "freshness/waiting.h"
 

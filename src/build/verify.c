@@ -8,15 +8,14 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
-#include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "base/recover.h"
 #include "base/compat.h"
 #include "base/table.h"
 #include "build/digest.h"
 #include "build/recount.h"
-#include "build/stored.h"
+#include "build/readback.h"
 #include "build/verify.h"
 #include "freshness/freshness.h"
 
@@ -37,64 +36,46 @@ typedef struct Verifier
 	bool compare_sources;
 } Verifier;
 
-/* Returns what is wrong, or NULL.  It may raise an error instead. */
-typedef const char *(*Check)(Verifier *verifier);
-
-/* Adds a fault if the check finds one, or meets damage. */
-static bool
-passes(Verifier *verifier, Check check, const char *subject)
+static void
+add_fault(Verifier *verifier, const char *subject, const char *wrong)
 {
-	MemoryContext scratch =
-		AllocSetContextCreate(verifier->context, "cuboid check", ALLOCSET_DEFAULT_SIZES);
-	ResourceOwner resources = CurrentResourceOwner;
-	const char *volatile wrong = NULL;
+	MemoryContext caller = MemoryContextSwitchTo(verifier->context);
+	Fault *fault = palloc(sizeof(Fault));
 
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(scratch);
-	PG_TRY();
-	{
-		wrong = check(verifier);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(scratch);
-
-		ErrorData *error = CopyErrorData();
-
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-		if (error->sqlerrcode != ERRCODE_DATA_CORRUPTED &&
-			error->sqlerrcode != ERRCODE_UNDEFINED_TABLE)
-			ReThrowError(error);
-		wrong = error->message;
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(verifier->context);
-	CurrentResourceOwner = resources;
-	if (wrong != NULL)
-	{
-		Fault *fault = palloc(sizeof(Fault));
-
-		*fault = (Fault){verifier->segment, verifier->cuboid, psprintf("%s%s", subject, wrong)};
-		verifier->faults = lappend(verifier->faults, fault);
-	}
-	MemoryContextDelete(scratch);
-	return wrong == NULL;
+	*fault = (Fault){verifier->segment, verifier->cuboid, psprintf("%s%s", subject, wrong)};
+	verifier->faults = lappend(verifier->faults, fault);
+	MemoryContextSwitchTo(caller);
 }
 
-static const char *
-check_catalog(Verifier *verifier)
+/* A check adds the fault that it finds, or meets damage and raises an error. */
+static bool
+passes(Verifier *verifier, void (*check)(void *verifier), const char *subject)
 {
+	int earlier = list_length(verifier->faults);
+	ErrorData *error = run_recoverably(check, verifier);
+
+	if (error != NULL && error->sqlerrcode != ERRCODE_DATA_CORRUPTED &&
+		error->sqlerrcode != ERRCODE_UNDEFINED_TABLE)
+		ReThrowError(error);
+	if (error != NULL)
+		add_fault(verifier, subject, error->message);
+	return list_length(verifier->faults) == earlier;
+}
+
+static void
+check_catalog(void *argument)
+{
+	Verifier *verifier = argument;
+
 	MemoryContextSwitchTo(verifier->context);
 	verifier->segments = segments_read(verifier->cube, verifier->snapshot);
-	return NULL;
 }
 
 /* Goes to the table, since the backend's cache may date from before the damage. */
-static const char *
-check_dictionary(Verifier *verifier)
+static void
+check_dictionary(void *argument)
 {
+	Verifier *verifier = argument;
 	const Cube *cube = verifier->cube;
 	Dictionary dictionary = segment_dictionary(cube, segments_latest(cube, verifier->segments),
 											   verifier->attribute, verifier->snapshot);
@@ -107,7 +88,6 @@ check_dictionary(Verifier *verifier)
 		if (!pieces[i].is_run)
 			piece_read_trie(table, verifier->snapshot, dictionary.id, &pieces[i]);
 	table_close(table, NoLock);
-	return NULL;
 }
 
 static void
@@ -128,27 +108,29 @@ digest_stored(const Verifier *verifier, const StoredCuboid *from, Digest *digest
 							  digest);
 }
 
-static const char *
-check_cuboid(Verifier *verifier)
+static void
+check_cuboid(void *argument)
 {
+	Verifier *verifier = argument;
 	const StoredCuboid *cuboid = verifier->cuboid;
 	Digest *found = digest_create(&verifier->cube->model->layout);
 	Digest *expected = digest_create(&verifier->cube->model->layout);
 
 	if (cuboid != NULL && digest_stored(verifier, cuboid, found) != cuboid->cells)
-		return "the number of cells differs from the catalog";
-	if (verifier->parent != NULL)
 	{
-		digest_stored(verifier, verifier->parent, expected);
-		return digests_agree(found, expected) ? NULL : "cells differ from the parent cuboid";
+		add_fault(verifier, "", "the number of cells differs from the catalog");
+		return;
 	}
-	if (verifier->compare_sources)
-	{
+	if (verifier->parent != NULL)
+		digest_stored(verifier, verifier->parent, expected);
+	else if (verifier->compare_sources)
 		recount_segment(verifier->cube, verifier->segment, verifier->snapshot, add_to_digest,
 						expected);
-		return digests_agree(found, expected) ? NULL : "cells differ from the source";
-	}
-	return NULL;
+	else
+		return;
+	if (!digests_agree(found, expected))
+		add_fault(verifier, "cells differ from ",
+				  verifier->parent != NULL ? "the parent cuboid" : "the source");
 }
 
 static void

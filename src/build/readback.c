@@ -1,5 +1,5 @@
 /*
- * stored.c
+ * readback.c
  *	  Reading back the whole of a stored cuboid.
  */
 #include "postgres.h"
@@ -7,7 +7,7 @@
 #include "utils/memutils.h"
 
 #include "base/table.h"
-#include "build/stored.h"
+#include "build/readback.h"
 #include "catalog/data_tables.h"
 
 int64

@@ -1,9 +1,9 @@
 /*
- * stored.h
+ * readback.h
  *	  Reading back the whole of a stored cuboid.
  */
-#ifndef CUBOID_BUILD_STORED_H
-#define CUBOID_BUILD_STORED_H
+#ifndef CUBOID_READBACK_H
+#define CUBOID_READBACK_H
 
 #include "catalog/segment.h"
 
