@@ -157,7 +157,7 @@ integer_of(const Axis *axis, Datum value)
 	return DatumGetInt64(value);
 }
 
-/* Whether a value of the first column sorts after the least one at a position, or equals it. */
+/* Compares a value of the first column with the least one at a position. */
 static int
 compare_with_position(const Axis *axis, Datum value, int64 position)
 {
@@ -179,12 +179,13 @@ compare_with_position(const Axis *axis, Datum value, int64 position)
 static int64
 search_position(const Axis *axis, Datum value)
 {
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "cuboid axis search", 0, 8192, 8192);
-	MemoryContext previous = MemoryContextSwitchTo(scratch);
 	int64 low = axis->first;
 	int64 high = axis->last;
 
+	if (compare_with_position(axis, value, low) <= 0)
+		return low;
+	if (compare_with_position(axis, value, high) >= 0)
+		return high;
 	while (low < high)
 	{
 		int64 middle = axis_step_up(axis, low + (high - low + 1) / 2);
@@ -194,9 +195,21 @@ search_position(const Axis *axis, Datum value)
 		else
 			high = axis_floor(axis, middle - 1, &axis->step);
 	}
+	return low;
+}
+
+/* Callers have many rows, and some have no memory context for each. */
+static int64
+search_position_tidily(const Axis *axis, Datum value)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid axis search", 0, 8192, 8192);
+	MemoryContext previous = MemoryContextSwitchTo(scratch);
+	int64 position = search_position(axis, value);
+
 	MemoryContextSwitchTo(previous);
 	MemoryContextDelete(scratch);
-	return low;
+	return position;
 }
 
 static bool
@@ -229,7 +242,8 @@ first_column_position(const Axis *axis, Datum value)
 	int64 position;
 
 	if (axis->format != NULL)
-		return read_formatted(axis, value, &position) ? position : search_position(axis, value);
+		return read_formatted(axis, value, &position) ? position
+													  : search_position_tidily(axis, value);
 
 	position = integer_of(axis, value);
 	if (axis->type == DATEOID)
