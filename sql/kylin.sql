@@ -81,6 +81,14 @@ SELECT count(*), sum(_count_), sum("k_sale.gmv"), sum(twice), min(low), max(high
        count(DISTINCT buyer_name), count(DISTINCT nation_name)
 FROM cuboid_data.shop_definition;
 
+SELECT cube_build('shop') > 0;
+\set query 'SELECT month, sum(price), count(DISTINCT seller), cuboid_top_n((buyer, seller), 1, 1) FROM k_sale JOIN k_day USING (day) WHERE note > ''order 2'' GROUP BY 1 ORDER BY 1'
+SELECT used FROM cube_explain(:'query');
+:query;
+SET cuboid.rewrite = off;
+:query;
+RESET cuboid.rewrite;
+
 -- Letter case, in keys too, and the list of one that the REST interface returns, change nothing.
 SET client_min_messages = warning;
 SELECT cube_import_kylin(upper(replace(model::text, 'null', '""'))::jsonb, jsonb_build_array(lower(cube::text)::jsonb), 'cased')
@@ -128,6 +136,11 @@ FROM (VALUES ('{"partition_date_column": "DEFAULT.K_SALE.DAY_NUMBER", "partition
              ('{"partition_date_column": "MONTH"}'),
              ('{"partition_date_column": "YMD", "partition_condition_builder": "$YearMonthDayPartitionConditionBuilder"}'),
              ('{"partition_date_column": null}')) t (partition);
+
+-- A view as the fact table.
+CREATE VIEW k_sale_view AS TABLE k_sale;
+SELECT k_try('{"fact_table": "K_SALE_VIEW", "partition_desc": {"partition_date_column": "K_SALE_VIEW.MILLIS"}}');
+DROP VIEW k_sale_view;
 
 -- Filters, as Hive spells them.
 SELECT k_try(jsonb_build_object('filter_condition', filter))

@@ -214,13 +214,18 @@ fact_column(const Translation *translation, const char *name)
 	return column;
 }
 
+/* The option looks among the dimensions first, and then among the columns of the fact table. */
 static char *
 partition_name(const Translation *translation, const StarColumn *column)
 {
 	const Output *dimension = find_dimension(translation->stored, column);
 
-	return string(dimension != NULL ? dimension->name
-									: psprintf("%s.%s", column->table->alias, column->name));
+	if (dimension != NULL)
+		return string(dimension->name);
+	foreach_ptr(Output, other, list_concat_copy(translation->stored, translation->derived))
+		if (pg_strcasecmp(other->name, column->name) == 0)
+			return string(psprintf("%s.%s", column->table->alias, column->name));
+	return string(column->name);
 }
 
 /* A length in milliseconds; NULL for none. */

@@ -57,4 +57,5 @@ const MeasureKind hll_measure = {.name = "approximate distinct",
 								 .save = save,
 								 .aggregate = "cuboid_approx_count_distinct",
 								 .read_call = read_call,
+								 .ignores_repeats = true,
 								 .rollup = "hll_rollup"};

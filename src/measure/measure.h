@@ -63,6 +63,7 @@ typedef struct MeasureKind
 	/* The input and the parameter of a call with these folded arguments; NULL if it has none. */
 	Expr *(*read_call)(List *arguments, Oid *parameter);
 	bool serves_lower_parameter;
+	bool ignores_repeats; /* so dimensions and exact distinct counts can serve it too */
 
 	/* An aggregate in our schema, over partial values and perhaps the call's last argument. */
 	const char *rollup;

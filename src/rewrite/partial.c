@@ -31,6 +31,8 @@ typedef struct Goal
 	Summary summary;
 	Oid order;
 	const Measure *set; /* bitmaps of different measures have different codes */
+	const MeasureKind *sketch;
+	Oid parameter;
 } Goal;
 
 static Expr *partial(Goal *goal, Expr *input, Expr *guard);
@@ -57,6 +59,21 @@ guarded(const Match *match, Expr *input, const Expr *guard)
 }
 
 static const Measure *
+stored_sketch(const Goal *goal, Expr *input)
+{
+	const Model *model = goal->match->model;
+	const Measure *exact = model_measure(model, goal->sketch, input, goal->parameter);
+
+	if (exact != NULL || !goal->sketch->serves_lower_parameter)
+		return exact;
+	foreach_ptr(Measure, measure, model->measures)
+		if (measure->kind == goal->sketch && measure->parameter > goal->parameter &&
+			equal(measure->input, input))
+			return measure;
+	return NULL;
+}
+
+static const Measure *
 stored_measure(const Goal *goal, Expr *input)
 {
 	const Model *model = goal->match->model;
@@ -73,6 +90,8 @@ stored_measure(const Goal *goal, Expr *input)
 			return model_measure(model, &extreme_measure, input, goal->order);
 		case SUMMARY_MOMENTS:
 			return model_measure(model, &moments_measure, input, InvalidOid);
+		case SUMMARY_SKETCH:
+			return stored_sketch(goal, input);
 		default:
 			return model_measure(model, &distinct_measure, input, InvalidOid);
 	}
@@ -148,6 +167,7 @@ from_dimensions(Goal *goal, Expr *input, Expr *rows)
 		case SUMMARY_MOMENTS:
 			return equal_moments(value, rows);
 		case SUMMARY_SET:
+		case SUMMARY_SKETCH:
 			return IsA(value, Const) && ((Const *) value)->constisnull ? value : NULL;
 		default:
 			return value;
@@ -252,7 +272,7 @@ from_arms(Goal *goal, const CaseExpr *choice, Expr *guard)
 		if ((*place = partial(goal, *place, arm_guard(choice, arm, guard))) == NULL)
 			return NULL;
 		if (goal->summary != SUMMARY_EXTREME && goal->summary != SUMMARY_MEMBER)
-			result->casetype = goal->set != NULL && goal->summary == SUMMARY_SET
+			result->casetype = goal->set != NULL && goal->summary >= SUMMARY_SET
 								   ? goal->set->partial_type
 								   : type_of(*place);
 	}
@@ -306,7 +326,7 @@ with_first_argument(const Expr *call, Expr *argument)
 static Expr *
 from_widening(Goal *goal, const Expr *cast, Widening widening, Expr *guard)
 {
-	if ((goal->summary == SUMMARY_SET && widening.rounds) ||
+	if (goal->summary == SUMMARY_SKETCH || (goal->summary == SUMMARY_SET && widening.rounds) ||
 		(goal->summary == SUMMARY_SQUARES && widening.scale >= 0))
 		return NULL;
 
@@ -398,4 +418,13 @@ partial_value(Match *match, Summary summary, Oid order, Expr *input)
 	Expr *value = partial(&goal, input, NULL);
 
 	return summary == SUMMARY_SET && goal.set == NULL ? NULL : value;
+}
+
+Expr *
+partial_sketch(Match *match, const MeasureKind *kind, Oid parameter, Expr *input)
+{
+	Goal goal = {match, SUMMARY_SKETCH, .sketch = kind, .parameter = parameter};
+	Expr *value = partial(&goal, input, NULL);
+
+	return goal.set != NULL ? value : NULL;
 }

@@ -14,7 +14,8 @@ typedef enum Summary
 	SUMMARY_SQUARES,
 	SUMMARY_EXTREME,
 	SUMMARY_MOMENTS,
-	SUMMARY_SET,   /* the distinct values, as a bitmap */
+	SUMMARY_SET, /* the distinct values, as a bitmap */
+	SUMMARY_SKETCH,
 	SUMMARY_MEMBER /* the distinct values, one in each row and with repeats */
 } Summary;
 
@@ -23,6 +24,9 @@ typedef enum Summary
  * no row counts.  "order" is an extreme's sort operator.
  */
 extern Expr *partial_value(Match *match, Summary summary, Oid order, Expr *input);
+
+/* The same, as the state of a sketch of this kind and parameter. */
+extern Expr *partial_sketch(Match *match, const MeasureKind *kind, Oid parameter, Expr *input);
 
 /* How many source rows that is. */
 extern Expr *partial_rows(Match *match);

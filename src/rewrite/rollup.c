@@ -13,6 +13,7 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/clauses.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -182,6 +183,60 @@ distinct_aggregate(Match *match, const Aggref *aggregate, const AggregateCall *c
 	return result;
 }
 
+/* A sketch's last argument, such as a percentile's fraction, goes on to its rollup. */
+static Expr *
+stored_sketch(Match *match, const Aggref *aggregate, const AggregateCall *call)
+{
+	Expr *states = partial_sketch(match, call->kind, call->parameter, call->input);
+
+	if (states == NULL || !call->kind->rollup_takes_last)
+		return own_aggregate(call->kind->rollup, states);
+
+	Expr *last =
+		over_scan(match, prepare_expression(match, llast_node(TargetEntry, aggregate->args)->expr));
+
+	if (last == NULL || (aggregate->aggfilter != NULL && contain_leaked_vars((Node *) last)))
+		return NULL;
+
+	Aggref *rollup = (Aggref *) make_aggregate(
+		own_function(call->kind->rollup, list_make2(states, last)), states);
+
+	rollup->args = lappend(rollup->args, makeTargetEntry(last, 2, NULL, false));
+	rollup->aggargtypes = lappend_oid(rollup->aggargtypes, type_of(last));
+	return (Expr *) rollup;
+}
+
+static Expr *
+sketch(Match *match, const Aggref *aggregate, const AggregateCall *call)
+{
+	Expr *result = stored_sketch(match, aggregate, call);
+
+	if (result != NULL || !call->kind->ignores_repeats)
+		return result;
+	return over_value(aggregate, partial_value(match, SUMMARY_MEMBER, InvalidOid, call->input));
+}
+
+/* The aggregate itself, over the members of a distinct count and the dimensions of their rows. */
+static Expr *
+intersection(Match *match, const Aggref *aggregate, const AggregateCall *call)
+{
+	Aggref *result = (Aggref *) over_value(
+		aggregate, partial_value(match, SUMMARY_MEMBER, InvalidOid, call->input));
+
+	if (result == NULL)
+		return NULL;
+	foreach_node(TargetEntry, argument, list_copy_tail(result->args, 1))
+	{
+		argument->expr = over_scan(match, prepare_expression(match, argument->expr));
+
+		/* Now that the FILTER is part of the id, it no longer keeps the tag from failing. */
+		if (argument->expr == NULL ||
+			(aggregate->aggfilter != NULL && contain_leaked_vars((Node *) argument->expr)))
+			return NULL;
+	}
+	return (Expr *) result;
+}
+
 static bool
 ignores_repeats(const Aggref *aggregate)
 {
@@ -216,6 +271,10 @@ by_family(Match *match, const Aggref *aggregate, const AggregateCall *call)
 			return exact_variance(match, call);
 		case AGGREGATE_FLOAT_VARIANCE:
 			return float_variance(match, call);
+		case AGGREGATE_SKETCH:
+			return sketch(match, aggregate, call);
+		case AGGREGATE_INTERSECTION:
+			return intersection(match, aggregate, call);
 		default:
 			return ignores_repeats(aggregate) ? over_dimensions(match, aggregate) : NULL;
 	}
