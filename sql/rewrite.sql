@@ -42,7 +42,7 @@ INSERT INTO served VALUES
 ('no rows', $$SELECT count(*), sum(units), avg(units), count(DISTINCT customer), min(price)
               FROM sale WHERE channel = 'none'$$),
 ('no aggregate', 'SELECT channel FROM sale GROUP BY 1'),
-('nothing read', 'SELECT DISTINCT 1 FROM sale'),
+('nothing read', 'SELECT max(1) FROM sale'),
 ('distinct', 'SELECT DISTINCT ON (size) size, channel FROM sale ORDER BY size, channel'),
 ('inner', 'SELECT kind, count(*) FROM shop h, sale s WHERE s.shop_id = h.id GROUP BY 1'),
 ('right', 'SELECT kind, count(*) FROM shop h RIGHT JOIN sale s ON s.shop_id = h.id GROUP BY 1'),

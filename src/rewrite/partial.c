@@ -43,6 +43,12 @@ typed_null(Oid type)
 	return (Expr *) makeNullConst(type, -1, InvalidOid);
 }
 
+static bool
+is_null_constant(const Expr *value)
+{
+	return IsA(value, Const) && ((const Const *) value)->constisnull;
+}
+
 Expr *
 partial_rows(Match *match)
 {
@@ -126,7 +132,7 @@ times(Expr *value, Expr *rows, Oid type)
 	Oid multiply = type == INT8OID ? F_INT8MUL : type == NUMERICOID ? F_NUMERIC_MUL : F_FLOAT8MUL;
 
 	if (type == INTERVALOID || type == MONEYOID)
-		return IsA(value, Const) && ((Const *) value)->constisnull ? value : NULL;
+		return is_null_constant(value) ? value : NULL;
 	return make_call(multiply, list_make2(make_cast(value, type), make_cast(rows, type)));
 }
 
@@ -168,7 +174,7 @@ from_dimensions(Goal *goal, Expr *input, Expr *rows)
 			return equal_moments(value, rows);
 		case SUMMARY_SET:
 		case SUMMARY_SKETCH:
-			return IsA(value, Const) && ((Const *) value)->constisnull ? value : NULL;
+			return is_null_constant(value) ? value : NULL;
 		default:
 			return value;
 	}
@@ -250,37 +256,43 @@ arm_guard(const CaseExpr *choice, int taken, Expr *guard)
 	return make_and_then(guard, (Expr *) test);
 }
 
+/* A bare NULL may have kept the type of the input. */
+static Expr *
+as_arm_of(const CaseExpr *choice, Expr *value)
+{
+	return is_null_constant(value)
+			   ? (Expr *) makeNullConst(choice->casetype, -1, choice->casecollid)
+			   : value;
+}
+
 static Expr *
 from_arms(Goal *goal, const CaseExpr *choice, Expr *guard)
 {
 	CaseExpr *result = copyObjectImpl(choice);
-	List *places = NIL;
+	int arm = 0;
 
 	if (choice->arg != NULL && (result->arg = over_scan(goal->match, choice->arg)) == NULL)
 		return NULL;
 	foreach_node(CaseWhen, when, result->args)
 	{
-		if ((when->expr = over_scan(goal->match, when->expr)) == NULL)
+		when->expr = over_scan(goal->match, when->expr);
+		when->result = partial(goal, when->result, arm_guard(choice, arm++, guard));
+		if (when->expr == NULL || when->result == NULL)
 			return NULL;
-		places = lappend(places, &when->result);
 	}
-	places = lappend(places, &result->defresult);
-	for (int arm = 0; arm < list_length(places); arm++)
-	{
-		Expr **place = list_nth(places, arm);
+	result->defresult = partial(goal, choice->defresult, arm_guard(choice, arm, guard));
+	if (result->defresult == NULL)
+		return NULL;
+	if (goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER)
+		return (Expr *) result;
 
-		if ((*place = partial(goal, *place, arm_guard(choice, arm, guard))) == NULL)
-			return NULL;
-		if (goal->summary != SUMMARY_EXTREME && goal->summary != SUMMARY_MEMBER)
-			result->casetype = goal->set != NULL && goal->summary >= SUMMARY_SET
-								   ? goal->set->partial_type
-								   : type_of(*place);
-	}
-	if (result->casetype != choice->casetype)
-		result->casecollid = InvalidOid;
-	foreach_ptr(Expr *, place, places)
-		if (IsA(*place, Const) && ((Const *) *place)->constisnull)
-			*place = (Expr *) makeNullConst(result->casetype, -1, result->casecollid);
+	result->casetype = goal->summary >= SUMMARY_SET && goal->set != NULL
+						   ? goal->set->partial_type
+						   : type_of(result->defresult);
+	result->casecollid = InvalidOid;
+	foreach_node(CaseWhen, when, result->args)
+		when->result = as_arm_of(result, when->result);
+	result->defresult = as_arm_of(result, result->defresult);
 	return (Expr *) result;
 }
 
