@@ -61,7 +61,7 @@ CREATE VIEW m_faults AS
 SELECT name FROM m_queries WHERE ARRAY(SELECT m_answer(query, true)) <> ARRAY(SELECT m_answer(query, false))
 UNION ALL
 SELECT format('percentile %s of seed %s', fraction, seed)
-FROM unnest('{0.01,0.3,0.5,0.99}'::float8[], '{0.002,0.01,0.01,0.002}'::float8[]) t (fraction, bound),
+FROM unnest('{0.01,0.3,0.5,0.99}'::float8[], '{0.002,0.005,0.005,0.002}'::float8[]) t (fraction, bound),
      m_answer(format('SELECT seed, cuboid_approx_percentile(price, %s) AS answer FROM m_sale GROUP BY 1', fraction), true) a,
      jsonb_to_record(a) r (seed int, answer numeric),
      LATERAL (SELECT avg((price < answer)::int) AS share FROM m_sale WHERE m_sale.seed = r.seed) truth

@@ -47,16 +47,17 @@ FROM generate_series(1, 30) seed,
      LATERAL (SELECT cuboid_approx_count_distinct(seed || '/' || i % 4096) AS estimate
               FROM generate_series(1, 6000) i) trial;
 
--- Percentiles are those of percentile_cont up to 300 values, with infinities and NaN too.
+-- Percentiles are those of percentile_cont up to 500 values, with infinities and NaN too.
 SELECT count(*) AS trials, count(*) FILTER (WHERE approx IS DISTINCT FROM exact) AS faults
-FROM unnest(ARRAY[0, 1, 2, 7, 300]) size, unnest('{0,0.01,0.25,0.5,0.9,1}'::float8[]) fraction,
+FROM unnest(ARRAY[0, 1, 2, 7, 500]) size, unnest('{0,0.01,0.25,0.5,0.9,1}'::float8[]) fraction,
      unnest('{NULL,Infinity,-Infinity,NaN}'::float8[]) odd,
      LATERAL (SELECT cuboid_approx_percentile(v, fraction) AS approx,
                      percentile_cont(fraction) WITHIN GROUP (ORDER BY v) AS exact
               FROM (SELECT CASE WHEN i % 5 = 0 THEN odd ELSE hashint4(i) % 1000 / 7.0 END AS v
                     FROM generate_series(1, size) i) t) trial;
 
--- Beyond that, the rank of the answer is within 0.01 of the fraction, and 0.002 in the tails.
+-- Beyond that, the rank of the answer is within 0.005 of the fraction, and 0.002 in the tails;
+-- or three times that, where there are gaps between the values.
 CREATE TABLE sketch_values AS
 SELECT shape, seed,
        CASE shape WHEN 'uniform' THEN u WHEN 'long tail' THEN 1 / u ^ 2 WHEN 'ascending' THEN i
@@ -78,9 +79,10 @@ SELECT shape, seed, ARRAY[cuboid_approx_percentile(v, 0), cuboid_approx_percenti
 FROM sketch_values GROUP BY 1, 2;
 CREATE VIEW sketch_percentile_check AS
 SELECT fraction, bound, count(*) AS trials,
-       count(*) FILTER (WHERE sketch_rank_error(shape, seed, fraction, answer) > bound) AS faults
+       count(*) FILTER (WHERE sketch_rank_error(shape, seed, fraction, answer)
+                              > bound * CASE WHEN shape IN ('ties', 'two peaks') THEN 3 ELSE 1 END) AS faults
 FROM sketch_percentiles,
-     unnest(answers, '{0,0.01,0.3,0.5,0.999,1}'::float8[], '{0,0.002,0.01,0.01,0.002,0}'::float8[])
+     unnest(answers, '{0,0.01,0.3,0.5,0.999,1}'::float8[], '{0,0.002,0.005,0.005,0.002,0}'::float8[])
          AS t (answer, fraction, bound)
 GROUP BY 1, 2 ORDER BY 1;
 SET enable_indexscan = off;

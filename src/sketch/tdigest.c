@@ -21,7 +21,7 @@
 #include "sketch/tdigest.h"
 
 /* No more centroids than this are saved, and so many values are kept exactly. */
-#define COMPRESSION 300
+#define COMPRESSION 500
 #define MAX_CENTROIDS 2048
 
 typedef struct Centroid
