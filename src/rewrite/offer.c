@@ -13,7 +13,9 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/restrictinfo.h"
+#include "utils/array.h"
 #include "utils/rel.h"
+#include "utils/selfuncs.h"
 #include "utils/syscache.h"
 
 #include "base/compat.h"
@@ -31,6 +33,7 @@
 #define INDEXED_ROW_COST (4 * cpu_tuple_cost)
 
 #define MEMBERS_PER_GROUP 10
+#define UNKNOWN_LIST_LENGTH 10
 
 /* The columns that a plan reads, renumbered from 1. */
 typedef struct ColumnChoice
@@ -224,25 +227,69 @@ make_plan(PlannerInfo *root, RelOptInfo *relation, CustomPath *path, List *targe
 }
 
 static double
+value_count(const Offer *offer, const ScanColumn *column)
+{
+	const Segment *latest = offer->coverage->latest;
+
+	if (column->kind != SCAN_DIMENSION || latest == NULL)
+		return 1;
+	return (double) Max(latest->code_limits[column->number] - 1, 1);
+}
+
+static double
+element_count(const Expr *array)
+{
+	const Const *constant = (const Const *) array;
+
+	if (!IsA(array, Const) || constant->constisnull)
+		return UNKNOWN_LIST_LENGTH;
+
+	ArrayType *elements = DatumGetArrayTypeP(constant->constvalue);
+
+	return ArrayGetNItems(ARR_NDIM(elements), ARR_DIMS(elements));
+}
+
+static Selectivity
+filter_selectivity(const Offer *offer, const Expr *filter)
+{
+	ColumnChoice choice = no_columns(offer->match);
+	List *values = NIL;
+	List *arrays = NIL;
+
+	visit_vars((Node *) unconstify(Expr *, filter), choose_column, &choice);
+
+	const ScanColumn *column =
+		list_length(choice.vars) == 1 ? linitial(choice.request.columns) : NULL;
+
+	if (column == NULL || column->kind != SCAN_DIMENSION ||
+		!filter_lists_values(filter, &offer->cube->model->attributes[column->number].codec, &values,
+							 &arrays))
+		return DEFAULT_INEQ_SEL;
+
+	double listed = list_length(values);
+
+	foreach_ptr(Expr, array, arrays)
+		listed += element_count(array);
+	return Min(listed / value_count(offer, column), 1);
+}
+
+static double
 estimate_rows(const Offer *offer, const RelOptInfo *relation)
 {
-	const Coverage *coverage = offer->coverage;
 	ColumnChoice choice = no_columns(offer->match);
+	double cells = offer->coverage->cells;
 	double groups = 1;
 	double members = 1;
 
+	foreach_ptr(Expr, filter, extract_actual_clauses(relation->baserestrictinfo, false))
+		cells *= filter_selectivity(offer, filter);
 	visit_vars((Node *) relation->reltarget->exprs, choose_column, &choice);
 	foreach_ptr(ScanColumn, column, choice.request.columns)
 	{
-		if (column->kind == SCAN_DIMENSION && coverage->latest != NULL)
-			groups *= (double) Max(coverage->latest->code_limits[column->number] - 1, 1);
-		else if (column->kind == SCAN_MEMBER)
-			members += MEMBERS_PER_GROUP;
+		groups *= value_count(offer, column);
+		members += column->kind == SCAN_MEMBER ? MEMBERS_PER_GROUP : 0;
 	}
-
-	/* The planner has estimated the filters for a relation of some default size. */
-	return clamp_row_est(Min(groups, coverage->cells * relation->rows / relation->tuples) *
-						 members);
+	return clamp_row_est(Min(groups, cells) * members);
 }
 
 static bool
@@ -284,7 +331,7 @@ offer_add_path(Offer *offer, PlannerInfo *root, RelOptInfo *relation)
 	CustomPath *path = makeNode(CustomPath);
 
 	relation->rows = estimate_rows(offer, relation);
-	relation->tuples = Max(offer->coverage->cells, relation->rows);
+	relation->tuples = relation->rows;
 
 	path->path.pathtype = T_CustomScan;
 	path->path.parent = relation;

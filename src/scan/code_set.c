@@ -90,3 +90,11 @@ code_set_select(const CodeSet *set, const uint32 *codes, uint32 *rows, int count
 		KEEP_ROWS_WHERE(code_set_overlap(set, code, code) != OVERLAP_NONE)
 	return kept;
 }
+
+int
+code_set_select_all(const CodeSet *set, const uint32 *codes, uint32 *rows, int count)
+{
+	for (int i = 0; i < count; i++)
+		rows[i] = i;
+	return code_set_select(set, codes, rows, count);
+}

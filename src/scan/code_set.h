@@ -37,4 +37,7 @@ extern Overlap code_set_overlap(const CodeSet *set, uint32 first, uint32 last);
 /* Keeps the rows whose code is in the set, and returns how many they are. */
 extern int code_set_select(const CodeSet *set, const uint32 *codes, uint32 *rows, int count);
 
+/* The same, starting from all the rows. */
+extern int code_set_select_all(const CodeSet *set, const uint32 *codes, uint32 *rows, int count);
+
 #endif

@@ -5,7 +5,7 @@
 #ifndef CUBOID_CONTEXT_H
 #define CUBOID_CONTEXT_H
 
-#include "nodes/execnodes.h"
+#include "executor/executor.h"
 
 #include "scan/coverage.h"
 #include "scan/vocabulary.h"
@@ -37,7 +37,33 @@ typedef struct ScanContext
 	ScanCounts counts;
 } ScanContext;
 
+/* A scan's keys are the unmatched lookups, and then every dimension. */
+#define MAX_SCAN_KEYS (MAX_DIMENSIONS + 1)
+#define dimension_key(dimension) ((dimension) + 1)
+#define key_dimension(key) ((key) -1)
+
+static inline int
+column_key(const ScanColumn *column)
+{
+	return column->kind == SCAN_DIMENSION ? dimension_key(column->number) : UNMATCHED_KEY;
+}
+
+static inline uint64
+key_limit(const ScanContext *scan, int key)
+{
+	return key == UNMATCHED_KEY ? (uint64) scan->coverage->unmatched + 1
+								: scan->vocabularies[key_dimension(key)].dictionary.code_limit;
+}
+
 /* The value of an expression that reads no column.  It lasts until "evaluation" is reset. */
-extern Datum scan_evaluate(const ScanContext *scan, Expr *expression, bool *isnull);
+static inline Datum
+scan_evaluate(const ScanContext *scan, Expr *expression, bool *isnull)
+{
+	if (!IsA(expression, Const))
+		return ExecEvalExprSwitchContext(ExecInitExpr(expression, scan->node), scan->evaluation,
+										 isnull);
+	*isnull = ((Const *) expression)->constisnull;
+	return ((Const *) expression)->constvalue;
+}
 
 #endif

@@ -24,23 +24,6 @@
 
 #define MAX_VERDICTS (1 << 18)
 
-Datum
-scan_evaluate(const ScanContext *scan, Expr *expression, bool *isnull)
-{
-	if (!IsA(expression, Const))
-		return ExecEvalExprSwitchContext(ExecInitExpr(expression, scan->node), scan->evaluation,
-										 isnull);
-	*isnull = ((Const *) expression)->constisnull;
-	return ((Const *) expression)->constvalue;
-}
-
-uint64
-key_limit(const ScanContext *scan, int key)
-{
-	return key == UNMATCHED_KEY ? (uint64) scan->coverage->unmatched + 1
-								: scan->vocabularies[key - 1].dictionary.code_limit;
-}
-
 /* "codes" has one for each column that the filter reads. */
 static bool
 passes(Filter *filter, const uint32 *codes)
@@ -161,7 +144,7 @@ bisect_pieces(Filter *filter, Dictionary *dictionary)
 static void
 find_passing_codes(Filter *filter, const Expr *condition)
 {
-	Dictionary *dictionary = &filter->scan->vocabularies[filter->keys[0] - 1].dictionary;
+	Dictionary *dictionary = &filter->scan->vocabularies[key_dimension(filter->keys[0])].dictionary;
 	List *values = NIL;
 	List *arrays = NIL;
 

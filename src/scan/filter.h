@@ -9,17 +9,6 @@
 #include "scan/context.h"
 #include "scan/groups.h"
 
-/* A scan calls the unmatched lookups key 0, and dimension d key d + 1. */
-#define MAX_SCAN_KEYS (MAX_DIMENSIONS + 1)
-
-static inline int
-column_key(const ScanColumn *column)
-{
-	return column->kind == SCAN_DIMENSION ? column->number + 1 : UNMATCHED_KEY;
-}
-
-extern uint64 key_limit(const ScanContext *scan, int key);
-
 typedef struct Filter
 {
 	ScanContext *scan;

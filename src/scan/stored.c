@@ -11,12 +11,11 @@
 #include "utils/memutils.h"
 
 #include "base/compat.h"
-#include "base/table.h"
-#include "catalog/data_tables.h"
 #include "measure/sum.h"
 #include "query/expr.h"
 #include "scan/emit.h"
 #include "scan/filter.h"
+#include "scan/narrow.h"
 #include "scan/stored.h"
 
 /* With fewer than one cell in so many left, words are picked out and not unpacked. */
@@ -28,9 +27,11 @@ struct StoredScan
 	const Model *model;
 	MemoryContext context;
 	MemoryContext totals_context;
+	MemoryContext part_context;
 	MemoryContext block_context;
 
 	List *filters; /* those with a set of codes first */
+	List *bounds;
 	bool finds_nothing;
 	List *group_keys;
 	List *slots;
@@ -40,13 +41,9 @@ struct StoredScan
 	int next_part;
 	const Part *part;
 	int64 blocks_read;
-	int places[MAX_SCAN_KEYS];				  /* of the scan's keys among those of its blocks */
-	LayerReader *readers[MAX_DIMENSIONS + 1]; /* by layer */
+	BlockScan *blocks;
 
 	/* The block being read. */
-	const CellBlock *block;
-	uint64 unpacked; /* a bit for each key */
-	uint32 *codes[MAX_SCAN_KEYS];
 	uint64 **words;
 	Cells cells;
 	uint32 rows[BATCH_CELLS];
@@ -117,7 +114,11 @@ create_filters(StoredScan *stored)
 		List **list = filter->set != NULL ? &stored->filters : &lazy;
 
 		*list = lappend(*list, filter);
-		stored->finds_nothing |= filter->set != NULL && filter->set->count == 0;
+		if (filter->set == NULL)
+			continue;
+		stored->bounds = lappend(stored->bounds, palloc(sizeof(KeyBound)));
+		*(KeyBound *) llast(stored->bounds) = (KeyBound){filter->keys[0], filter->set};
+		stored->finds_nothing |= filter->set->count == 0;
 	}
 	stored->filters = list_concat(stored->filters, lazy);
 }
@@ -135,6 +136,9 @@ stored_scan_begin(ScanContext *scan)
 	stored->context = CurrentMemoryContext;
 	stored->totals_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid totals", ALLOCSET_DEFAULT_SIZES);
+	stored->part_context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid part", ALLOCSET_DEFAULT_SIZES);
+	stored->blocks = blocks_create(scan);
 	stored->block_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid block", ALLOCSET_DEFAULT_SIZES);
 	stored->emitter = emitter_create(list_length(scan->request->columns));
@@ -155,43 +159,12 @@ stored_scan_begin(ScanContext *scan)
 }
 
 static void
-test_summaries(void *argument, uint32 *const *least, uint32 *const *greatest, int count,
-			   bool *wanted)
-{
-	StoredScan *stored = argument;
-
-	foreach_ptr(Filter, filter, stored->filters)
-	{
-		if (filter->set == NULL)
-			break;
-
-		int place = stored->places[filter->keys[0]];
-
-		for (int i = 0; i < count; i++)
-			wanted[i] = wanted[i] && code_set_overlap(filter->set, least[place][i],
-													  greatest[place][i]) != OVERLAP_NONE;
-	}
-}
-
-static void
 start_part(StoredScan *stored, const Part *part)
 {
-	const StoredCuboid *cuboid = part->cuboid;
-	int dimension_count = stored->model->dimension_count;
-	int key_count = UNMATCHED_KEY + 1;
-
-	for (int i = 0; i < dimension_count; i++)
-		if (cuboid->id & dimension_bit((int) part->segment->key_order[i], dimension_count))
-			stored->places[part->segment->key_order[i] + 1] = key_count++;
 	stored->part = part;
-	stored->blocks_read = 0;
-	if (stored->readers[cuboid->layer] == NULL)
-		stored->readers[cuboid->layer] = layer_open(
-			own_table_open(DATA_SCHEMA, layer_table_name(stored->scan->cube, cuboid->layer),
-						   AccessShareLock),
-			stored->scan->node->state->es_snapshot);
-	layer_start(stored->readers[cuboid->layer], &cuboid->tree, key_count, &stored->model->layout,
-				test_summaries, stored);
+	MemoryContextReset(stored->part_context);
+	blocks_start(stored->blocks, part,
+				 narrow_bounds(stored->blocks, part, stored->bounds, stored->part_context));
 }
 
 static void
@@ -206,34 +179,11 @@ finish_part(StoredScan *stored, const Part *part)
 	stored->part = NULL;
 }
 
-static uint32 *
-key_codes(StoredScan *stored, int key)
-{
-	if (stored->codes[key] == NULL)
-		stored->codes[key] = palloc(BATCH_CELLS * sizeof(uint32));
-	if ((stored->unpacked & UINT64CONST(1) << key) == 0)
-		column_read_keys(&stored->block->keys[stored->places[key]], stored->block->count,
-						 stored->codes[key]);
-	stored->unpacked |= UINT64CONST(1) << key;
-	return stored->codes[key];
-}
-
-static Overlap
-block_overlap(const StoredScan *stored, const Filter *filter)
-{
-	if (filter->set == NULL)
-		return OVERLAP_SOME;
-
-	const Column *column = &stored->block->keys[stored->places[filter->keys[0]]];
-
-	return code_set_overlap(filter->set, column->base, column->base + column->span);
-}
-
 static int
 select_joined(StoredScan *stored)
 {
 	SourceSet required = stored->scan->request->inner & stored->part->segment->unmatched;
-	int count = stored->block->count;
+	int count = stored->blocks->block->count;
 	int kept = 0;
 
 	if (required == 0)
@@ -243,7 +193,7 @@ select_joined(StoredScan *stored)
 		return count;
 	}
 
-	const uint32 *unmatched = key_codes(stored, UNMATCHED_KEY);
+	const uint32 *unmatched = blocks_codes(stored->blocks, UNMATCHED_KEY);
 
 	for (int i = 0; i < count; i++)
 	{
@@ -262,10 +212,11 @@ select_cells(StoredScan *stored)
 	{
 		uint32 *codes[MAX_SCAN_KEYS + MAX_SOURCES];
 
-		if (count == 0 || block_overlap(stored, filter) == OVERLAP_ALL)
+		if (count == 0 || (filter->set != NULL && blocks_overlap(stored->blocks, filter->keys[0],
+																 filter->set) == OVERLAP_ALL))
 			continue;
 		for (int i = 0; i < filter->key_count; i++)
-			codes[i] = key_codes(stored, filter->keys[i]);
+			codes[i] = blocks_codes(stored->blocks, filter->keys[i]);
 		count = filter_select(filter, codes, stored->rows, count);
 	}
 	return count;
@@ -275,7 +226,7 @@ select_cells(StoredScan *stored)
 static uint64 *
 slot_words(StoredScan *stored, int slot, int count)
 {
-	const CellBlock *block = stored->block;
+	const CellBlock *block = stored->blocks->block;
 	const Column *column = &block->slots[slot];
 
 	if (column->encoding == COLUMN_ZEROS)
@@ -287,8 +238,8 @@ slot_words(StoredScan *stored, int slot, int count)
 		MemoryContext caller = MemoryContextSwitchTo(stored->block_context);
 
 		block_read_states(block, slot,
-						  layer_states(stored->readers[stored->part->cuboid->layer],
-									   block_states_offset(block, slot), (int64) column->span),
+						  layer_states(stored->blocks->reader, block_states_offset(block, slot),
+									   (int64) column->span),
 						  stored->words[slot]);
 		MemoryContextSwitchTo(caller);
 	}
@@ -302,19 +253,15 @@ slot_words(StoredScan *stored, int slot, int count)
 static void
 sum_block(StoredScan *stored, Totals *totals)
 {
-	foreach_ptr(Filter, filter, stored->filters)
-		if (block_overlap(stored, filter) == OVERLAP_NONE)
-			return;
 	stored->blocks_read++;
-	stored->scan->counts.cells_read += stored->block->count;
-	stored->unpacked = 0;
+	stored->scan->counts.cells_read += stored->blocks->block->count;
 
 	int count = select_cells(stored);
 
 	if (count == 0)
 		return;
 	for (int i = 0; i < stored->cells.key_count; i++)
-		stored->cells.keys[i] = key_codes(stored, list_nth_int(stored->group_keys, i));
+		stored->cells.keys[i] = blocks_codes(stored->blocks, list_nth_int(stored->group_keys, i));
 	foreach_int(slot, stored->slots)
 		stored->cells.words[slot] = slot_words(stored, slot, count);
 	totals_add(totals, &stored->cells, stored->rows, count);
@@ -361,7 +308,7 @@ sum_blocks(StoredScan *stored)
 			else
 				start_part(stored, part);
 		}
-		else if ((stored->block = layer_next(stored->readers[stored->part->cuboid->layer])) == NULL)
+		else if (!blocks_next(stored->blocks))
 			finish_part(stored, stored->part);
 		else
 		{
@@ -407,7 +354,5 @@ stored_scan_end(StoredScan *stored)
 {
 	if (stored->part != NULL)
 		finish_part(stored, stored->part);
-	for (size_t layer = 0; layer < lengthof(stored->readers); layer++)
-		if (stored->readers[layer] != NULL)
-			layer_close(stored->readers[layer]);
+	blocks_end(stored->blocks);
 }

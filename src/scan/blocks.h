@@ -1,0 +1,43 @@
+/*
+ * blocks.h
+ *	  The blocks of one stored cuboid that may have cells of interest.
+ */
+#ifndef CUBOID_BLOCKS_H
+#define CUBOID_BLOCKS_H
+
+#include "scan/code_set.h"
+#include "scan/context.h"
+
+/* No cell is of interest unless its code for this key is in the set. */
+typedef struct KeyBound
+{
+	int key;
+	const CodeSet *set;
+} KeyBound;
+
+typedef struct BlockScan
+{
+	const ScanContext *scan;
+	LayerReader *readers[MAX_DIMENSIONS + 1]; /* by layer */
+
+	LayerReader *reader;
+	List *bounds;
+	int places[MAX_SCAN_KEYS]; /* of the scan's keys among those of the blocks, or -1 */
+
+	const CellBlock *block;
+	uint64 unpacked; /* a bit for each key */
+	uint32 *codes[MAX_SCAN_KEYS];
+} BlockScan;
+
+/* These allocate in the current memory context, which must always be the same. */
+extern BlockScan *blocks_create(const ScanContext *scan);
+extern void blocks_start(BlockScan *blocks, const Part *part, List *bounds);
+extern bool blocks_next(BlockScan *blocks);
+
+/* About the current block.  A key is unpacked once, when it is first asked for. */
+extern uint32 *blocks_codes(BlockScan *blocks, int key);
+extern Overlap blocks_overlap(const BlockScan *blocks, int key, const CodeSet *set);
+
+extern void blocks_end(BlockScan *blocks);
+
+#endif
