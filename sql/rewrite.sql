@@ -102,6 +102,8 @@ INSERT INTO served VALUES
 ('variances', $$SELECT size, variance(price), stddev(price), var_pop(price), stddev_pop(price),
                 round(stddev(weight)::numeric, 9), bool_and(paid), bool_or(paid) FROM sale GROUP BY 1$$),
 ('scales', 'SELECT day, sum(rating), avg(rating), count(DISTINCT rating) FROM sale GROUP BY 1'),
+('by members', $$SELECT size, customer, max(channel) FROM sale
+                 WHERE customer IS NULL OR customer > 90 GROUP BY 1, 2$$),
 ('members', $$SELECT size, sum(DISTINCT customer), max(customer), count(DISTINCT customer % 7),
               sum(price), count(*) FROM sale GROUP BY 1$$);
 \set ECHO all
@@ -124,6 +126,12 @@ SELECT cube_build('sales') IS NOT NULL AS built;
 BEGIN;
 INSERT INTO sale (day, size, units) VALUES ('2024-01-05', 5, 1);
 SELECT * FROM compare('SELECT sum(units / (size - 5)) FILTER (WHERE size <> 5) FROM sale');
+ROLLBACK;
+
+-- A lookup that has changed is joined after aggregating.
+BEGIN;
+UPDATE shop SET kind = 'kiosk' WHERE id = 3;
+SELECT * FROM compare('SELECT kind, count(*) FROM sale JOIN shop ON id = shop_id GROUP BY 1');
 ROLLBACK;
 
 -- A difference of sums does not allow for NULLs, so such segments are not used for it.

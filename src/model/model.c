@@ -51,6 +51,16 @@ model_measure(const Model *model, const MeasureKind *kind, const Expr *input, Oi
 	return measure_find(model->measures, kind, input, parameter);
 }
 
+int
+measure_number(const Model *model, const Measure *measure)
+{
+	int number = list_length(model->measures) - 1;
+
+	while (number >= 0 && list_nth(model->measures, number) != measure)
+		number--;
+	return number;
+}
+
 static void
 check_clauses(const Query *definition)
 {

@@ -91,4 +91,7 @@ extern SourceSet model_closure(const Model *model, SourceSet sources);
 extern const Measure *model_measure(const Model *model, const MeasureKind *kind, const Expr *input,
 									Oid parameter);
 
+/* Its position in model->measures, or -1. */
+extern int measure_number(const Model *model, const Measure *measure);
+
 #endif

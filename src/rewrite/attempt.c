@@ -229,8 +229,9 @@ lookups_to_blame(const Match *match)
 	return lookups & ~source_bit(FACT_SOURCE);
 }
 
-Match *
-rewrite_for_cube(const Query *level, const Cube *cube, bool allow_stale, PlannerInfo *folder)
+/* The first attempt that succeeds, or else the very first. */
+static Match *
+search(const Match *blank, SourceSet avoided)
 {
 	Match *first = NULL;
 	SourceSet excluded = 0;
@@ -239,14 +240,9 @@ rewrite_for_cube(const Query *level, const Cube *cube, bool allow_stale, Planner
 	{
 		Match *match = palloc(sizeof(Match));
 
-		*match = (Match){.model = cube->model,
-						 .folder = folder,
-						 .query = copyObjectImpl(level),
-						 .request = {.cube = cube->id,
-									 .format = cube->model->format,
-									 .allow_stale = allow_stale,
-									 .cuboid = -1}};
-		if (attempt(match, occurrence, excluded))
+		*match = *blank;
+		match->query = copyObject(blank->query);
+		if (attempt(match, occurrence, avoided | excluded))
 			return match;
 		if (first == NULL)
 			first = match;
@@ -258,4 +254,36 @@ rewrite_for_cube(const Query *level, const Cube *cube, bool allow_stale, Planner
 		excluded = blamed != 0 ? excluded | blamed : 0;
 		occurrence += blamed == 0;
 	}
+}
+
+static bool
+has_sets(const Model *model)
+{
+	foreach_ptr(Measure, measure, model->measures)
+		if (measure->kind == &distinct_measure)
+			return true;
+	return false;
+}
+
+Match *
+rewrite_for_cube(Query *level, const Cube *cube, bool allow_stale, SourceSet avoided,
+				 PlannerInfo *folder)
+{
+	Match blank = {.model = cube->model,
+				   .folder = folder,
+				   .query = level,
+				   .request = {.cube = cube->id,
+							   .format = cube->model->format,
+							   .allow_stale = allow_stale,
+							   .cuboid = -1}};
+	Match *match = search(&blank, avoided);
+
+	if ((match->miss.kind != MISS_COLUMN && match->miss.kind != MISS_AGGREGATE) ||
+		!has_sets(cube->model))
+		return match;
+	blank.request.by_members = true;
+
+	Match *by_members = search(&blank, avoided);
+
+	return by_members->miss.kind == MISS_NONE ? by_members : match;
 }

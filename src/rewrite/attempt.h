@@ -9,9 +9,9 @@
 
 /*
  * Leaves the level alone.  Unless the result has a miss, its query is the rewritten level, and its
- * scan's entry waits for a name.
+ * scan's entry waits for a name.  The "avoided" lookups are not absorbed.
  */
-extern Match *rewrite_for_cube(const Query *level, const Cube *cube, bool allow_stale,
+extern Match *rewrite_for_cube(Query *level, const Cube *cube, bool allow_stale, SourceSet avoided,
 							   PlannerInfo *folder);
 
 #endif

@@ -93,6 +93,21 @@ dimension_column(Match *match, const Expr *expression)
 	return NULL;
 }
 
+/* Sets of values can be spread into rows for one column only, and then no count is left. */
+static Expr *
+member_column(Match *match, const Expr *expression)
+{
+	const Measure *measure = model_measure(match->model, &distinct_measure, expression, InvalidOid);
+	int number = measure_number(match->model, measure);
+
+	foreach_ptr(ScanColumn, column, match->request.columns)
+		if (column->kind == SCAN_MEMBER && column->number != number)
+			return NULL;
+	return measure != NULL && expression_sources((const Node *) expression) != 0
+			   ? scan_column(match, (ScanColumn){SCAN_MEMBER, number, measure->input}, expression)
+			   : NULL;
+}
+
 static Expr *
 matched_column(Match *match, int lookup)
 {
@@ -180,7 +195,7 @@ may_be_stored(const Model *model, const Node *node)
 {
 	if (IsA(node, NullTest))
 		return true;
-	for (int i = 0; i < model->dimension_count; i++)
+	for (int i = 0; i < model->attribute_count; i++)
 		if (nodeTag(model->attributes[i].expression) == nodeTag(node))
 			return true;
 	return false;
@@ -195,8 +210,10 @@ stored_column(Match *match, const Expr *expression)
 	if (mapped == NULL || column != NULL)
 		return column;
 	if (IsA(mapped, Var))
-		return partner_column(match, (Var *) mapped);
-	return IsA(mapped, NullTest) ? key_test_column(match, (NullTest *) mapped) : NULL;
+		column = partner_column(match, (Var *) mapped);
+	else if (IsA(mapped, NullTest))
+		column = key_test_column(match, (NullTest *) mapped);
+	return column == NULL && match->request.by_members ? member_column(match, mapped) : column;
 }
 
 static Node *

@@ -32,7 +32,6 @@
 /* About the least that fetching a row by an index costs. */
 #define INDEXED_ROW_COST (4 * cpu_tuple_cost)
 
-#define MEMBERS_PER_GROUP 10
 #define UNKNOWN_LIST_LENGTH 10
 
 /* The columns that a plan reads, renumbered from 1. */
@@ -84,6 +83,18 @@ offer_create(const Cube *cube, const Match *match, Snapshot snapshot)
 	offer->coverage = coverage_create(cube, &choice.request, snapshot);
 	offer->cuboid = coverage_cuboid(offer->coverage, &choice.request, cube->model);
 	return offer;
+}
+
+MissKind
+offer_shortfall(const Offer *offer)
+{
+	const Coverage *coverage = offer->coverage;
+
+	if (coverage->segment_count == 0)
+		return MISS_NOT_BUILT;
+	if (coverage->usable_count == 0 || (coverage->usable_rows == 0 && coverage->stale_rows > 0))
+		return coverage->terms_fail ? MISS_TERMS : MISS_STALE;
+	return MISS_NONE;
 }
 
 static Cost
@@ -139,7 +150,7 @@ bool
 offer_may_lose(const Offer *offer)
 {
 	const Bitmapset *restricted = offer->match->restricted;
-	bool may_lose = offer->reads_live;
+	bool may_lose = offer->reads_rows;
 
 	if (may_lose || restricted == NULL)
 		return may_lose;
@@ -160,6 +171,18 @@ offer_may_lose(const Offer *offer)
 	return may_lose;
 }
 
+static bool
+reads_member(const Match *match, Expr *condition)
+{
+	ColumnChoice choice = no_columns(match);
+
+	visit_vars((Node *) condition, choose_column, &choice);
+	foreach_ptr(ScanColumn, column, choice.request.columns)
+		if (column->kind == SCAN_MEMBER)
+			return true;
+	return false;
+}
+
 static int
 sources_read(const Match *match, const Expr *filter)
 {
@@ -168,7 +191,8 @@ sources_read(const Match *match, const Expr *filter)
 
 /*
  * The scan applies the safe conditions, then those on one table, then those across tables, as
- * PostgreSQL would have.  Conditions with a subplan, and the unsafe ones after them, are left over.
+ * PostgreSQL would have.  Conditions with a subplan or a member, and the unsafe ones after them,
+ * are left over.
  */
 static List *
 order_filters(const Match *match, List *conditions, List **left_over)
@@ -179,7 +203,7 @@ order_filters(const Match *match, List *conditions, List **left_over)
 
 	foreach_ptr(Expr, condition, conditions)
 	{
-		bool stays = contain_subplans((Node *) condition);
+		bool stays = contain_subplans((Node *) condition) || reads_member(match, condition);
 		List **list = !stays && filter_is_safe(condition)	? &safe
 					  : stays || *left_over != NIL			? left_over
 					  : sources_read(match, condition) <= 1 ? &single
@@ -230,10 +254,12 @@ static double
 value_count(const Offer *offer, const ScanColumn *column)
 {
 	const Segment *latest = offer->coverage->latest;
+	int attribute = column->kind == SCAN_DIMENSION ? column->number : -1;
 
-	if (column->kind != SCAN_DIMENSION || latest == NULL)
-		return 1;
-	return (double) Max(latest->code_limits[column->number] - 1, 1);
+	if (column->kind == SCAN_MEMBER)
+		attribute = ((Measure *) list_nth(offer->cube->model->measures, column->number))->attribute;
+	return attribute >= 0 && latest != NULL ? (double) Max(latest->code_limits[attribute] - 1, 1)
+											: 1;
 }
 
 static double
@@ -274,22 +300,26 @@ filter_selectivity(const Offer *offer, const Expr *filter)
 }
 
 static double
-estimate_rows(const Offer *offer, const RelOptInfo *relation)
+estimate_rows(Offer *offer, const RelOptInfo *relation)
 {
 	ColumnChoice choice = no_columns(offer->match);
-	double cells = offer->coverage->cells;
+	Selectivity share = 1;
 	double groups = 1;
-	double members = 1;
+	double members = 0;
 
 	foreach_ptr(Expr, filter, extract_actual_clauses(relation->baserestrictinfo, false))
-		cells *= filter_selectivity(offer, filter);
+		share *= filter_selectivity(offer, filter);
 	visit_vars((Node *) relation->reltarget->exprs, choose_column, &choice);
 	foreach_ptr(ScanColumn, column, choice.request.columns)
 	{
-		groups *= value_count(offer, column);
-		members += column->kind == SCAN_MEMBER ? MEMBERS_PER_GROUP : 0;
+		if (column->kind == SCAN_MEMBER)
+			members += value_count(offer, column);
+		else
+			groups *= value_count(offer, column);
 	}
-	return clamp_row_est(Min(groups, cells) * members);
+	groups = Min(groups, offer->coverage->cells * share);
+	offer->reads_rows |= members > 0 || offer->match->request.by_members;
+	return clamp_row_est(Min(groups * (1 + members), offer->coverage->usable_rows * share));
 }
 
 static bool
@@ -318,7 +348,7 @@ live_cost(Offer *offer, PlannerInfo *root, const RelOptInfo *relation)
 
 	if (live == NULL)
 		return 0;
-	offer->reads_live = true;
+	offer->reads_rows = true;
 	return live->planTree->total_cost +
 		   live->planTree->plan_rows * cpu_operator_cost * list_length(relation->reltarget->exprs);
 }

@@ -14,10 +14,13 @@ typedef struct Offer
 	const Match *match;
 	const Coverage *coverage; /* as of planning */
 	CuboidId cuboid;
-	bool reads_live; /* known once it has a path */
+	bool reads_rows; /* or members, which may be as many; known once it has a path */
 } Offer;
 
 extern Offer *offer_create(const Cube *cube, const Match *match, Snapshot snapshot);
+
+/* MISS_NONE if enough of the cube is built and clean. */
+extern MissKind offer_shortfall(const Offer *offer);
 
 /* For choosing among cubes. */
 extern Cost offer_rough_cost(const Offer *offer);

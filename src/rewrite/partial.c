@@ -110,7 +110,6 @@ from_measure(Goal *goal, Expr *input, Expr *guard)
 	Expr *mapped = in_model_terms(match, input);
 	const Measure *measure = mapped != NULL ? stored_measure(goal, mapped) : NULL;
 	bool keeps_type = goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER;
-	int number = 0;
 
 	if (measure == NULL)
 		return NULL;
@@ -118,11 +117,10 @@ from_measure(Goal *goal, Expr *input, Expr *guard)
 		(!measure->codec.bytes_equal || (goal->set != NULL && goal->set != measure)))
 		return NULL;
 	goal->set = measure;
-	while (list_nth(match->model->measures, number) != measure)
-		number++;
 	return scan_column(match,
 					   (ScanColumn){goal->summary == SUMMARY_MEMBER ? SCAN_MEMBER : SCAN_MEASURE,
-									number, guarded(match, measure->input, guard)},
+									measure_number(match->model, measure),
+									guarded(match, measure->input, guard)},
 					   keeps_type ? input : typed_null(measure->partial_type));
 }
 

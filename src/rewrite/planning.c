@@ -106,29 +106,28 @@ unfit(const Query *level, const Cube *cube)
 
 /* NULL if the verdict gets a miss. */
 static Offer *
-consider(Planning *planning, const Query *level, Verdict *verdict)
+consider(Planning *planning, Query *level, Verdict *verdict)
 {
 	const Cube *cube = verdict->cube;
-
-	if (verdict->miss.kind != MISS_NONE)
-		return NULL;
-
-	Match *match = rewrite_for_cube(
-		level, cube, allow_stale_setting && cube->model->options.allow_stale, planning->folder);
+	bool allow_stale = allow_stale_setting && cube->model->options.allow_stale;
+	Match *match = rewrite_for_cube(level, cube, allow_stale, 0, planning->folder);
 
 	verdict->miss = match->miss;
 	if (match->miss.kind != MISS_NONE)
 		return NULL;
 
 	Offer *offer = offer_create(cube, match, GetActiveSnapshot());
-	const Coverage *coverage = offer->coverage;
+	SourceSet changed = offer->coverage->stale_sources & ~source_bit(FACT_SOURCE);
 
+	/* A lookup that has changed spoils nothing if it can be joined afterwards. */
+	if (changed != 0)
+	{
+		match = rewrite_for_cube(level, cube, allow_stale, changed, planning->folder);
+		if (match->miss.kind == MISS_NONE)
+			offer = offer_create(cube, match, GetActiveSnapshot());
+	}
 	verdict->cuboid = offer->cuboid;
-	if (coverage->segment_count == 0)
-		verdict->miss.kind = MISS_NOT_BUILT;
-	else if (coverage->usable_count == 0 ||
-			 (coverage->usable_rows == 0 && coverage->stale_rows > 0))
-		verdict->miss.kind = coverage->terms_fail ? MISS_TERMS : MISS_STALE;
+	verdict->miss.kind = offer_shortfall(offer);
 	return verdict->miss.kind == MISS_NONE ? offer : NULL;
 }
 
@@ -150,7 +149,7 @@ rewrite_level(Planning *planning, Query *level)
 	foreach_ptr(Cube, cube, cubes_within_reach(NIL, level))
 	{
 		Verdict *verdict = add_verdict(planning, cube, unfit(level, cube));
-		Offer *offer = consider(planning, level, verdict);
+		Offer *offer = verdict->miss.kind == MISS_NONE ? consider(planning, level, verdict) : NULL;
 
 		if (offer == NULL)
 			continue;
@@ -318,7 +317,7 @@ PlannedStmt *
 plan_on_cuboid(Query *query, const Cube *cube, CuboidId cuboid)
 {
 	Planning planning = {.folder = folder_create(NULL)};
-	Match *match = rewrite_for_cube(query, cube, true, planning.folder);
+	Match *match = rewrite_for_cube(query, cube, true, 0, planning.folder);
 
 	if (match->miss.kind != MISS_NONE)
 		elog(ERROR, "cube \"%s\" does not serve its own definition", cube->name);

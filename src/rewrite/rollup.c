@@ -251,6 +251,11 @@ by_family(Match *match, const Aggref *aggregate, const AggregateCall *call)
 {
 	Expr *result;
 
+	if (match->request.by_members)
+		return aggregate->aggdistinct != NIL || call->family == AGGREGATE_EXTREME ||
+					   ignores_repeats(aggregate)
+				   ? over_dimensions(match, aggregate)
+				   : NULL;
 	if (aggregate->aggdistinct != NIL && call->family != AGGREGATE_EXTREME)
 		return distinct_aggregate(match, aggregate, call);
 	switch (call->family)

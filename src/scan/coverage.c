@@ -89,6 +89,8 @@ coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 
 		if (!is_stored || !all_terms_add_up(cube->model, request, segment))
 		{
+			if (staleness != NULL && segment->rows > 0)
+				coverage->stale_sources |= staleness[i].written | staleness[i].altered;
 			coverage->terms_fail |= is_stored;
 			coverage->stale_rows += (double) segment->rows;
 			continue;

@@ -28,6 +28,7 @@ typedef struct Coverage
 	double cells; /* in the parts */
 	double usable_rows;
 	double stale_rows;
+	SourceSet stale_sources;
 	bool terms_fail; /* in a segment that is otherwise usable */
 } Coverage;
 

@@ -13,11 +13,12 @@
 #include "scan/emit.h"
 
 Emitter *
-emitter_create(int column_count)
+emitter_create(const ScanRequest *request)
 {
 	Emitter *emitter = palloc0(sizeof(Emitter));
 
-	emitter->outputs = palloc(column_count * sizeof(Output));
+	emitter->outputs = palloc(list_length(request->columns) * sizeof(Output));
+	emitter->by_members = request->by_members;
 	return emitter;
 }
 
@@ -126,6 +127,16 @@ next_group(Emitter *emitter)
 	return true;
 }
 
+/* Whether the group has a row of its own, before those of its members. */
+static bool
+has_own_row(const Emitter *emitter)
+{
+	for (int i = 0; i < emitter->output_count && emitter->by_members; i++)
+		if (emitter->outputs[i].kind == SCAN_MEMBER)
+			return emitter->words[emitter->outputs[i].measure->nulls_slot] > 0;
+	return true;
+}
+
 bool
 emitter_next(Emitter *emitter, TupleTableSlot *row)
 {
@@ -137,6 +148,7 @@ emitter_next(Emitter *emitter, TupleTableSlot *row)
 		return false;
 	}
 
+	is_member = is_member || (!has_own_row(emitter) && find_member(emitter));
 	ExecClearTuple(row);
 	memset(row->tts_isnull, true, row->tts_tupleDescriptor->natts);
 	for (int i = 0; i < emitter->output_count; i++)

@@ -29,6 +29,7 @@ typedef struct Emitter
 {
 	int output_count;
 	Output *outputs;
+	bool by_members;
 	const Totals *totals;
 	uint32 next_group;
 	uint64 *words; /* of the current group */
@@ -39,7 +40,7 @@ typedef struct Emitter
 	uint64 member_count;
 } Emitter;
 
-extern Emitter *emitter_create(int column_count);
+extern Emitter *emitter_create(const ScanRequest *request);
 extern Output *emitter_add(Emitter *emitter, int position, ScanColumnKind kind);
 extern void emitter_start(Emitter *emitter, const Totals *totals);
 

@@ -156,7 +156,7 @@ live_scan_begin(ScanContext *scan)
 	live->scan = scan;
 	live->keys = palloc0(column_count * sizeof(Vocabulary));
 	live->layout = layout_create();
-	live->emitter = emitter_create(column_count);
+	live->emitter = emitter_create(scan->request);
 	live->query = start_query(scan, add_outputs(live));
 	if (live->query == NULL)
 		return NULL;

@@ -28,11 +28,11 @@ request_to_list(const ScanRequest *request)
 		columns = lappend(columns, list_make3(list_make4_int(column->kind, column->number,
 															 column->is_output, column->term_bits),
 											  column->live, column->terms));
-	return list_make5(
-		list_make3(make_bigint(request->cube), make_bigint((int64) request->format),
-				   make_bigint(request->cuboid)),
-		list_make3_int((int) request->sources, (int) request->inner, request->allow_stale), columns,
-		request->on, request->where);
+	return list_make5(list_make3(make_bigint(request->cube), make_bigint((int64) request->format),
+								 make_bigint(request->cuboid)),
+					  list_make4_int((int) request->sources, (int) request->inner,
+									 request->allow_stale, request->by_members),
+					  columns, request->on, request->where);
 }
 
 static int64
@@ -52,6 +52,7 @@ request_from_list(const List *list)
 							 .sources = linitial_int(lsecond(list)),
 							 .inner = lsecond_int(lsecond(list)),
 							 .allow_stale = lthird_int(lsecond(list)),
+							 .by_members = lfourth_int(lsecond(list)),
 							 .on = lfourth(list),
 							 .where = llast(list)};
 	foreach_ptr(List, parts, (List *) lthird(list))

@@ -41,7 +41,8 @@ typedef struct ScanRequest
 	SourceSet sources;
 	SourceSet inner; /* the lookups that must find a row */
 	bool allow_stale;
-	int64 cuboid; /* the one to read wherever it exists, or -1 */
+	bool by_members; /* it has one SCAN_MEMBER and no measure, and a null member is a real NULL */
+	int64 cuboid;	 /* the one to read wherever it exists, or -1 */
 	List *columns;
 
 	/* Conditions that stored cells have met already, and that source rows must be tested for. */

@@ -141,7 +141,7 @@ stored_scan_begin(ScanContext *scan)
 	stored->blocks = blocks_create(scan);
 	stored->block_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid block", ALLOCSET_DEFAULT_SIZES);
-	stored->emitter = emitter_create(list_length(scan->request->columns));
+	stored->emitter = emitter_create(scan->request);
 	foreach_ptr(ScanColumn, column, scan->request->columns)
 	{
 		if (column->is_output)
