@@ -33,6 +33,10 @@ digest_column(Var *var, void *argument)
 		columns->digest,
 		var->varno << 16 |
 			bms_member_index(columns->model->sources[var->varno - 1].columns, var->varattno));
+
+	/* A measure whose input is a row stores fields that its own codec says nothing about. */
+	columns->digest = digest_number(columns->digest,
+									var->vartype < FirstGenbkiObjectId ? var->vartype : InvalidOid);
 }
 
 static uint64
