@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <fcntl.h>
+
 #include "miscadmin.h"
 #include "storage/buffile.h"
 #include "utils/memutils.h"
@@ -14,20 +16,63 @@ struct Spool
 {
 	MemoryContext context;
 	BufFile *file;
-	int64 records;
+	ParkedSpool identity;
 	int64 records_read;
 	uint8 *buffer;
 	size_t buffer_size;
 };
 
-Spool *
-spool_create(void)
+typedef struct OwnedFileSet
 {
-	Spool *spool = palloc0(sizeof(Spool));
+	FileSet files;
+	MemoryContextCallback on_reset;
+} OwnedFileSet;
 
-	spool->context = CurrentMemoryContext;
-	spool->file = BufFileCreateTemp(false);
+static void
+delete_file_set(void *files)
+{
+	FileSetDeleteAll(files);
+}
+
+FileSet *
+file_set_create(void)
+{
+	OwnedFileSet *owned = palloc(sizeof(OwnedFileSet));
+
+	FileSetInit(&owned->files);
+	owned->on_reset = (MemoryContextCallback){.func = delete_file_set, .arg = &owned->files};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &owned->on_reset);
+	return &owned->files;
+}
+
+static const char *
+file_name(ParkedSpool identity, char name[MAXPGPATH])
+{
+	snprintf(name, MAXPGPATH, "%d-" INT64_FORMAT, identity.creator, identity.serial);
+	return name;
+}
+
+static Spool *
+spool_of(BufFile *file, ParkedSpool identity)
+{
+	Spool *spool = palloc(sizeof(Spool));
+
+	*spool = (Spool){.context = CurrentMemoryContext, .file = file, .identity = identity};
 	return spool;
+}
+
+Spool *
+spool_create(FileSet *files)
+{
+	static int64 created;
+
+	/* The start time tells this process from an earlier worker that had the same id. */
+	ParkedSpool identity = {.creator = MyProcPid, .serial = MyStartTimestamp + ++created};
+	char name[MAXPGPATH];
+
+	return spool_of(files == NULL ? BufFileCreateTemp(false)
+								  : BufFileCreateFileSet(files, file_name(identity, name)),
+					identity);
 }
 
 void
@@ -37,7 +82,7 @@ spool_write(Spool *spool, Bytes record)
 
 	BufFileWrite(spool->file, &length, sizeof(length));
 	BufFileWrite(spool->file, unconstify(uint8 *, record.data), length);
-	spool->records++;
+	spool->identity.records++;
 }
 
 void
@@ -70,7 +115,7 @@ spool_read(Spool *spool, Bytes *record)
 	uint32 length;
 
 	CHECK_FOR_INTERRUPTS();
-	if (spool->records_read == spool->records)
+	if (spool->records_read == spool->identity.records)
 	{
 		release_buffer(spool);
 		return false;
@@ -94,4 +139,56 @@ spool_close(Spool *spool)
 	BufFileClose(spool->file);
 	release_buffer(spool);
 	pfree(spool);
+}
+
+ParkedSpool
+spool_park(Spool *spool)
+{
+	if (spool == NULL)
+		return (ParkedSpool){0};
+
+	ParkedSpool parked = spool->identity;
+
+	spool_close(spool);
+	return parked;
+}
+
+Spool *
+spool_open(FileSet *files, ParkedSpool parked)
+{
+	char name[MAXPGPATH];
+
+	if (parked.creator == 0)
+		return NULL;
+	return spool_of(BufFileOpenFileSet(files, file_name(parked, name), O_RDONLY, false), parked);
+}
+
+void
+spool_discard(FileSet *files, ParkedSpool parked)
+{
+	char name[MAXPGPATH];
+
+	if (parked.creator != 0)
+		BufFileDeleteFileSet(files, file_name(parked, name), false);
+}
+
+ParkedSpool
+park_record(FileSet *files, Bytes record)
+{
+	Spool *spool = spool_create(files);
+
+	spool_write(spool, record);
+	return spool_park(spool);
+}
+
+Bytes
+parked_record(FileSet *files, ParkedSpool parked)
+{
+	Spool *spool = spool_open(files, parked);
+	Bytes record;
+
+	spool_read(spool, &record);
+	spool->buffer = NULL; /* it is the caller's now */
+	spool_close(spool);
+	return record;
 }

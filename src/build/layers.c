@@ -1,179 +1,303 @@
 /*
  * layers.c
- *	  The cuboids of a segment, from its base cuboid down.
+ *	  The cuboids of segments, from their base cuboids down.
  *
- * Each is computed from the smallest of its direct parents, whose Run is kept for as long as it is
- * the best that some unbuilt cuboid has.
+ * Each is computed from the smallest of its direct parents, which is kept in a temporary file for
+ * as long as it is the best that some unbuilt cuboid has.  The leader stores one layer while the
+ * workers start on the next.
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "access/table.h"
-#include "miscadmin.h"
-#include "utils/memutils.h"
 
+#include "base/compat.h"
+#include "build/crew.h"
 #include "build/layers.h"
-#include "build/sample.h"
+#include "build/plan.h"
 #include "build/readback.h"
 #include "catalog/data_tables.h"
 #include "cubing/derive.h"
-#include "lattice/graph.h"
+#include "storage/bitpack.h"
 
-typedef struct Work
+/* What one child needs to be rolled up at full speed. */
+#define CHILD_MEMORY ((size_t) 32 * 1024 * 1024)
+
+/* With workers, tasks are cut so that each has about this many to choose from. */
+#define TASKS_PER_WORKER 3
+
+typedef struct CuboidNode
 {
-	Run *run;
-	int parent;	  /* the best so far, or -1 */
-	int children; /* unbuilt ones whose best parent this is */
-} Work;
+	Segment *segment;
+	StoredCuboid *stored;
+	const LatticeNode *lattice;
+	struct CuboidNode *siblings; /* the nodes of its segment, in the order of their graph */
+
+	ParkedRun run;
+	struct CuboidNode *parent; /* the smallest so far */
+	int users;				   /* unbuilt cuboids whose parent it is, and one until it is stored */
+} CuboidNode;
+
+/* Some children of one parent. */
+typedef struct DeriveTask
+{
+	ParkedRun parent;
+	uint8 key_bits[MAX_DIMENSIONS + 1];
+	int count;
+	KeySet keys[MAX_DERIVED];
+	ParkedRun children[MAX_DERIVED]; /* the result */
+	int first_child;				 /* among the nodes of the layer */
+} DeriveTask;
+
+typedef struct Layer
+{
+	int number;
+	List *nodes;
+	Relation table;
+
+	int task_count;
+	DeriveTask *tasks;
+	Crew *crew;
+} Layer;
 
 typedef struct Cubing
 {
 	Job *job;
-	Segment *segment;
-	const LatticeGraph *graph;
-	Work *work; /* like segment->cuboids, in the order of the graph's nodes */
-	int done;
+	FileSet *files;
+	int depth;
+	Layer layers[MAX_DIMENSIONS + 1];
+	int stored;
+	int total;
 } Cubing;
 
-static const LatticeGraph *
-plan_cuboids(Job *job, const Segment *segment, Run *base)
+static void
+derive_children(const Workbench *bench, void *argument)
 {
-	const Model *model = job->cube->model;
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "cuboid plan", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	CuboidId *cuboids = &(CuboidId){base_cuboid(model->dimension_count)};
-	int count = 1;
+	DeriveTask *task = argument;
+	Run *parent = run_open(bench->files, task->parent, &bench->model->layout);
+	Run *children[MAX_DERIVED];
 
-	job_step_begin(job, PHASE_DICTIONARIES, "statistics and cuboid plan");
-	if (model->dimension_count > 0)
-		cuboids = choose_cuboids(model->options.policy,
-								 isinf(model->options.policy->budget)
-									 ? NULL
-									 : estimator_create(sample_draw(model, segment, base)),
-								 &count);
-	MemoryContextSwitchTo(caller);
-
-	const LatticeGraph *graph = lattice_graph(cuboids, count);
-
-	MemoryContextDelete(context);
-	job_step_end(job, count, NULL);
-	return graph;
+	for (int i = 0; i < task->count; i++)
+		children[i] = run_create(bench->files, pg_popcount64(task->keys[i]), parent->layout);
+	cuboids_derive(parent, task->key_bits, task->keys, children, task->count, bench->memory);
+	for (int i = 0; i < task->count; i++)
+		task->children[i] = run_park(children[i]);
+	run_close(parent);
 }
 
-static void
-release_if_unused(Work *work)
+static const TaskKind deriving = {sizeof(DeriveTask), derive_children, "cuboid_layer_worker"};
+
+PGDLLEXPORT WorkerMain cuboid_layer_worker;
+
+void
+cuboid_layer_worker(dsm_segment *segment, shm_toc *toc)
 {
-	if (work->children > 0)
-		return;
-	run_close(work->run);
-	work->run = NULL;
+	crew_work(&deriving, toc);
 }
 
-static void
-leave_parent(Cubing *cubing, Work *child)
+int
+cuboid_key_bits(const Segment *segment, CuboidId cuboid, uint8 *bits)
 {
-	if (child->parent < 0)
-		return;
-	cubing->work[child->parent].children--;
-	release_if_unused(&cubing->work[child->parent]);
+	int count = 0;
+
+	bits[count++] = bit_width(segment->unmatched);
+	for (int i = 0; i < segment->dimension_count; i++)
+		if (cuboid & dimension_bit((int) segment->key_order[i], segment->dimension_count))
+			bits[count++] = bit_width(segment->code_limits[segment->key_order[i]] - 1);
+	return count;
 }
 
-static void
-offer_to_children(Cubing *cubing, int position)
+static KeySet
+keys_from_parent(const CuboidNode *child)
 {
-	const LatticeNode *node = &cubing->graph->nodes[position];
-	Work *work = &cubing->work[position];
+	int positions[MAX_DIMENSIONS + 1];
+	int count = inherited_keys(child->segment, child->parent->stored->id, child->stored->id,
+							   child->segment->key_order, positions);
+	KeySet keys = 0;
 
-	for (int i = 0; i < node->child_count; i++)
+	for (int i = 0; i < count; i++)
+		keys |= (KeySet) 1 << positions[i];
+	return keys;
+}
+
+/* The largest parents first, and the children of one parent together. */
+static int
+by_parent(const ListCell *a, const ListCell *b)
+{
+	const CuboidNode *first = ((const CuboidNode *) lfirst(a))->parent;
+	const CuboidNode *second = ((const CuboidNode *) lfirst(b))->parent;
+
+	if (first->run.cell_count != second->run.cell_count)
+		return first->run.cell_count > second->run.cell_count ? -1 : 1;
+	if (first->segment != second->segment)
+		return first->segment->id < second->segment->id ? -1 : 1;
+	return (first > second) - (first < second);
+}
+
+/* No task takes more children than this, or reads more cells for them, unless it has only one. */
+static void
+make_tasks(Layer *layer, int most_children, double most_cells)
+{
+	DeriveTask *task = NULL;
+
+	list_sort(layer->nodes, by_parent);
+	layer->tasks = palloc_extended(list_length(layer->nodes) * sizeof(DeriveTask), MCXT_ALLOC_HUGE);
+	for (int i = 0; i < list_length(layer->nodes); i++)
 	{
-		Work *child = &cubing->work[node->children[i]];
+		const CuboidNode *child = list_nth(layer->nodes, i);
+		const CuboidNode *parent = child->parent;
 
-		if (child->parent >= 0 &&
-			cubing->work[child->parent].run->cell_count <= work->run->cell_count)
-			continue;
-		leave_parent(cubing, child);
-		child->parent = position;
-		work->children++;
+		if (task == NULL || parent != ((CuboidNode *) list_nth(layer->nodes, i - 1))->parent ||
+			task->count >= most_children ||
+			(double) (task->count + 1) * (double) parent->run.cell_count > most_cells)
+		{
+			task = &layer->tasks[layer->task_count++];
+			*task = (DeriveTask){.parent = parent->run, .first_child = i};
+			cuboid_key_bits(parent->segment, parent->stored->id, task->key_bits);
+		}
+		task->keys[task->count++] = keys_from_parent(child);
 	}
-	release_if_unused(work);
 }
 
 static void
-compute_cuboid(Cubing *cubing, int position)
+start_layer(Cubing *cubing, Layer *layer)
 {
-	const LatticeNode *nodes = cubing->graph->nodes;
-	Work *work = &cubing->work[position];
-	Run *parent = cubing->work[work->parent].run;
-	int keys[MAX_DIMENSIONS + 1];
-	int count = inherited_keys(cubing->segment, nodes[work->parent].cuboid, nodes[position].cuboid,
-							   cubing->segment->key_order, keys);
+	double cells = 0;
 
-	work->run = run_create(count, parent->layout);
-	cuboid_derive(parent, keys, work->run, (size_t) maintenance_work_mem * 1024);
-	leave_parent(cubing, work);
+	foreach_ptr(CuboidNode, node, layer->nodes)
+		cells += (double) node->parent->run.cell_count;
+
+	int workers = crew_size(cubing->job, cells * TYPICAL_CELL_BYTES);
+
+	make_tasks(layer, (int) Min(crew_memory(workers) / CHILD_MEMORY, MAX_DERIVED),
+			   workers == 0 ? cells : cells / (TASKS_PER_WORKER * (workers + 1)));
+	layer->crew =
+		crew_start(cubing->job, cubing->files, &deriving, layer->tasks, layer->task_count, workers);
 }
 
 static void
-store_cuboid(Cubing *cubing, int position, Relation table)
+release(Cubing *cubing, CuboidNode *node)
 {
-	const LatticeNode *nodes = cubing->graph->nodes;
-	const Work *work = &cubing->work[position];
-	StoredCuboid *stored = &cubing->segment->cuboids[position];
-
-	*stored = (StoredCuboid){
-		.id = nodes[position].cuboid,
-		.parent = nodes[work->parent < 0 ? position : work->parent].cuboid,
-		.layer = nodes[position].layer,
-		.cells = work->run->cell_count,
-		.tree = {.segment = cubing->segment->id, .cuboid = (int64) nodes[position].cuboid}};
-	layer_write(table, work->run, &stored->tree);
-	job_report_cuboids(cubing->job, stored->layer, ++cubing->done, cubing->graph->count);
+	if (--node->users == 0)
+		run_discard(cubing->files, node->run);
 }
 
 static void
-build_layer(Cubing *cubing, int layer)
+take_result(Cubing *cubing, CuboidNode *node, ParkedRun run)
+{
+	node->run = run;
+	node->stored->cells = run.cell_count;
+	if (node->parent != NULL)
+	{
+		node->stored->parent = node->parent->stored->id;
+		release(cubing, node->parent);
+	}
+	for (int i = 0; i < node->lattice->child_count; i++)
+	{
+		CuboidNode *child = &node->siblings[node->lattice->children[i]];
+		CuboidNode *rival = child->parent;
+
+		/* Of equals the first in the graph wins, in whatever order they were computed. */
+		if (rival != NULL &&
+			(rival->run.cell_count != run.cell_count ? rival->run.cell_count < run.cell_count
+													 : rival < node))
+			continue;
+		if (rival != NULL)
+			release(cubing, rival);
+		child->parent = node;
+		node->users++;
+	}
+}
+
+static void
+begin_step(Cubing *cubing, const Layer *layer)
+{
+	job_step_begin(cubing->job, PHASE_CUBOIDS, psprintf("layer %d", layer->number));
+	job_report_cuboids(cubing->job, layer->number, cubing->stored, cubing->total);
+}
+
+static void
+finish_layer(Cubing *cubing, Layer *layer)
+{
+	begin_step(cubing, layer);
+
+	int workers = crew_finish(layer->crew);
+
+	for (const DeriveTask *task = layer->tasks; task < layer->tasks + layer->task_count; task++)
+		for (int i = 0; i < task->count; i++)
+			take_result(cubing, list_nth(layer->nodes, task->first_child + i), task->children[i]);
+	job_step_end(cubing->job, 0, crew_detail(workers));
+}
+
+static void
+store_layer(Cubing *cubing, Layer *layer)
 {
 	int64 cells = 0;
 
-	job_step_begin(cubing->job, PHASE_CUBOIDS, psprintf("layer %d", layer));
-	job_report_cuboids(cubing->job, layer, cubing->done, cubing->graph->count);
-
-	Relation table = layer_table_for_build(cubing->job->cube, layer);
-
-	for (int position = 0; position < cubing->graph->count; position++)
+	begin_step(cubing, layer);
+	foreach_ptr(CuboidNode, node, layer->nodes)
 	{
-		if (cubing->graph->nodes[position].layer != layer)
-			continue;
-		if (layer > 0)
-			compute_cuboid(cubing, position);
-		store_cuboid(cubing, position, table);
-		offer_to_children(cubing, position);
-		cells += cubing->segment->cuboids[position].cells;
+		Run *run = run_open(cubing->files, node->run, &cubing->job->cube->model->layout);
+
+		layer_write(layer->table, run, &node->stored->tree);
+		run_close(run);
+		release(cubing, node);
+		cells += node->stored->cells;
+		job_report_cuboids(cubing->job, layer->number, ++cubing->stored, cubing->total);
 	}
-	table_close(table, NoLock);
+	table_close(layer->table, NoLock);
 	job_step_end(cubing->job, cells, NULL);
 }
 
-void
-layers_build(Job *job, Segment *segment, Run *base)
+static void
+add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedRun base)
 {
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "cuboid layers", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	const LatticeGraph *graph = plan_cuboids(job, segment, base);
-	Cubing cubing = {.job = job,
-					 .segment = segment,
-					 .graph = graph,
-					 .work = palloc(graph->count * sizeof(Work))};
+	CuboidNode *nodes = palloc(graph->count * sizeof(CuboidNode));
 
 	segment->cuboid_count = graph->count;
-	segment->cuboids = MemoryContextAlloc(caller, graph->count * sizeof(StoredCuboid));
-	for (int position = 0; position < graph->count; position++)
-		cubing.work[position] = (Work){.run = position == 0 ? base : NULL, .parent = -1};
-	for (int layer = 0; layer <= graph->depth; layer++)
-		build_layer(&cubing, layer);
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
+	segment->cuboids =
+		MemoryContextAlloc(GetMemoryChunkContext(segment), graph->count * sizeof(StoredCuboid));
+	for (int i = 0; i < graph->count; i++)
+	{
+		const LatticeNode *lattice = &graph->nodes[i];
+		Layer *layer = &cubing->layers[lattice->layer];
+
+		segment->cuboids[i] =
+			(StoredCuboid){.id = lattice->cuboid,
+						   .parent = lattice->cuboid,
+						   .layer = lattice->layer,
+						   .tree = {.segment = segment->id, .cuboid = (int64) lattice->cuboid}};
+		nodes[i] = (CuboidNode){.segment = segment,
+								.stored = &segment->cuboids[i],
+								.lattice = lattice,
+								.siblings = nodes,
+								.users = 1};
+		layer->nodes = lappend(layer->nodes, &nodes[i]);
+	}
+	cubing->depth = Max(cubing->depth, graph->depth);
+	cubing->total += graph->count;
+	take_result(cubing, &nodes[0], base);
+}
+
+void
+layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases)
+{
+	LatticeGraph **graphs = plan_cuboids(job, files, segments, bases);
+	Cubing cubing = {.job = job, .files = files, .depth = -1};
+
+	for (int i = 0; i < list_length(segments); i++)
+		if (graphs[i] != NULL)
+			add_segment(&cubing, list_nth(segments, i), graphs[i], bases[i]);
+	for (int number = 0; number <= cubing.depth; number++)
+	{
+		cubing.layers[number].number = number;
+		cubing.layers[number].table = layer_table_for_build(job->cube, number);
+	}
+	for (int number = 0; number < cubing.depth; number++)
+	{
+		start_layer(&cubing, &cubing.layers[number + 1]);
+		store_layer(&cubing, &cubing.layers[number]);
+		finish_layer(&cubing, &cubing.layers[number + 1]);
+	}
+	if (cubing.depth >= 0)
+		store_layer(&cubing, &cubing.layers[cubing.depth]);
 }

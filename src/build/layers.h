@@ -1,13 +1,16 @@
 /*
  * layers.h
- *	  The cuboids of a segment, from its base cuboid down.
+ *	  The cuboids of segments, from their base cuboids down.
  */
 #ifndef CUBOID_LAYERS_H
 #define CUBOID_LAYERS_H
 
 #include "build/job.h"
 
-/* Chooses, computes and stores them, and sets segment->cuboids.  Closes the run. */
-extern void layers_build(Job *job, Segment *segment, Run *base);
+/* Chooses, computes and stores the cuboids of those that have rows, and discards the bases. */
+extern void layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases);
+
+/* Fills in the bits that each key of one of the segment's cuboids needs; returns their number. */
+extern int cuboid_key_bits(const Segment *segment, CuboidId cuboid, uint8 *bits);
 
 #endif

@@ -15,7 +15,7 @@
 
 typedef struct Sampler
 {
-	const Segment *segment;
+	const SampleSource *source;
 	FlatSample *sample;
 	pg_prng_state random;
 	BlockSamplerData chosen; /* it chooses row numbers just as well */
@@ -40,7 +40,7 @@ take_cell(Sampler *sampler, const Cells *cells, int cell)
 
 	for (int i = 0; i < sample->dimension_count; i++)
 	{
-		uint32 *codes = sample->codes[sampler->segment->key_order[i]];
+		uint32 *codes = sample->codes[sampler->source->key_order[i]];
 
 		codes[sample->rows] = codes[place];
 		codes[place] = cells->keys[UNMATCHED_KEY + 1 + i][cell];
@@ -82,42 +82,54 @@ measure_bytes_of(const CellBlock *block)
 	return bytes;
 }
 
+SampleSource
+sample_source(const Model *model, const Segment *segment, ParkedRun base)
+{
+	SampleSource source = {.base = base, .rows = segment->rows};
+
+	for (int i = 0; i < model->dimension_count; i++)
+	{
+		source.key_order[i] = segment->key_order[i];
+		source.code_limits[i] = segment->code_limits[i];
+	}
+	foreach_ptr(Measure, measure, model->measures)
+		if (measure->kind == &distinct_measure && source.set_count < MAX_MEASURES)
+			source.set_limits[source.set_count++] = segment->code_limits[measure->attribute];
+	return source;
+}
+
 static FlatSample *
-sample_create(const Model *model, const Segment *segment)
+sample_create(int dimension_count, SampleSource *source)
 {
 	FlatSample *sample = palloc(sizeof(FlatSample));
 
-	*sample = (FlatSample){.total_rows = (double) segment->rows,
-						   .dimension_count = model->dimension_count,
-						   .codes = palloc(model->dimension_count * sizeof(uint32 *)),
-						   .code_limits = palloc(model->dimension_count * sizeof(uint32)),
-						   .set_limits = palloc(list_length(model->measures) * sizeof(uint32))};
-	for (int i = 0; i < model->dimension_count; i++)
-	{
-		sample->codes[i] = palloc0(Min(segment->rows, ESTIMATE_SAMPLE_ROWS) * sizeof(uint32));
-		sample->code_limits[i] = segment->code_limits[i];
-	}
-	foreach_ptr(Measure, measure, model->measures)
-		if (measure->kind == &distinct_measure)
-			sample->set_limits[sample->set_count++] = segment->code_limits[measure->attribute];
+	*sample = (FlatSample){.total_rows = (double) source->rows,
+						   .dimension_count = dimension_count,
+						   .codes = palloc(dimension_count * sizeof(uint32 *)),
+						   .code_limits = source->code_limits,
+						   .set_count = source->set_count,
+						   .set_limits = source->set_limits};
+	for (int i = 0; i < dimension_count; i++)
+		sample->codes[i] = palloc0(Min(source->rows, ESTIMATE_SAMPLE_ROWS) * sizeof(uint32));
 	return sample;
 }
 
 FlatSample *
-sample_draw(const Model *model, const Segment *segment, Run *base)
+sample_draw(const Model *model, FileSet *files, SampleSource *source)
 {
-	Sampler sampler = {.segment = segment, .sample = sample_create(model, segment)};
+	Sampler sampler = {.source = source, .sample = sample_create(model->dimension_count, source)};
+	Run *base = run_open(files, source->base, &model->layout);
 	CellBuffer *block = buffer_create(base->key_count, base->layout);
 
 	pg_prng_seed(&sampler.random, 0);
-	BlockSampler_Init(&sampler.chosen, segment->rows, ESTIMATE_SAMPLE_ROWS, 1);
+	BlockSampler_Init(&sampler.chosen, source->rows, ESTIMATE_SAMPLE_ROWS, 1);
 	choose_next_row(&sampler);
-	run_rewind(base);
 	while (run_read_cells(base, NULL, block))
 	{
 		draw_from(&sampler, &block->cells);
 		sampler.sample->measure_bytes += measure_bytes_of(base->block) / (double) base->cell_count;
 	}
 	buffer_free(block);
+	run_close(base);
 	return sampler.sample;
 }

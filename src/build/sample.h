@@ -7,7 +7,20 @@
 
 #include "catalog/segment.h"
 
-/* The same for the same cells. */
-extern FlatSample *sample_draw(const Model *model, const Segment *segment, Run *base);
+/* What a sample is drawn from, in a form that can be handed to a worker. */
+typedef struct SampleSource
+{
+	ParkedRun base;
+	int64 rows;
+	uint8 key_order[MAX_DIMENSIONS];
+	uint32 code_limits[MAX_DIMENSIONS];
+	int set_count;
+	uint32 set_limits[MAX_MEASURES];
+} SampleSource;
+
+extern SampleSource sample_source(const Model *model, const Segment *segment, ParkedRun base);
+
+/* The same for the same cells.  It points into the source. */
+extern FlatSample *sample_draw(const Model *model, FileSet *files, SampleSource *source);
 
 #endif

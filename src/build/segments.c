@@ -8,11 +8,13 @@
 #include "utils/memutils.h"
 
 #include "base/compat.h"
+#include "build/crew.h"
 #include "build/layers.h"
 #include "build/segments.h"
 #include "build/readback.h"
 #include "cubing/sorter.h"
 #include "freshness/waiting.h"
+#include "storage/bitpack.h"
 
 #define BASE_STEP "base cuboid"
 
@@ -25,8 +27,10 @@ typedef struct BaseSort
 	Sorter *sorter;
 	int64 rows_done;
 	int64 rows_total;
-	Run **bases; /* by segment; NULL for one without rows */
+	FileSet *files;
+	ParkedRun *bases; /* by segment */
 	Run *filling;
+	uint32 number;
 } BaseSort;
 
 static void
@@ -166,19 +170,26 @@ take_flat_rows(void *receiver, const Cells *rows)
 	job_report_rows(sort->job, sort->rows_done, sort->rows_total);
 }
 
+static void
+park_base(BaseSort *sort)
+{
+	if (sort->filling != NULL)
+		sort->bases[sort->number] = run_park(sort->filling);
+}
+
 static Run *
 base_of(BaseSort *sort, uint32 number, const Cells *shape)
 {
-	if (sort->bases[number] == NULL)
+	if (sort->filling == NULL || number != sort->number)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(sort->context);
 
-		if (sort->filling != NULL)
-			run_rewind(sort->filling);
-		sort->filling = sort->bases[number] = run_create(shape->key_count, shape->layout);
+		park_base(sort);
+		sort->filling = run_create(sort->files, shape->key_count, shape->layout);
+		sort->number = number;
 		MemoryContextSwitchTo(caller);
 	}
-	return sort->bases[number];
+	return sort->filling;
 }
 
 static void
@@ -196,8 +207,8 @@ take_base_cells(void *receiver, const Cells *cells)
 }
 
 /* Returns the base cuboids, and frees the flat table. */
-static Run **
-sort_flat_rows(Job *job, FlatTable *flat, const Range *ranges, List *segments,
+static ParkedRun *
+sort_flat_rows(Job *job, FileSet *files, FlatTable *flat, const Range *ranges, List *segments,
 			   const int64 *key_order)
 {
 	const Model *model = job->cube->model;
@@ -207,19 +218,26 @@ sort_flat_rows(Job *job, FlatTable *flat, const Range *ranges, List *segments,
 					 .context = CurrentMemoryContext,
 					 .segments = segments,
 					 .rows_total = flat->rows,
-					 .bases = palloc0(count * sizeof(Run *))};
+					 .files = files,
+					 .bases = palloc0(count * sizeof(ParkedRun))};
 	int64 cells = 0;
 
 	job_step_begin(job, PHASE_CUBOIDS, BASE_STEP);
 	memory -= Min(memory / 2, MemoryContextMemAllocated(flat->context, true));
-	sort.sorter = sorter_create(model->dimension_count + 2, &model->layout, 0, memory,
-								take_base_cells, &sort);
+	Shape shape = {.layout = &model->layout,
+				   .key_count = model->dimension_count + 2,
+				   .cell_count = flat->rows};
+	cuboid_key_bits(linitial(segments), base_cuboid(model->dimension_count), shape.key_bits + 1);
+	shape.key_bits[0] = bit_width(count - 1);
+	shape.key_bits[1] = model->source_count;
+	sort.sorter = sorter_create(&shape, memory, take_base_cells, &sort);
 	flat_table_send(flat, ranges, count, key_order, take_flat_rows, &sort);
 	sorter_finish(sort.sorter);
+	park_base(&sort);
 	orphans_store(flat->orphans, ranges, segments);
 	MemoryContextDelete(flat->context);
 	for (int i = 0; i < count; i++)
-		cells += sort.bases[i] == NULL ? 0 : sort.bases[i]->cell_count;
+		cells += sort.bases[i].cell_count;
 	job_step_end(job, cells, NULL);
 	return sort.bases;
 }
@@ -241,18 +259,11 @@ segments_build(Job *job, FlatTable *flat, const Range *ranges, int count, const 
 		segments = lappend(segments, segment);
 	}
 
-	Run **bases = sort_flat_rows(job, flat, ranges, segments, key_order);
+	FileSet *files = file_set_create();
 
-	for (int i = 0; i < count; i++)
-		if (bases[i] != NULL)
-			layers_build(job, list_nth(segments, i), bases[i]);
+	layers_build(job, files, segments,
+				 sort_flat_rows(job, files, flat, ranges, segments, key_order));
 	return segments;
-}
-
-static void
-add_to_sorter(void *sorter, const Cells *cells)
-{
-	sorter_add(sorter, cells);
 }
 
 /* Sends a part's base cuboid, with its keys in the order of the merged segment. */
@@ -263,15 +274,20 @@ read_base_cuboid(Job *job, const Segment *part, const Segment *merged, Sorter *s
 	int keys[MAX_DIMENSIONS + 1];
 	int count = inherited_keys(part, base->id, base->id, merged->key_order, keys);
 
-	stored_cuboid_send(job->cube, base, job->snapshot, keys, count, add_to_sorter, sorter);
+	stored_cuboid_send(job->cube, base, job->snapshot, keys, count, sorter_add, sorter);
 }
 
-static Run *
-merge_base_cuboids(Job *job, List *parts, const Segment *merged)
+static ParkedRun
+merge_base_cuboids(Job *job, FileSet *files, List *parts, const Segment *merged)
 {
-	Run *base = run_create(merged->dimension_count + 1, &job->cube->model->layout);
-	Sorter *sorter = sorter_create(base->key_count, base->layout, 0,
-								   (size_t) maintenance_work_mem * 1024, run_add, base);
+	Shape shape = {.layout = &job->cube->model->layout};
+
+	shape.key_count = cuboid_key_bits(merged, base_cuboid(merged->dimension_count), shape.key_bits);
+	foreach_ptr(Segment, part, parts)
+		shape.cell_count += part->rows > 0 ? part->cuboids[0].cells : 0;
+
+	Run *base = run_create(files, shape.key_count, shape.layout);
+	Sorter *sorter = sorter_create(&shape, crew_memory(0), run_add, base);
 	int64 rows = 0;
 
 	job_step_begin(job, PHASE_CUBOIDS, BASE_STEP);
@@ -283,7 +299,7 @@ merge_base_cuboids(Job *job, List *parts, const Segment *merged)
 	}
 	sorter_finish(sorter);
 	job_step_end(job, base->cell_count, NULL);
-	return base;
+	return run_park(base);
 }
 
 Segment *
@@ -310,6 +326,11 @@ segments_merge(Job *job, List *segments)
 	waiting_store(waiting, merged);
 	require_summable(job, merged);
 	if (merged->rows > 0)
-		layers_build(job, merged, merge_base_cuboids(job, segments, merged));
+	{
+		FileSet *files = file_set_create();
+		ParkedRun base = merge_base_cuboids(job, files, segments, merged);
+
+		layers_build(job, files, list_make1(merged), &base);
+	}
 	return merged;
 }

@@ -1,27 +1,74 @@
 /*
  * derive.c
- *	  One cuboid from another.
+ *	  Cuboids from a wider one.
  */
 #include "postgres.h"
 
 #include "cubing/derive.h"
 #include "cubing/sorter.h"
 
-void
-cuboid_derive(Run *parent, const int *keys, Run *child, size_t memory)
+/* The positions of the keys, ascending; returns how many they are. */
+static int
+list_keys(KeySet keys, int *positions)
 {
-	int sorted_keys = 0;
+	int count = 0;
 
-	while (sorted_keys < child->key_count && keys[sorted_keys] == sorted_keys)
-		sorted_keys++;
+	for (; keys != 0; keys &= keys - 1)
+		positions[count++] = pg_rightmost_one_pos64(keys);
+	return count;
+}
 
-	CellBuffer *block = buffer_create(child->key_count, child->layout);
-	Sorter *sorter =
-		sorter_create(child->key_count, child->layout, sorted_keys, memory, run_add, child);
+static Sorter *
+sorter_for(const Run *parent, const uint8 *key_bits, KeySet keys, Run *child, size_t memory)
+{
+	int positions[MAX_KEYS];
+	Shape shape = {.layout = parent->layout,
+				   .key_count = list_keys(keys, positions),
+				   .cell_count = parent->cell_count};
 
-	run_rewind(parent);
-	while (run_read_cells(parent, keys, block))
-		sorter_add(sorter, &block->cells);
-	sorter_finish(sorter);
+	for (int key = 0; key < shape.key_count; key++)
+	{
+		shape.key_bits[key] = key_bits[positions[key]];
+		shape.sorted_keys += positions[key] == key;
+	}
+	return sorter_create(&shape, memory, run_add, child);
+}
+
+/* The block has the keys "read". */
+static void
+add_projection(Sorter *sorter, const Cells *block, KeySet read, KeySet keys)
+{
+	uint32 *columns[MAX_KEYS];
+	Cells projection = *block;
+
+	projection.keys = columns;
+	projection.key_count = 0;
+	for (int column = 0; read != 0; read &= read - 1, column++)
+		if (keys & read & -read)
+			columns[projection.key_count++] = block->keys[column];
+	sorter_add(sorter, &projection);
+}
+
+void
+cuboids_derive(Run *parent, const uint8 *key_bits, const KeySet *keys, Run **children, int count,
+			   size_t memory)
+{
+	Sorter *sorters[MAX_DERIVED];
+	int positions[MAX_KEYS];
+	KeySet read = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		sorters[i] = sorter_for(parent, key_bits, keys[i], children[i], memory / count);
+		read |= keys[i];
+	}
+
+	CellBuffer *block = buffer_create(list_keys(read, positions), parent->layout);
+
+	while (run_read_cells(parent, positions, block))
+		for (int i = 0; i < count; i++)
+			add_projection(sorters[i], &block->cells, read, keys[i]);
+	for (int i = 0; i < count; i++)
+		sorter_finish(sorters[i]);
 	buffer_free(block);
 }

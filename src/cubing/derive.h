@@ -1,13 +1,22 @@
 /*
  * derive.h
- *	  One cuboid from another.
+ *	  Cuboids from a wider one.
  */
 #ifndef CUBOID_DERIVE_H
 #define CUBOID_DERIVE_H
 
 #include "storage/run.h"
 
-/* Adds to "child" the parent's cells, rolled up by the keys at those ascending positions. */
-extern void cuboid_derive(Run *parent, const int *keys, Run *child, size_t memory);
+#define MAX_DERIVED 8
+
+/* Bit k stands for key k of the parent. */
+typedef uint64 KeySet;
+
+/*
+ * Reads the parent once, and adds to each child its cells rolled up by that child's keys.  Every
+ * value of a key fits in its "key_bits".
+ */
+extern void cuboids_derive(Run *parent, const uint8 *key_bits, const KeySet *keys, Run **children,
+						   int count, size_t memory);
 
 #endif

@@ -2,8 +2,8 @@
  * merge.c
  *	  Merging sorted runs of cells.
  *
- * One block of each run is in memory.  No cell still on disk comes before the least of those
- * blocks' last keys, so all cells up to that key can be rolled up together, by the usual kernel.
+ * A window of each run is in memory.  No cell still on disk comes before the least of those
+ * windows' last keys, so all cells up to that key can be rolled up together, by the usual kernel.
  */
 #include "postgres.h"
 
@@ -12,8 +12,12 @@
 #include "cubing/rollup.h"
 
 #define MIN_FAN_IN 4
-#define MAX_FAN_IN 128
-#define INPUT_BYTES ((size_t) 256 * 1024)
+#define MAX_FAN_IN 256
+#define INPUT_BYTES ((size_t) 128 * 1024)
+
+/* A window is topped up to this many cells, so that each round takes many from every run. */
+#define WINDOW_CELLS 256
+#define WINDOW_STATE_BYTES ((size_t) 32 * 1024)
 
 /* Cells are rolled up once there are this many, or their states are this large. */
 #define READY_CELLS 8192
@@ -21,8 +25,8 @@
 
 typedef struct Input
 {
-	Run *run;
-	CellBuffer *block;
+	Run *run; /* NULL once all of it has been read */
+	CellBuffer *window;
 	int next;
 } Input;
 
@@ -33,8 +37,8 @@ input_that_ends_first(List *inputs)
 
 	foreach_ptr(Input, input, inputs)
 	{
-		const Cells *a = &input->block->cells;
-		const Cells *b = &first->block->cells;
+		const Cells *a = &input->window->cells;
+		const Cells *b = &first->window->cells;
 
 		if (cells_compare(a, a->count - 1, b, b->count - 1, a->key_count) < 0)
 			first = input;
@@ -46,7 +50,7 @@ input_that_ends_first(List *inputs)
 static void
 take_until(Input *input, const Cells *bound, CellBuffer *ready)
 {
-	const Cells *cells = &input->block->cells;
+	const Cells *cells = &input->window->cells;
 	int low = input->next;
 	int high = cells->count;
 
@@ -64,9 +68,33 @@ take_until(Input *input, const Cells *bound, CellBuffer *ready)
 	input->next = low;
 }
 
-/* Reads on where a block is used up, and returns the inputs that have not ended. */
+static bool
+wants_more(const Input *input)
+{
+	return input->run != NULL && input->window->cells.count - input->next < WINDOW_CELLS &&
+		   (input->next == input->window->cells.count ||
+			input->window->states.used < WINDOW_STATE_BYTES);
+}
+
+static void
+top_up(Input *input, CellBuffer *block)
+{
+	if (!wants_more(input))
+		return;
+	buffer_remove_first(input->window, input->next);
+	input->next = 0;
+	while (wants_more(input) && run_read_cells(input->run, NULL, block))
+		buffer_append(input->window, &block->cells, 0, block->cells.count);
+	if (wants_more(input))
+	{
+		run_close(input->run);
+		input->run = NULL;
+	}
+}
+
+/* Returns the inputs that have not ended. */
 static List *
-refill(List *inputs)
+refill(List *inputs, CellBuffer *block)
 {
 	ListCell *cell;
 
@@ -74,13 +102,9 @@ refill(List *inputs)
 	{
 		Input *input = lfirst(cell);
 
-		if (input->next < input->block->cells.count)
-			continue;
-		input->next = 0;
-		if (run_read_cells(input->run, NULL, input->block))
-			continue;
-		run_close(input->run);
-		inputs = foreach_delete_current(inputs, cell);
+		top_up(input, block);
+		if (input->next == input->window->cells.count)
+			inputs = foreach_delete_current(inputs, cell);
 	}
 	return inputs;
 }
@@ -93,6 +117,7 @@ merge_at_once(List *runs, CellSink sink, void *receiver)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	const Run *shape = linitial(runs);
 	CellBuffer *ready = buffer_create(shape->key_count, shape->layout);
+	CellBuffer *block = buffer_create(shape->key_count, shape->layout);
 	Rollup *rollup = rollup_create(shape->key_count, shape->layout);
 	List *inputs = NIL;
 
@@ -100,19 +125,19 @@ merge_at_once(List *runs, CellSink sink, void *receiver)
 	{
 		Input *input = palloc(sizeof(Input));
 
-		*input = (Input){.run = run, .block = buffer_create(run->key_count, run->layout)};
+		*input = (Input){.run = run, .window = buffer_create(run->key_count, run->layout)};
 		run_rewind(run);
 		inputs = lappend(inputs, input);
 	}
-	inputs = refill(inputs);
+	inputs = refill(inputs, block);
 	MemoryContextSwitchTo(caller);
 	while (inputs != NIL)
 	{
-		const Cells *bound = &input_that_ends_first(inputs)->block->cells;
+		const Cells *bound = &input_that_ends_first(inputs)->window->cells;
 
 		foreach_ptr(Input, input, inputs)
 			take_until(input, bound, ready);
-		inputs = refill(inputs);
+		inputs = refill(inputs, block);
 		if (inputs != NIL && ready->cells.count < READY_CELLS &&
 			ready->states.used < READY_STATE_BYTES)
 			continue;
@@ -130,7 +155,7 @@ runs_merge(List *runs, size_t memory, CellSink sink, void *receiver)
 	while (list_length(runs) > fan_in)
 	{
 		const Run *shape = linitial(runs);
-		Run *merged = run_create(shape->key_count, shape->layout);
+		Run *merged = run_create(NULL, shape->key_count, shape->layout);
 		int count = Min(fan_in, list_length(runs) - fan_in + 1);
 		List *some = list_truncate(list_copy(runs), count);
 

@@ -3,58 +3,41 @@
  *	  Sorts any number of cells, and rolls up those whose keys are equal, in bounded memory.
  *
  * Cells that agree in the sorted keys form a stretch.  Stretches that have ended are rolled up a
- * few thousand cells at a time, within the cache.  Only a long stretch gathers in memory: it is
- * rolled up in place for as long as that shrinks it, and spills when it outgrows its allowance.
+ * few thousand cells at a time, within the cache.  A long stretch is sorted in pieces, which are
+ * spilled and then merged.  That is so even where memory would hold it, since a sort that outgrows
+ * the cache costs more than a merge.
  */
 #include "postgres.h"
 
+#include "cubing/combiner.h"
 #include "cubing/merge.h"
 #include "cubing/rollup.h"
 #include "cubing/sorter.h"
 
 #define SEND_CELLS 4096
-#define SHRINK_CELLS 65536
 
-/* Shrinking is worth its cost if it leaves no more than one cell in this many. */
-#define SHRINK_FACTOR 4
+/* The part of the memory that is kept for merging. */
+#define MERGE_PART 2
 
-/* Keeps row numbers within an int. */
-#define MAX_PENDING_CELLS (1 << 29)
+/* Memory allowing, a piece is this long, or as long as keeps the pieces this few. */
+#define PIECE_CELLS (1 << 18)
+#define FEW_PIECES 128
+#define MAX_PIECE_CELLS (1 << 29)
 
 struct Sorter
 {
 	MemoryContext context;
 	int sorted_keys;
-	size_t memory;
+	size_t memory; /* besides the combiner's */
+	int piece_cells;
 	CellSink sink;
 	void *receiver;
 
+	Combiner *combiner;
 	Rollup *rollup;
 	CellBuffer *pending;
-	int64 shrink_at;
 	List *spills; /* Runs of the stretch that the pending cells begin with */
 };
-
-Sorter *
-sorter_create(int key_count, const SlotLayout *layout, int sorted_keys, size_t memory,
-			  CellSink sink, void *receiver)
-{
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "cuboid sorter", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	Sorter *sorter = palloc(sizeof(Sorter));
-
-	*sorter = (Sorter){.context = context,
-					   .sorted_keys = sorted_keys,
-					   .memory = memory,
-					   .sink = sink,
-					   .receiver = receiver,
-					   .rollup = rollup_create(key_count, layout),
-					   .pending = buffer_create(key_count, layout),
-					   .shrink_at = SHRINK_CELLS};
-	MemoryContextSwitchTo(caller);
-	return sorter;
-}
 
 static void
 roll_up_first(Sorter *sorter, int count, CellSink sink, void *receiver)
@@ -68,7 +51,7 @@ static void
 spill_first(Sorter *sorter, int count)
 {
 	const Cells *cells = &sorter->pending->cells;
-	Run *run = run_create(cells->key_count, cells->layout);
+	Run *run = run_create(NULL, cells->key_count, cells->layout);
 
 	roll_up_first(sorter, count, run_add, run);
 	run_rewind(run);
@@ -85,29 +68,8 @@ send_first(Sorter *sorter, int count)
 		return;
 	}
 	spill_first(sorter, count);
-	runs_merge(sorter->spills, sorter->memory / 4, sorter->sink, sorter->receiver);
+	runs_merge(sorter->spills, sorter->memory / MERGE_PART, sorter->sink, sorter->receiver);
 	sorter->spills = NIL;
-}
-
-static void
-append_to_buffer(void *buffer, const Cells *cells)
-{
-	buffer_append(buffer, cells, 0, cells->count);
-}
-
-static void
-shrink(Sorter *sorter)
-{
-	const Cells *cells = &sorter->pending->cells;
-	CellBuffer *shrunk = buffer_create(cells->key_count, cells->layout);
-	int before = cells->count;
-
-	roll_up_first(sorter, before, append_to_buffer, shrunk);
-	append_to_buffer(sorter->pending, &shrunk->cells);
-	buffer_free(shrunk);
-	sorter->shrink_at = cells->count > before / SHRINK_FACTOR
-							? PG_INT64_MAX
-							: Max(SHRINK_CELLS, (int64) cells->count * 2 * SHRINK_FACTOR);
 }
 
 static int
@@ -139,22 +101,47 @@ pending_bytes(const Sorter *sorter)
 }
 
 static void
-make_room(Sorter *sorter)
+add_pending(void *receiver, const Cells *cells)
 {
-	const Cells *cells = &sorter->pending->cells;
-	size_t allowance = sorter->memory / 4 * 3; /* the rest is for merging */
+	Sorter *sorter = receiver;
 
-	if (cells->count < SEND_CELLS && pending_bytes(sorter) < allowance)
+	buffer_append(sorter->pending, cells, 0, cells->count);
+
+	int count = sorter->pending->cells.count;
+	bool is_full = count >= sorter->piece_cells ||
+				   pending_bytes(sorter) >= sorter->memory - sorter->memory / MERGE_PART;
+
+	if (count < SEND_CELLS && !is_full)
 		return;
 
 	int ended = start_of_last_stretch(sorter);
 
 	if (ended > 0)
 		send_first(sorter, ended);
-	else if (pending_bytes(sorter) >= allowance || cells->count >= MAX_PENDING_CELLS)
-		spill_first(sorter, cells->count);
-	else if (cells->count >= sorter->shrink_at && pending_bytes(sorter) < allowance / 2)
-		shrink(sorter);
+	else if (is_full)
+		spill_first(sorter, count);
+}
+
+Sorter *
+sorter_create(const Shape *shape, size_t memory, CellSink sink, void *receiver)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid sorter", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Sorter *sorter = palloc(sizeof(Sorter));
+
+	*sorter = (Sorter){
+		.context = context,
+		.sorted_keys = shape->sorted_keys,
+		.memory = memory / 2,
+		.piece_cells = (int) Max(PIECE_CELLS, Min(MAX_PIECE_CELLS, shape->cell_count / FEW_PIECES)),
+		.sink = sink,
+		.receiver = receiver,
+		.combiner = combiner_create(shape, memory / 2, add_pending, sorter),
+		.rollup = rollup_create(shape->key_count, shape->layout),
+		.pending = buffer_create(shape->key_count, shape->layout)};
+	MemoryContextSwitchTo(caller);
+	return sorter;
 }
 
 void
@@ -163,8 +150,7 @@ sorter_add(void *receiver, const Cells *cells)
 	Sorter *sorter = receiver;
 	MemoryContext caller = MemoryContextSwitchTo(sorter->context);
 
-	append_to_buffer(sorter->pending, cells);
-	make_room(sorter);
+	combiner_add(sorter->combiner, cells);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -173,6 +159,7 @@ sorter_finish(Sorter *sorter)
 {
 	MemoryContext caller = MemoryContextSwitchTo(sorter->context);
 
+	combiner_finish(sorter->combiner);
 	send_first(sorter, sorter->pending->cells.count);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(sorter->context);

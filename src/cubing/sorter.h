@@ -5,16 +5,15 @@
 #ifndef CUBOID_SORTER_H
 #define CUBOID_SORTER_H
 
-#include "storage/run.h"
+#include "cubing/shape.h"
 
 typedef struct Sorter Sorter;
 
 /*
- * The cells will come in order by their first "sorted_keys".  The sink gets the result in order, as
- * soon as it is known, and is called in a memory context that goes with the sorter.
+ * The sink gets the result in order, as soon as it is known, and is called in a memory context that
+ * goes with the sorter.
  */
-extern Sorter *sorter_create(int key_count, const SlotLayout *layout, int sorted_keys,
-							 size_t memory, CellSink sink, void *receiver);
+extern Sorter *sorter_create(const Shape *shape, size_t memory, CellSink sink, void *receiver);
 
 /* A CellSink. */
 extern void sorter_add(void *sorter, const Cells *cells);

@@ -47,8 +47,8 @@ value_run_create(const ValueTable *values)
 	uint32 *numbers = value_table_sorted(values);
 
 	run->count = value_table_count(values);
-	run->values = spool_create();
-	run->answers = spool_create();
+	run->values = spool_create(NULL);
+	run->answers = spool_create(NULL);
 	for (uint32 i = 0; i < run->count; i++)
 		spool_write(run->values, value_table_get(values, numbers[i]));
 	spool_write(run->answers, bytes_of(numbers, run->count * sizeof(uint32)));

@@ -46,7 +46,7 @@ spool_of(Orphans *orphans)
 	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(orphans));
 
 	if (orphans->spool == NULL)
-		orphans->spool = spool_create();
+		orphans->spool = spool_create(NULL);
 	MemoryContextSwitchTo(caller);
 	return orphans->spool;
 }

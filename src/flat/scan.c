@@ -123,7 +123,7 @@ end_batch(FlatScan *scan)
 	const Cells *cells = &scan->batch->cells;
 
 	if (scan->slice == NULL)
-		scan->slice = run_create(cells->key_count, cells->layout);
+		scan->slice = run_create(NULL, cells->key_count, cells->layout);
 	run_add(scan->slice, cells);
 	scan->flat->rows += cells->count;
 	buffer_remove_first(scan->batch, cells->count);

@@ -8,6 +8,12 @@
 
 #include "measure/slot.h"
 
+static inline uint64
+word_at(const uint64 *words, const uint32 *rows, int i)
+{
+	return rows == NULL ? words[i] : words[rows[i]];
+}
+
 static size_t
 accumulate_states(const Measure *measure, uint64 *totals, const uint32 *groups, const uint64 *words,
 				  const uint32 *rows, int count)
@@ -16,10 +22,10 @@ accumulate_states(const Measure *measure, uint64 *totals, const uint32 *groups, 
 
 	for (int i = 0; i < count; i++)
 	{
-		if (words[rows[i]] == 0)
+		if (word_at(words, rows, i) == 0)
 			continue;
 
-		Bytes state = word_to_state(words[rows[i]]);
+		Bytes state = word_to_state(word_at(words, rows, i));
 		uint64 *total = &totals[groups[i]];
 
 		CHECK_FOR_INTERRUPTS();
@@ -37,16 +43,16 @@ slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals, const uint32
 	{
 		case SLOT_ADD:
 			for (int i = 0; i < count; i++)
-				totals[groups[i]] += words[rows[i]];
+				totals[groups[i]] += word_at(words, rows, i);
 			break;
 		case SLOT_ADD_FLOAT:
 			for (int i = 0; i < count; i++)
 				totals[groups[i]] = word_from_float(word_to_float(totals[groups[i]]) +
-													word_to_float(words[rows[i]]));
+													word_to_float(word_at(words, rows, i)));
 			break;
 		case SLOT_MAX:
 			for (int i = 0; i < count; i++)
-				totals[groups[i]] = Max(totals[groups[i]], words[rows[i]]);
+				totals[groups[i]] = Max(totals[groups[i]], word_at(words, rows, i));
 			break;
 		case SLOT_STATE:
 			return accumulate_states(layout->owners[slot], totals, groups, words, rows, count);

@@ -54,8 +54,8 @@ word_to_state(uint64 word)
 }
 
 /*
- * Rolls words[rows[i]] into totals[groups[i]].  The totals of a state slot point to accumulators;
- * the result is then the bytes of state taken in, which bounds their growth.
+ * Rolls words[rows[i]] into totals[groups[i]]; with no rows, words[i].  The totals of a state slot
+ * point to accumulators; the result is then the bytes of state taken in, which bounds their growth.
  */
 extern size_t slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals,
 							  const uint32 *groups, const uint64 *words, const uint32 *rows,

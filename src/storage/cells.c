@@ -103,6 +103,18 @@ buffer_append(CellBuffer *buffer, const Cells *cells, int first, int count)
 	own->count += count;
 }
 
+void
+buffer_extend(CellBuffer *buffer, int count)
+{
+	Cells *cells = &buffer->cells;
+
+	buffer_reserve(buffer, count);
+	for (int slot = 0; slot < cells->layout->count; slot++)
+		if (cells->words[slot] != NULL)
+			memset(cells->words[slot] + cells->count, 0, (count - cells->count) * sizeof(uint64));
+	cells->count = count;
+}
+
 int
 buffer_add_words(CellBuffer *buffer, const uint64 *words)
 {

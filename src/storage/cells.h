@@ -38,6 +38,9 @@ extern uint64 *buffer_words(CellBuffer *buffer, int slot);
 
 extern void buffer_append(CellBuffer *buffer, const Cells *cells, int first, int count);
 
+/* Adds cells whose words are 0 until there are that many, and leaves their keys to the caller. */
+extern void buffer_extend(CellBuffer *buffer, int count);
+
 /* Adds a cell and leaves its keys to the caller.  Its states must be in the buffer's arena. */
 extern int buffer_add_words(CellBuffer *buffer, const uint64 *words);
 extern void buffer_remove_first(CellBuffer *buffer, int count);

@@ -18,20 +18,21 @@ write_block(void *receiver, Bytes payload, Bytes states)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(run));
 
-		run->states = spool_create();
+		run->states = spool_create(run->files);
 		MemoryContextSwitchTo(caller);
 	}
 	spool_write(run->states, states);
 }
 
 Run *
-run_create(int key_count, const SlotLayout *layout)
+run_create(FileSet *files, int key_count, const SlotLayout *layout)
 {
 	Run *run = palloc0(sizeof(Run));
 
+	run->files = files;
 	run->key_count = key_count;
 	run->layout = layout;
-	run->payloads = spool_create();
+	run->payloads = spool_create(run->files);
 	run->writer = block_writer_create(key_count, layout, 0, write_block, run);
 	run->block = block_create(key_count, layout);
 	return run;
@@ -94,4 +95,39 @@ run_close(Run *run)
 		spool_close(run->states);
 	pfree(run->block);
 	pfree(run);
+}
+
+ParkedRun
+run_park(Run *run)
+{
+	block_writer_finish(run->writer);
+
+	ParkedRun parked = {run->key_count, run->cell_count, spool_park(run->payloads),
+						spool_park(run->states)};
+
+	pfree(run->block);
+	pfree(run);
+	return parked;
+}
+
+Run *
+run_open(FileSet *files, ParkedRun parked, const SlotLayout *layout)
+{
+	Run *run = palloc(sizeof(Run));
+
+	*run = (Run){.files = files,
+				 .key_count = parked.key_count,
+				 .layout = layout,
+				 .cell_count = parked.cell_count,
+				 .payloads = spool_open(files, parked.payloads),
+				 .states = spool_open(files, parked.states),
+				 .block = block_create(parked.key_count, layout)};
+	return run;
+}
+
+void
+run_discard(FileSet *files, ParkedRun parked)
+{
+	spool_discard(files, parked.payloads);
+	spool_discard(files, parked.states);
 }

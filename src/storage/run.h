@@ -10,6 +10,7 @@
 
 typedef struct Run
 {
+	FileSet *files; /* NULL for one that cannot be parked */
 	int key_count;
 	const SlotLayout *layout;
 	int64 cell_count;
@@ -19,7 +20,16 @@ typedef struct Run
 	CellBlock *block;	 /* the one last read */
 } Run;
 
-extern Run *run_create(int key_count, const SlotLayout *layout);
+/* A run that any process of the job can open. */
+typedef struct ParkedRun
+{
+	int key_count;
+	int64 cell_count;
+	ParkedSpool payloads;
+	ParkedSpool states;
+} ParkedRun;
+
+extern Run *run_create(FileSet *files, int key_count, const SlotLayout *layout);
 
 /* A CellSink. */
 extern void run_add(void *run, const Cells *cells);
@@ -33,5 +43,10 @@ extern bool run_read_block(Run *run, Bytes *payload, Bytes *states);
 extern bool run_read_cells(Run *run, const int *keys, CellBuffer *buffer);
 
 extern void run_close(Run *run);
+
+/* Parking ends the writing, and closes it. */
+extern ParkedRun run_park(Run *run);
+extern Run *run_open(FileSet *files, ParkedRun parked, const SlotLayout *layout);
+extern void run_discard(FileSet *files, ParkedRun parked);
 
 #endif
