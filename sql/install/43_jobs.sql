@@ -29,3 +29,13 @@ CREATE TABLE cuboid.step_catalog (
 );
 COMMENT ON TABLE cuboid.step_catalog IS 'the steps of those jobs; see the view cuboid.job_steps';
 SELECT pg_catalog.pg_extension_config_dump('cuboid.step_catalog', '');
+
+CREATE TABLE cuboid.demand_catalog (
+	cube_id bigint,
+	cuboid bigint,
+	format bigint NOT NULL,
+	weight double precision NOT NULL,
+	PRIMARY KEY (cube_id, cuboid)
+);
+COMMENT ON TABLE cuboid.demand_catalog IS 'the dimension sets that cube_optimize last planned for';
+SELECT pg_catalog.pg_extension_config_dump('cuboid.demand_catalog', '');

@@ -14,6 +14,8 @@
 #include "utils/timestamp.h"
 #include "utils/tuplestore.h"
 
+#include "advice/optimize.h"
+#include "api/values.h"
 #include "base/compat.h"
 #include "base/role.h"
 #include "build/maintain.h"
@@ -24,6 +26,7 @@
 PG_FUNCTION_INFO_V1(cuboid_cube_build);
 PG_FUNCTION_INFO_V1(cuboid_cube_merge);
 PG_FUNCTION_INFO_V1(cuboid_cube_purge);
+PG_FUNCTION_INFO_V1(cuboid_cube_optimize);
 PG_FUNCTION_INFO_V1(cuboid_cube_maintain);
 PG_FUNCTION_INFO_V1(cuboid_cube_verify);
 PG_FUNCTION_INFO_V1(cuboid_running_jobs);
@@ -43,21 +46,12 @@ require_writable(const char *command)
 	PreventCommandIfParallelMode(command);
 }
 
-static char *
-name_argument(FunctionCallInfo fcinfo)
-{
-	if (PG_ARGISNULL(ARGUMENT_NAME))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("cube name must not be null"));
-	return text_to_cstring(PG_GETARG_TEXT_PP(ARGUMENT_NAME));
-}
-
 static const Cube *
 cube_argument(FunctionCallInfo fcinfo, const char *command)
 {
 	require_writable(command);
 
-	char *name = name_argument(fcinfo);
+	char *name = cube_name_argument(fcinfo);
 	const Cube *cube = NULL;
 
 	/* While we wait, it may be dropped, replaced or given away. */
@@ -142,6 +136,20 @@ cuboid_cube_purge(PG_FUNCTION_ARGS)
 	return job_result(fcinfo, cube_purge_range(cube, range_arguments(fcinfo, cube)));
 }
 
+PGDLLEXPORT Datum
+cuboid_cube_optimize(PG_FUNCTION_ARGS)
+{
+	const Cube *cube = cube_argument(fcinfo, "cube_optimize()");
+
+	cube_require_model(cube);
+
+	RoleSwitch caller = role_become(cube->owner);
+	int64 job = cube_optimize(cube);
+
+	role_restore(caller);
+	return job_result(fcinfo, job);
+}
+
 /* A cube that fails does not keep the others waiting for their turn. */
 static void
 maintain_own_cubes(void)
@@ -188,7 +196,8 @@ cuboid_cube_maintain(PG_FUNCTION_ARGS)
 		maintain_own_cubes();
 	else
 	{
-		ErrorData *error = cube_maintain_in_steps(cube_require_owned(name_argument(fcinfo))->id);
+		ErrorData *error =
+			cube_maintain_in_steps(cube_require_owned(cube_name_argument(fcinfo))->id);
 
 		if (error != NULL)
 			ReThrowError(error);
@@ -201,7 +210,7 @@ PGDLLEXPORT Datum
 cuboid_cube_verify(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-	const Cube *cube = cube_require_owned(name_argument(fcinfo));
+	const Cube *cube = cube_require_owned(cube_name_argument(fcinfo));
 
 	cube_require_model(cube);
 	InitMaterializedSRF(fcinfo, 0);

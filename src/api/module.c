@@ -9,6 +9,7 @@
 
 #include "rewrite/planning.h"
 #include "scan/node.h"
+#include "workload/workload.h"
 
 PG_MODULE_MAGIC;
 
@@ -20,5 +21,6 @@ _PG_init(void)
 {
 	cuboid_scan_register();
 	planning_install();
+	workload_install();
 	MarkGUCPrefixReserved("cuboid");
 }

@@ -17,6 +17,7 @@
 #include "utils/builtins.h"
 #include "utils/snapmgr.h"
 
+#include "api/values.h"
 #include "base/compat.h"
 #include "query/expr.h"
 #include "rewrite/planning.h"
@@ -62,18 +63,6 @@ analyze_query(char *text)
 	return linitial(queries);
 }
 
-static Datum
-dimension_names(const Model *model, CuboidId cuboid)
-{
-	ArrayBuildState *names = initArrayResult(TEXTOID, CurrentMemoryContext, false);
-
-	for (int i = 0; i < model->dimension_count; i++)
-		if (cuboid & dimension_bit(i, model->dimension_count))
-			accumArrayResult(names, CStringGetTextDatum(model->attributes[i].name), false, TEXTOID,
-							 CurrentMemoryContext);
-	return makeArrayResult(names, CurrentMemoryContext);
-}
-
 PGDLLEXPORT Datum
 cuboid_cube_explain(PG_FUNCTION_ARGS)
 {
@@ -97,7 +86,7 @@ cuboid_cube_explain(PG_FUNCTION_ARGS)
 			(Datum[]){CStringGetTextDatum(verdict->cube->name), BoolGetDatum(used),
 					  UInt64GetDatum(verdict->cuboid), used ? 0 : CStringGetTextDatum(reason),
 					  hint == NULL ? 0 : CStringGetTextDatum(hint),
-					  used ? dimension_names(verdict->cube->model, verdict->cuboid) : 0},
+					  used ? cuboid_dimension_array(verdict->cube->model, verdict->cuboid) : 0},
 			(bool[]){false, false, !used, used, hint == NULL, !used});
 	}
 	return (Datum) 0;

@@ -182,7 +182,7 @@ job_finish(Job *job)
 void
 jobs_forget(int64 cube_id)
 {
-	static const char *const names[] = {"job_catalog", "step_catalog"};
+	static const char *const names[] = {"job_catalog", "step_catalog", "demand_catalog"};
 
 	for (size_t i = 0; i < lengthof(names); i++)
 	{
@@ -194,16 +194,18 @@ jobs_forget(int64 cube_id)
 }
 
 static char *
-progress_in_words(const Progress *progress)
+progress_in_words(const JobLog *log)
 {
-	if (progress->phase == PHASE_CUBOIDS && progress->cuboids_total > 0)
-		return psprintf("layer %d, %d of %d cuboids", (int) progress->layer,
-						(int) progress->cuboids_done, (int) progress->cuboids_total);
-	if (progress->phase == PHASE_FLAT_TABLE && progress->rows_total > progress->rows_done)
-		return psprintf("read %lld of about %lld rows", (long long) progress->rows_done,
+	const Progress *progress = &log->progress;
+	const char *step = log->step != NULL ? log->step->name : phase_name((Phase) progress->phase);
+
+	if (progress->rows_done < progress->rows_total)
+		return psprintf("%s, %lld of about %lld rows", step, (long long) progress->rows_done,
 						(long long) progress->rows_total);
-	return psprintf("%s, %lld rows", phase_name((Phase) progress->phase),
-					(long long) progress->rows_done);
+	if (progress->cuboids_done < progress->cuboids_total)
+		return psprintf("%s, %d of %d cuboids", step, (int) progress->cuboids_done,
+						(int) progress->cuboids_total);
+	return pstrdup(step);
 }
 
 static void
@@ -218,8 +220,7 @@ report(Job *job)
 	log->last_notice = now;
 	ereport(NOTICE,
 			errmsg("%s of cube \"%s\" after %d s: %s", log->kind, job->cube->name,
-				   (int) ((now - log->progress.started) / USECS_PER_SEC),
-				   progress_in_words(&log->progress)),
+				   (int) ((now - log->progress.started) / USECS_PER_SEC), progress_in_words(log)),
 			errhidecontext(true));
 }
 
@@ -255,6 +256,7 @@ job_step_end(Job *job, int64 rows, const char *detail)
 {
 	JobLog *log = job->log;
 
+	log->progress.rows_total = log->progress.rows_done;
 	log->step->rows += rows;
 	log->step->microseconds += GetCurrentTimestamp() - log->step_started;
 	if (detail != NULL)

@@ -8,6 +8,7 @@
 
 #include "base/compat.h"
 #include "build/crew.h"
+#include "build/demands.h"
 #include "build/plan.h"
 #include "build/sample.h"
 
@@ -17,21 +18,25 @@
 typedef struct PlanTask
 {
 	SampleSource source;
+	int demand_count;
+	Demand demands[MAX_OBSERVED_DEMANDS];
 	ParkedSpool cuboids; /* the result, as one record */
 } PlanTask;
 
 static CuboidId *
-choose(const Workbench *bench, SampleSource *source, int *count)
+choose(const Workbench *bench, PlanTask *task, int *count)
 {
-	const CuboidPolicy *policy = bench->model->options.policy;
+	CuboidPolicy policy = *bench->model->options.policy;
 
+	policy.observed = task->demands;
+	policy.observed_count = task->demand_count;
 	*count = 1;
 	if (bench->model->dimension_count == 0)
 		return palloc0(sizeof(CuboidId));
-	if (isinf(policy->budget))
-		return choose_cuboids(policy, NULL, count);
-	return choose_cuboids(policy, estimator_create(sample_draw(bench->model, bench->files, source)),
-						  count);
+	if (isinf(policy.budget))
+		return choose_cuboids(&policy, NULL, count);
+	return choose_cuboids(
+		&policy, estimator_create(sample_draw(bench->model, bench->files, &task->source)), count);
 }
 
 static void
@@ -39,7 +44,7 @@ plan_segment(const Workbench *bench, void *argument)
 {
 	PlanTask *task = argument;
 	int count;
-	const CuboidId *cuboids = choose(bench, &task->source, &count);
+	const CuboidId *cuboids = choose(bench, task, &count);
 
 	task->cuboids = park_record(bench->files, bytes_of(cuboids, count * sizeof(CuboidId)));
 }
@@ -77,8 +82,11 @@ plan_cuboids(Job *job, FileSet *files, List *segments, const ParkedRun *bases)
 	{
 		const Segment *segment = list_nth(segments, i);
 
-		if (segment->rows > 0)
-			tasks[count++].source = sample_source(job->cube->model, segment, bases[i]);
+		if (segment->rows == 0)
+			continue;
+		tasks[count].source = sample_source(job->cube->model, segment, bases[i]);
+		tasks[count].demand_count = demands_read(job->cube, job->snapshot, tasks[count].demands);
+		count++;
 		sampled_rows += Min(segment->rows, ESTIMATE_SAMPLE_ROWS);
 	}
 	crew_finish(crew_start(job, files, &planning, tasks, count,

@@ -16,15 +16,15 @@
 typedef struct Recount
 {
 	const Model *model;
-	const Segment *segment;
+	Coder coder;
 	CellSink sink;
 	void *receiver;
 
 	List *joins;
 	int *attribute_columns;
 	int *measure_columns;
-	Dictionary *dictionaries;
 
+	int64 rows;
 	CellBuffer *batch;
 	uint64 *words; /* of one row */
 } Recount;
@@ -32,17 +32,14 @@ typedef struct Recount
 static uint32
 code_of(Recount *recount, int attribute, const Datum *values, const bool *nulls)
 {
-	Dictionary *dictionary = &recount->dictionaries[attribute];
+	const Codec *codec = &recount->model->attributes[attribute].codec;
 	int column = recount->attribute_columns[attribute];
 	uint64 scratch;
 
 	if (nulls[column])
 		return NULL_CODE;
-
-	uint32 code =
-		dictionary_find(dictionary, codec_encode(&dictionary->codec, values[column], &scratch));
-
-	return code != NULL_CODE ? code : UNKNOWN_CODE;
+	return recount->coder.code(recount->coder.argument, attribute,
+							   codec_encode(codec, values[column], &scratch));
 }
 
 static void
@@ -65,6 +62,7 @@ start_measures(Recount *recount, const Datum *values, const bool *nulls)
 static void
 send_batch(Recount *recount)
 {
+	recount->rows += recount->batch->cells.count;
 	recount->sink(recount->receiver, &recount->batch->cells);
 	buffer_remove_first(recount->batch, recount->batch->cells.count);
 }
@@ -85,10 +83,46 @@ add_row(void *receiver, const Datum *values, const bool *nulls)
 			keys[UNMATCHED_KEY][cell] |= source_bit(join->source);
 	for (int i = 0; i < recount->model->dimension_count; i++)
 		keys[UNMATCHED_KEY + 1 + i][cell] =
-			code_of(recount, (int) recount->segment->key_order[i], values, nulls);
+			code_of(recount, (int) recount->coder.key_order[i], values, nulls);
 	if (cell + 1 == BATCH_CELLS || recount->batch->states.used > BATCH_CELLS * BLCKSZ)
 		send_batch(recount);
 	return true;
+}
+
+int64
+recount(const Model *model, SourceQuery *query, Snapshot snapshot, Coder coder, CellSink sink,
+		void *receiver)
+{
+	List *attributes = NIL;
+	List *inputs = NIL;
+
+	for (int i = 0; i < model->attribute_count; i++)
+		attributes = lappend(attributes, model->attributes[i].expression);
+	foreach_ptr(Measure, measure, model->measures)
+		inputs = lappend(inputs, measure->input);
+
+	Recount state = {.model = model,
+					 .coder = coder,
+					 .sink = sink,
+					 .receiver = receiver,
+					 .batch = buffer_create(model->dimension_count + 1, &model->layout),
+					 .words = palloc(model->layout.count * sizeof(uint64))};
+
+	state.joins = join_columns(query, model, every_source(model) & ~source_bit(FACT_SOURCE));
+	state.attribute_columns = source_query_columns(query, attributes);
+	state.measure_columns = source_query_columns(query, inputs);
+	source_query_run(query, snapshot, add_row, &state);
+	if (state.batch->cells.count > 0)
+		send_batch(&state);
+	return state.rows;
+}
+
+static uint32
+find_in_dictionary(void *dictionaries, int attribute, Bytes value)
+{
+	uint32 code = dictionary_find((Dictionary *) dictionaries + attribute, value);
+
+	return code != NULL_CODE ? code : UNKNOWN_CODE;
 }
 
 void
@@ -96,28 +130,10 @@ recount_segment(const Cube *cube, const Segment *segment, Snapshot snapshot, Cel
 				void *receiver)
 {
 	const Model *model = cube->model;
-	SourceQuery *query = flat_query(model, every_source(model), &segment->range, 1);
-	Recount recount = {
-		.model = model,
-		.segment = segment,
-		.sink = sink,
-		.receiver = receiver,
-		.joins = join_columns(query, model, every_source(model) & ~source_bit(FACT_SOURCE)),
-		.attribute_columns = palloc(model->attribute_count * sizeof(int)),
-		.dictionaries = palloc(model->attribute_count * sizeof(Dictionary)),
-		.batch = buffer_create(model->dimension_count + 1, &model->layout),
-		.words = palloc(model->layout.count * sizeof(uint64))};
-	List *inputs = NIL;
+	Dictionary *dictionaries = palloc(model->attribute_count * sizeof(Dictionary));
 
 	for (int i = 0; i < model->attribute_count; i++)
-	{
-		recount.attribute_columns[i] = source_query_column(query, model->attributes[i].expression);
-		recount.dictionaries[i] =
-			segment_dictionary(cube, segment->rows > 0 ? segment : NULL, i, snapshot);
-	}
-	foreach_ptr(Measure, measure, model->measures)
-		inputs = lappend(inputs, measure->input);
-	recount.measure_columns = source_query_columns(query, inputs);
-	source_query_run(query, snapshot, add_row, &recount);
-	send_batch(&recount);
+		dictionaries[i] = segment_dictionary(cube, segment->rows > 0 ? segment : NULL, i, snapshot);
+	recount(model, flat_query(model, every_source(model), &segment->range, 1), snapshot,
+			(Coder){find_in_dictionary, dictionaries, segment->key_order}, sink, receiver);
 }

@@ -11,9 +11,12 @@
 #include "build/tidy.h"
 
 /* The marks are left in place, and count against the merged segment as against its parts. */
-static void
-inherit_staleness(Segment *merged, const Inventory *inventory, List *parts)
+static Segment *
+merged_segment(Job *job, const Inventory *inventory, List *parts)
 {
+	Segment *merged = segments_merge(job, parts);
+
+	merged->is_gap = false;
 	merged->fingerprints = sources_fingerprints(inventory->sources, merged->range);
 	merged->written = 0;
 	for (int i = 0; i < list_length(inventory->segments); i++)
@@ -27,6 +30,7 @@ inherit_staleness(Segment *merged, const Inventory *inventory, List *parts)
 			if (inventory->staleness[i].altered & source_bit(source))
 				merged->fingerprints[source] = 0;
 	}
+	return merged;
 }
 
 /* Releases the inventory. */
@@ -38,11 +42,8 @@ merge_parts(Inventory *inventory, List *parts)
 	if (list_length(parts) > 1)
 	{
 		Job *job = job_start(inventory->cube, "merge", inventory->snapshot);
-		Segment *merged = segments_merge(job, parts);
 
-		merged->is_gap = false;
-		inherit_staleness(merged, inventory, parts);
-		inventory_publish(inventory, job, parts, list_make1(merged));
+		inventory_publish(inventory, job, parts, list_make1(merged_segment(job, inventory, parts)));
 		id = job_finish(job);
 	}
 	inventory_release(inventory);
@@ -130,6 +131,30 @@ cube_auto_merge(const Cube *cube, bool allow_default)
 	Inventory *inventory = inventory_take(cube);
 
 	return merge_parts(inventory, merge_candidates(inventory));
+}
+
+int64
+cube_plan_again(const Cube *cube)
+{
+	Inventory *inventory = inventory_take(cube);
+	List *old = NIL;
+	List *new = NIL;
+	int64 id = 0;
+
+	foreach_ptr(Segment, segment, inventory->segments)
+		if (segment->rows > 0 && segment->format == cube->model->format)
+			old = lappend(old, segment);
+	if (old != NIL)
+	{
+		Job *job = job_start(cube, "optimize", inventory->snapshot);
+
+		foreach_ptr(Segment, segment, old)
+			new = lappend(new, merged_segment(job, inventory, list_make1(segment)));
+		inventory_publish(inventory, job, old, new);
+		id = job_finish(job);
+	}
+	inventory_release(inventory);
+	return id;
 }
 
 int64

@@ -16,6 +16,9 @@ extern int64 cube_purge_range(const Cube *cube, Range range);
 /* Makes at most one merge: by "auto_merge", or else, if allowed, by the default rule. */
 extern int64 cube_auto_merge(const Cube *cube, bool allow_default);
 
+/* Cubes each segment again from its base cuboid, by the present options and demands. */
+extern int64 cube_plan_again(const Cube *cube);
+
 /* Applies "retention". */
 extern int64 cube_expire(const Cube *cube);
 

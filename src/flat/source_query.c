@@ -128,6 +128,19 @@ source_query_require(SourceQuery *query, const Expr *condition)
 	from->quals = make_and_qual(from->quals, translate((Node *) condition, query));
 }
 
+void
+source_query_sample(SourceQuery *query, double share)
+{
+	TableSampleClause *sample = makeNode(TableSampleClause);
+
+	sample->tsmhandler = F_BERNOULLI;
+	sample->args = list_make1(makeConst(FLOAT4OID, -1, InvalidOid, sizeof(float4),
+										Float4GetDatum((float4) (100 * share)), false, true));
+	sample->repeatable = (Expr *) makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
+											Float8GetDatum(0), false, true);
+	linitial_node(RangeTblEntry, query->query->rtable)->tablesample = sample;
+}
+
 int
 source_query_column(SourceQuery *query, const Expr *expression)
 {

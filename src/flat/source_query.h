@@ -21,6 +21,9 @@ typedef bool (*RowSink)(void *receiver, const Datum *values, const bool *nulls);
 extern SourceQuery *source_query_create(const Model *model, SourceSet sources);
 extern void source_query_require(SourceQuery *query, const Expr *condition);
 
+/* Reads only that share of the first source, which must be a table; the same rows each time. */
+extern void source_query_sample(SourceQuery *query, double share);
+
 /* These return positions among the values of a row. */
 extern int source_query_column(SourceQuery *query, const Expr *expression);
 extern int *source_query_columns(SourceQuery *query, List *expressions);

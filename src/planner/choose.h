@@ -5,8 +5,7 @@
 #ifndef CUBOID_CHOOSE_H
 #define CUBOID_CHOOSE_H
 
-#include "lattice/rules.h"
-#include "planner/estimate.h"
+#include "planner/demand.h"
 
 /* What the definition asks for. */
 typedef struct CuboidPolicy
@@ -18,6 +17,10 @@ typedef struct CuboidPolicy
 	CuboidId *always;
 	int never_count;
 	CuboidId *never;
+
+	/* From the workload. */
+	int observed_count;
+	const Demand *observed;
 } CuboidPolicy;
 
 /* Reads the options of these names, any of which may be NULL. */

@@ -1,6 +1,6 @@
 /*
  * demand.c
- *	  The queries that a cube should expect when nothing is known of its use.
+ *	  The queries that a cube should expect: those observed, and a guess at the others.
  *
  * A dashboard groups and filters by a handful of dimensions, and favours those with few values.
  * Each aggregation group gets an equal share of the queries.  Where a group has too many sets of
@@ -22,6 +22,9 @@ static const double width_shares[] = {0.08, 0.20, 0.32, 0.26, 0.14};
 
 /* Beyond about so many values, a dimension is asked for less and less. */
 #define POPULAR_VALUES 300.0
+
+/* Against 1 for the queries that nobody has run yet. */
+#define OBSERVED_WEIGHT 4
 
 typedef struct Forecast
 {
@@ -133,9 +136,8 @@ compare_demands(const void *left, const void *right)
 	return (a->cuboid > b->cuboid) - (a->cuboid < b->cuboid);
 }
 
-/* Leaves them by ascending id. */
-static int
-merge_repeats(Demand *demands, int count)
+int
+demands_merge(Demand *demands, int count)
 {
 	int kept = 0;
 
@@ -165,22 +167,39 @@ drop_base(Demand *demands, int count, CuboidId base)
 	return count;
 }
 
+/* The forecast so far weighs 1 in all. */
+static void
+add_observed(Forecast *forecast, const Demand *observed, int observed_count)
+{
+	double total = 0;
+
+	for (const Demand *demand = observed; demand < observed + observed_count; demand++)
+		total += demand->weight;
+	for (const Demand *demand = observed; demand < observed + observed_count; demand++)
+		forecast->demands[forecast->count++] =
+			(Demand){natural_cuboid(forecast->rules, forecast->estimator, demand->cuboid),
+					 OBSERVED_WEIGHT * demand->weight / total};
+}
+
 Demand *
-expected_demands(const LatticeRules *rules, const Estimator *estimator, int *count)
+expected_demands(const LatticeRules *rules, const Estimator *estimator, const Demand *observed,
+				 int observed_count, int *count)
 {
 	int groups = rules_group_count(rules);
 	Forecast forecast = {
 		.rules = rules, .estimator = estimator, .quota = Max(SETS_PER_WIDTH / groups, 1)};
 
 	pg_prng_seed(&forecast.random, 0);
-	forecast.demands = palloc(sizeof(Demand) * lengthof(width_shares) * groups * forecast.quota);
+	forecast.demands = palloc(sizeof(Demand) *
+							  (lengthof(width_shares) * groups * forecast.quota + observed_count));
 	for (int group = 0; group < groups; group++)
 	{
 		enter_group(&forecast, rules_group_includes(rules, group));
 		for (int i = 0; i < (int) lengthof(width_shares); i++)
 			add_width(&forecast, i + 1, width_shares[i] / groups);
 	}
-	*count = drop_base(forecast.demands, merge_repeats(forecast.demands, forecast.count),
+	add_observed(&forecast, observed, observed_count);
+	*count = drop_base(forecast.demands, demands_merge(forecast.demands, forecast.count),
 					   base_cuboid(estimator_dimension_count(estimator)));
 	return forecast.demands;
 }

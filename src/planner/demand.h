@@ -1,6 +1,6 @@
 /*
  * demand.h
- *	  The queries that a cube should expect when nothing is known of its use.
+ *	  The queries that a cube should expect.
  */
 #ifndef CUBOID_DEMAND_H
 #define CUBOID_DEMAND_H
@@ -18,7 +18,14 @@ typedef struct Demand
 extern CuboidId natural_cuboid(const LatticeRules *rules, const Estimator *estimator,
 							   CuboidId wanted);
 
-/* A few thousand different demands at most, always the same for the same arguments. */
-extern Demand *expected_demands(const LatticeRules *rules, const Estimator *estimator, int *count);
+/*
+ * A few thousand different demands at most, always the same for the same arguments.  The
+ * observed ones have weights of any scale, and get most of the weight.
+ */
+extern Demand *expected_demands(const LatticeRules *rules, const Estimator *estimator,
+								const Demand *observed, int observed_count, int *count);
+
+/* Adds up those of the same cuboid, leaves them by ascending id, and returns how many remain. */
+extern int demands_merge(Demand *demands, int count);
 
 #endif

@@ -83,7 +83,7 @@ CuboidPolicy *
 policy_parse(JsonbValue *groups, JsonbValue *budget, JsonbValue *always, JsonbValue *never,
 			 const char *const *dimensions, int count)
 {
-	CuboidPolicy *policy = palloc(sizeof(CuboidPolicy));
+	CuboidPolicy *policy = palloc0(sizeof(CuboidPolicy));
 
 	policy->rules = rules_parse(groups, dimensions, count);
 	policy->budget_given = budget != NULL;

@@ -28,6 +28,14 @@ typedef struct ColumnUse
 } ColumnUse;
 
 bool
+is_grouping_level(const Query *query)
+{
+	return query->commandType == CMD_SELECT &&
+		   (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+			(query->distinctClause != NIL && !query->hasWindowFuncs && query->havingQual == NULL));
+}
+
+bool
 is_simple_query(const Query *query)
 {
 	return query->commandType == CMD_SELECT && query->setOperations == NULL && !query->hasAggs &&

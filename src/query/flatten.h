@@ -7,6 +7,9 @@
 
 #include "query/join_list.h"
 
+/* Whether it has aggregates, GROUP BY or DISTINCT, and so does not need single rows. */
+extern bool is_grouping_level(const Query *query);
+
 /* Whether it only joins, filters and projects. */
 extern bool is_simple_query(const Query *query);
 

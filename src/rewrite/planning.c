@@ -27,6 +27,7 @@
 #include "rewrite/attempt.h"
 #include "rewrite/offer.h"
 #include "rewrite/planning.h"
+#include "workload/workload.h"
 
 /* Followed by the offer's number.  A trigger's transition table has a relid, and ours has none. */
 #define SCAN_NAME "cuboid scan "
@@ -54,14 +55,6 @@ static set_rel_pathlist_hook_type next_path_hook;
 
 /* The statement whose offers the planner may meet. */
 static Planning *current;
-
-static bool
-is_grouping_level(const Query *query)
-{
-	return query->commandType == CMD_SELECT &&
-		   (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
-			(query->distinctClause != NIL && !query->hasWindowFuncs && query->havingQual == NULL));
-}
 
 /* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
 static List *
@@ -284,13 +277,34 @@ may_use_cubes(Query *query)
 	return false;
 }
 
+/* Hits are recorded by the scan, each time that it runs. */
+static void
+record_misses(List *verdicts)
+{
+	foreach_ptr(Verdict, verdict, verdicts)
+	{
+		const char *reason;
+		const char *hint;
+
+		if (verdict->miss.kind == MISS_NONE)
+			continue;
+		miss_describe(&verdict->miss, verdict->cube, &reason, &hint);
+		workload_record_miss(verdict->cube, reason);
+	}
+}
+
 static PlannedStmt *
 plan_query(Query *query, const char *text, int options, ParamListInfo parameters)
 {
 	Planning planning = {text, options, parameters};
 
-	return rewrite_setting && may_use_cubes(query) ? plan_statement(&planning, query)
-												   : plan_as_is(&planning, query);
+	if (!rewrite_setting || !may_use_cubes(query))
+		return plan_as_is(&planning, query);
+
+	PlannedStmt *plan = plan_statement(&planning, query);
+
+	record_misses(planning.verdicts);
+	return plan;
 }
 
 PlannedStmt *

@@ -20,6 +20,7 @@
 #include "scan/live.h"
 #include "scan/node.h"
 #include "scan/stored.h"
+#include "workload/workload.h"
 
 typedef enum Stage
 {
@@ -132,13 +133,22 @@ execute_scan(CustomScanState *node)
 static void
 end_scan(CustomScanState *node)
 {
+	const ScanContext *scan = &((CuboidScanState *) node)->scan;
+	const Model *model = scan->cube->model;
+
 	end_stage((CuboidScanState *) node);
+
+	/* Neither a plain EXPLAIN nor a look at a cuboid's cells says what queries need. */
+	if (scan->coverage != NULL && scan->request->cuboid < 0)
+		workload_record_hit(scan->cube, request_dimensions(scan->request, model),
+							coverage_cuboid(scan->coverage, scan->request, model),
+							scan->counts.cells_read);
 }
 
 static void
 rescan(CustomScanState *node)
 {
-	end_scan(node);
+	end_stage((CuboidScanState *) node);
 	((CuboidScanState *) node)->stage = STAGE_NEW;
 }
 

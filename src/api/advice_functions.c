@@ -1,0 +1,123 @@
+/*
+ * advice_functions.c
+ *	  Plans, graphs, the workload and recommendations, as SQL functions.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+#include "utils/tuplestore.h"
+
+#include "advice/forecast.h"
+#include "advice/recommend.h"
+#include "api/values.h"
+#include "base/compat.h"
+#include "base/role.h"
+#include "workload/workload.h"
+
+PG_FUNCTION_INFO_V1(cuboid_cube_plan);
+PG_FUNCTION_INFO_V1(cuboid_cube_graph);
+PG_FUNCTION_INFO_V1(cuboid_cube_recommend);
+PG_FUNCTION_INFO_V1(cuboid_workload_of);
+PG_FUNCTION_INFO_V1(cuboid_cube_reset_workload);
+
+static void
+emit_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+PGDLLEXPORT Datum
+cuboid_cube_plan(PG_FUNCTION_ARGS)
+{
+	const Cube *cube = cube_require_owned(cube_name_argument(fcinfo));
+	const Model *model = cube_require_model(cube);
+	RoleSwitch caller = role_become(cube->owner);
+	Outline outline = cube_forecast(cube);
+
+	role_restore(caller);
+	InitMaterializedSRF(fcinfo, 0);
+	for (int i = 0; outline.graph != NULL && i < outline.graph->count; i++)
+	{
+		const LatticeNode *node = &outline.graph->nodes[i];
+
+		emit_row(fcinfo,
+				 (Datum[]){UInt64GetDatum(node->cuboid),
+						   cuboid_dimension_array(model, node->cuboid), Int32GetDatum(node->layer),
+						   UInt64GetDatum(outline.graph->nodes[Max(node->parent, 0)].cuboid),
+						   Int64GetDatum(outline.sizes[i].cells),
+						   Int64GetDatum(outline.sizes[i].bytes)},
+				 (bool[]){false, false, false, node->parent < 0, false, false});
+	}
+	return (Datum) 0;
+}
+
+PGDLLEXPORT Datum
+cuboid_cube_graph(PG_FUNCTION_ARGS)
+{
+	const Cube *cube = cube_require_owned(cube_name_argument(fcinfo));
+
+	cube_require_model(cube);
+
+	Outline outline = outline_stored(cube);
+
+	if (outline.graph == NULL)
+	{
+		RoleSwitch caller = role_become(cube->owner);
+
+		outline = cube_forecast(cube);
+		role_restore(caller);
+	}
+	PG_RETURN_TEXT_P(cstring_to_text(outline_draw(&outline, cube)));
+}
+
+PGDLLEXPORT Datum
+cuboid_cube_recommend(PG_FUNCTION_ARGS)
+{
+	Datum *texts;
+	bool *nulls;
+	int count;
+	List *queries = NIL;
+
+	deconstruct_array(PG_GETARG_ARRAYTYPE_P(0), TEXTOID, -1, false, TYPALIGN_INT, &texts, &nulls,
+					  &count);
+	for (int i = 0; i < count; i++)
+		queries = lappend(queries, nulls[i] ? NULL : TextDatumGetCString(texts[i]));
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+	foreach_ptr(char, call, cubes_recommended(queries))
+		emit_row(fcinfo, (Datum[]){CStringGetTextDatum(call)}, (bool[]){false});
+	return (Datum) 0;
+}
+
+PGDLLEXPORT Datum
+cuboid_workload_of(PG_FUNCTION_ARGS)
+{
+	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach_ptr(Usage, usage, cube != NULL && cube_may_inspect(cube) ? workload_of(cube) : NIL)
+	{
+		bool hit = usage_is_hit(usage);
+
+		emit_row(fcinfo,
+				 (Datum[]){hit ? cuboid_dimension_array(cube->model, usage->key.asked) : 0,
+						   UInt64GetDatum(usage->key.read), Int64GetDatum(hit ? usage->count : 0),
+						   Int64GetDatum(usage->cells), Int64GetDatum(hit ? 0 : usage->count),
+						   CStringGetTextDatum(usage->key.reason),
+						   TimestampTzGetDatum(usage->latest)},
+				 (bool[]){!hit, !hit, false, false, false, hit, false});
+	}
+	return (Datum) 0;
+}
+
+PGDLLEXPORT Datum
+cuboid_cube_reset_workload(PG_FUNCTION_ARGS)
+{
+	workload_reset(cube_require_owned(cube_name_argument(fcinfo)));
+	PG_RETURN_VOID();
+}

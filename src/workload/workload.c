@@ -1,0 +1,227 @@
+/*
+ * workload.c
+ *	  What queries have asked of each cube.
+ *
+ * The table has a fixed size.  A key may lie only in the few places of its set, and a new key takes
+ * the one that was used longest ago, so what dropped cubes leave behind goes by itself.
+ */
+#include "postgres.h"
+
+#include <unistd.h>
+
+#include "access/xact.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/fd.h"
+#include "storage/ipc.h"
+#include "storage/lwlock.h"
+#include "storage/shmem.h"
+#include "utils/memutils.h"
+
+#include "base/hash.h"
+#include "workload/workload.h"
+
+#define SETS 512
+#define PLACES 8
+
+#define SHARED_NAME "cuboid workload"
+#define SAVED_FILE PGSTAT_STAT_PERMANENT_DIRECTORY "/cuboid.stat"
+
+/* Seeds the file's checksum.  A file of another version is ignored. */
+#define SAVED_VERSION 1
+
+typedef struct UsageTable
+{
+	Usage sets[SETS][PLACES];
+	uint64 checksum; /* valid in the file alone */
+} UsageTable;
+
+static UsageTable *table;
+static LWLock *lock; /* NULL if the table is the backend's own */
+
+static shmem_request_hook_type next_request_hook;
+static shmem_startup_hook_type next_startup_hook;
+
+static uint64
+table_checksum(void)
+{
+	return digest_bytes(SAVED_VERSION, bytes_of(table->sets, sizeof(table->sets)));
+}
+
+/* Runs in the postmaster, when no backend is left. */
+static void
+save_table(int code, Datum argument)
+{
+	if (code != 0)
+		return;
+
+	FILE *file = AllocateFile(SAVED_FILE, PG_BINARY_W);
+
+	table->checksum = table_checksum();
+
+	bool written = file != NULL && fwrite(table, sizeof(UsageTable), 1, file) == 1;
+
+	if ((file != NULL && FreeFile(file) != 0) || !written)
+		ereport(LOG, errcode_for_file_access(),
+				errmsg("could not write file \"%s\": %m", SAVED_FILE));
+}
+
+/* The file is removed, so that neither a crash nor a backup brings old figures back. */
+static void
+load_table(void)
+{
+	FILE *file = AllocateFile(SAVED_FILE, PG_BINARY_R);
+
+	if (file == NULL || fread(table, sizeof(UsageTable), 1, file) != 1 ||
+		table->checksum != table_checksum())
+		memset(table, 0, sizeof(UsageTable));
+	if (file != NULL)
+		FreeFile(file);
+	unlink(SAVED_FILE);
+}
+
+static void
+request_memory(void)
+{
+	if (next_request_hook != NULL)
+		next_request_hook();
+	RequestAddinShmemSpace(sizeof(UsageTable));
+	RequestNamedLWLockTranche(SHARED_NAME, 1);
+}
+
+static void
+attach_memory(void)
+{
+	bool found;
+
+	if (next_startup_hook != NULL)
+		next_startup_hook();
+	table = ShmemInitStruct(SHARED_NAME, sizeof(UsageTable), &found);
+	lock = &GetNamedLWLockTranche(SHARED_NAME)->lock;
+	if (found)
+		return;
+	load_table();
+	on_shmem_exit(save_table, 0);
+}
+
+void
+workload_install(void)
+{
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+	next_request_hook = shmem_request_hook;
+	shmem_request_hook = request_memory;
+	next_startup_hook = shmem_startup_hook;
+	shmem_startup_hook = attach_memory;
+}
+
+static void
+table_acquire(LWLockMode mode)
+{
+	if (lock != NULL)
+		LWLockAcquire(lock, mode);
+	else if (table == NULL)
+		table = MemoryContextAllocZero(TopMemoryContext, sizeof(UsageTable));
+}
+
+static void
+table_release(void)
+{
+	if (lock != NULL)
+		LWLockRelease(lock);
+}
+
+static UsageKey
+key_for(const Cube *cube)
+{
+	StaticAssertStmt(sizeof(UsageKey) == 40 + MAX_REASON_BYTES, "a key must have no padding");
+	return (UsageKey){.database = MyDatabaseId,
+					  .definition = cube->definition,
+					  .cube = cube->id,
+					  .format = cube->model != NULL ? cube->model->format : 0};
+}
+
+static Usage *
+place_for(Usage *set, const UsageKey *key)
+{
+	Usage *oldest = set;
+
+	for (Usage *usage = set; usage < set + PLACES; usage++)
+	{
+		if (memcmp(&usage->key, key, sizeof(UsageKey)) == 0)
+			return usage;
+		if (usage->latest < oldest->latest)
+			oldest = usage;
+	}
+	*oldest = (Usage){.key = *key};
+	return oldest;
+}
+
+static void
+record(const UsageKey *key, int64 cells)
+{
+	uint64 hash = digest_bytes(0, bytes_of(key, sizeof(UsageKey)));
+
+	table_acquire(LW_EXCLUSIVE);
+
+	Usage *usage = place_for(table->sets[hash % SETS], key);
+
+	usage->count++;
+	usage->cells += cells;
+	usage->latest = GetCurrentStatementStartTimestamp();
+	table_release();
+}
+
+void
+workload_record_hit(const Cube *cube, CuboidId asked, CuboidId read, int64 cells)
+{
+	UsageKey key = key_for(cube);
+
+	key.asked = asked;
+	key.read = read;
+	record(&key, cells);
+}
+
+void
+workload_record_miss(const Cube *cube, const char *reason)
+{
+	UsageKey key = key_for(cube);
+
+	memcpy(key.reason, reason, pg_mbcliplen(reason, (int) strlen(reason), MAX_REASON_BYTES - 1));
+	record(&key, 0);
+}
+
+static bool
+belongs_to(const Usage *usage, const UsageKey *cube)
+{
+	return memcmp(&usage->key, cube, offsetof(UsageKey, asked)) == 0;
+}
+
+List *
+workload_of(const Cube *cube)
+{
+	UsageKey key = key_for(cube);
+	List *usages = NIL;
+
+	table_acquire(LW_SHARED);
+	for (int set = 0; set < SETS; set++)
+		for (Usage *usage = table->sets[set]; usage < table->sets[set] + PLACES; usage++)
+			if (belongs_to(usage, &key))
+				usages = lappend(usages, memcpy(palloc(sizeof(Usage)), usage, sizeof(Usage)));
+	table_release();
+	return usages;
+}
+
+void
+workload_reset(const Cube *cube)
+{
+	UsageKey key = key_for(cube);
+
+	table_acquire(LW_EXCLUSIVE);
+	for (int set = 0; set < SETS; set++)
+		for (Usage *usage = table->sets[set]; usage < table->sets[set] + PLACES; usage++)
+			if (belongs_to(usage, &key))
+				*usage = (Usage){0};
+	table_release();
+}
