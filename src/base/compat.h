@@ -60,6 +60,7 @@
 	} while (0)
 #define take_range_table(query, parser)                                                            \
 	((query)->rtable = (parser)->p_rtable, (query)->rteperminfos = (parser)->p_rteperminfos)
+#define function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
 #define set_nulling_joins(var, joins) ((var)->varnullingrels = bms_copy(joins))
 #define expanded_view(entry) ((entry)->relid)
 #define check_permissions(statement)                                                               \
@@ -70,6 +71,7 @@
 #define add_permission_entry(query, entry) ((void) (query))
 #define forget_permissions(statement) ((void) (statement))
 #define take_range_table(query, parser) ((query)->rtable = (parser)->p_rtable)
+#define function_aclcheck pg_proc_aclcheck
 #define set_nulling_joins(var, joins) ((void) (joins))
 #define check_permissions(statement) ExecCheckRTPerms((statement)->rtable, true)
 #define first_entry(query) linitial_node(RangeTblEntry, (query)->rtable)

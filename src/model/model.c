@@ -45,10 +45,25 @@ model_closure(const Model *model, SourceSet sources)
 	return sources;
 }
 
+/* The parser relabels a domain or a varchar for some functions and not for others. */
+static bool
+is_same_input(const Measure *measure, const Expr *input)
+{
+	if (!equal(strip_relabeling(measure->input), strip_relabeling(input)))
+		return false;
+	return measure->kind == &count_measure ||
+		   (getBaseType(type_of(measure->input)) == getBaseType(type_of(input)) &&
+			exprCollation((Node *) measure->input) == exprCollation((const Node *) input));
+}
+
 const Measure *
 model_measure(const Model *model, const MeasureKind *kind, const Expr *input, Oid parameter)
 {
-	return measure_find(model->measures, kind, input, parameter);
+	foreach_ptr(Measure, measure, model->measures)
+		if (measure->kind == kind && measure->parameter == parameter &&
+			is_same_input(measure, input))
+			return measure;
+	return NULL;
 }
 
 int
@@ -193,7 +208,10 @@ replace_derived(Model *model, List *dimensions, Jsonb *options, List **names)
 					errmsg("dimension \"%s\" cannot be derived", derived->name),
 					errdetail("Only what comes from a single lookup table can be."),
 					errhint("Remove it from \"derived\"."));
-		model->derived = list_append_unique_ptr(model->derived, derived);
+
+		/* A lookup that the filter reads cannot be left to a join after the cube. */
+		if ((derived->sources & model->filter_sources) == 0)
+			model->derived = list_append_unique_ptr(model->derived, derived);
 	}
 	dimensions = list_difference_ptr(dimensions, model->derived);
 	foreach_ptr(Attribute, derived, model->derived)

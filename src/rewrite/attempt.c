@@ -229,7 +229,22 @@ lookups_to_blame(const Match *match)
 	return lookups & ~source_bit(FACT_SOURCE);
 }
 
-/* The first attempt that succeeds, or else the very first. */
+/* Such a miss only means that the lookup has to be joined, so a later one explains more. */
+static bool
+missed_derived_column(const Match *match)
+{
+	if (match->miss.kind != MISS_COLUMN)
+		return false;
+
+	Expr *column = in_model_terms(match, (const Expr *) match->miss.subject);
+
+	foreach_ptr(Attribute, derived, match->model->derived)
+		if (equal(derived->expression, column))
+			return true;
+	return false;
+}
+
+/* The first attempt that succeeds, or else the first whose miss is to the point. */
 static Match *
 search(const Match *blank, SourceSet avoided)
 {
@@ -244,7 +259,7 @@ search(const Match *blank, SourceSet avoided)
 		match->query = copyObject(blank->query);
 		if (attempt(match, occurrence, avoided | excluded))
 			return match;
-		if (first == NULL)
+		if (first == NULL || (excluded != 0 && missed_derived_column(first)))
 			first = match;
 		if (match->miss.kind == MISS_LATERAL || match->miss.kind == MISS_FACT_HIDDEN)
 			return first;

@@ -24,6 +24,8 @@ static const char *const texts[][2] = {
 	[MISS_VOLATILE] = {"the query calls a volatile function",
 					   "Declare the function STABLE or IMMUTABLE if it is, or call it in an outer "
 					   "query."},
+	[MISS_FORBIDDEN] = {"the query calls a function that the reader may not execute",
+						"Grant EXECUTE on it."},
 	[MISS_LATERAL] = {"the query uses LATERAL, or the whole row of a join",
 					  "Aggregate in a subquery, and join its result."},
 	[MISS_FACT_HIDDEN] = {"the fact table is inside a full join, an outer join or a security "

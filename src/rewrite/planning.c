@@ -10,11 +10,14 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
+#include "optimizer/planmain.h"
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/plancache.h"
@@ -84,8 +87,30 @@ add_verdict(Planning *planning, const Cube *cube, MissKind kind)
 	return verdict;
 }
 
+static bool
+is_forbidden(Oid function, void *folder)
+{
+	record_plan_function_dependency(folder, function);
+	if (function_aclcheck(function, ACL_ID_PUBLIC, ACL_EXECUTE) == ACLCHECK_OK)
+		return false;
+	((PlannerInfo *) folder)->glob->dependsOnRole = true;
+	return function_aclcheck(function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK;
+}
+
+/* The executor never meets a function whose results the cube stores, so it cannot object. */
+static bool
+calls_forbidden_function(Node *node, PlannerInfo *folder)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, calls_forbidden_function, folder, 0);
+	return check_functions_in_node(node, is_forbidden, folder) ||
+		   expression_tree_walker(node, calls_forbidden_function, folder);
+}
+
 static MissKind
-unfit(const Query *level, const Cube *cube)
+unfit(const Planning *planning, Query *level, const Cube *cube)
 {
 	if (!rewrite_setting)
 		return MISS_SWITCHED_OFF;
@@ -93,8 +118,9 @@ unfit(const Query *level, const Cube *cube)
 		return MISS_BROKEN;
 	if (!cube->model->options.enabled)
 		return MISS_DISABLED;
-	return contain_volatile_functions((Node *) unconstify(Query *, level)) ? MISS_VOLATILE
-																		   : MISS_NONE;
+	if (contain_volatile_functions((Node *) level))
+		return MISS_VOLATILE;
+	return calls_forbidden_function((Node *) level, planning->folder) ? MISS_FORBIDDEN : MISS_NONE;
 }
 
 /* NULL if the verdict gets a miss. */
@@ -141,7 +167,7 @@ rewrite_level(Planning *planning, Query *level)
 
 	foreach_ptr(Cube, cube, cubes_within_reach(NIL, level))
 	{
-		Verdict *verdict = add_verdict(planning, cube, unfit(level, cube));
+		Verdict *verdict = add_verdict(planning, cube, unfit(planning, level, cube));
 		Offer *offer = verdict->miss.kind == MISS_NONE ? consider(planning, level, verdict) : NULL;
 
 		if (offer == NULL)
