@@ -95,6 +95,10 @@ test:
 test-packages:
 	@test/packages
 
+# Such as "make differential QUERIES=200000 SEED=1000".
+differential:
+	@test/run test/t/050_differential.pl
+
 demo:
 	@test/demo
 
@@ -123,5 +127,5 @@ lint-shell:
 lint-perl:
 	find test -name '*.p[lm]' -exec perlcritic --quiet {} +
 
-.PHONY: FORCE dist deb setup test test-packages demo bench lint lint-format lint-shell lint-perl \
-	$(LINT_SOURCES)
+.PHONY: FORCE dist deb setup test differential test-packages demo bench lint lint-format \
+	lint-shell lint-perl $(LINT_SOURCES)

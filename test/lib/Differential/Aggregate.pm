@@ -1,0 +1,200 @@
+# Random aggregates: the measures of a cube, and what queries can make of them.
+#
+# An aggregate is a function, an input expression and whether it is DISTINCT. As a result column it
+# has its SQL and the way to match it: "exact", "loose" or "rounded".
+package Differential::Aggregate;
+
+use strict;
+use warnings;
+
+use Differential::Expression qw(condition constant function_of);
+use Differential::Random qw(chance pick);
+use Exporter qw(import);
+
+our @EXPORT_OK = qw(aggregates_of result_column stored derived);
+
+my %has_extremes = map { $_ => 1 }
+  qw(integer numeric float money text caseless date timestamp timestamptz interval ordered array);
+my %is_number = map { $_ => 1 } qw(integer numeric float);
+
+# Every aggregate that takes this input.
+sub aggregates_of
+{
+	my ($input) = @_;
+	my $family = $input->{type}{family};
+	my @functions = ('count');
+
+	push @functions, qw(min max) if $has_extremes{$family};
+	push @functions, qw(sum sum sum) if $input->{type}{sums};
+	push @functions, 'avg', pick(qw(var_samp var_pop stddev stddev_pop)) if $is_number{$family};
+	push @functions, qw(bool_and bool_or) if $family eq 'boolean';
+	return { function => 'count', input => $input, distinct => 1 },
+	  map { +{ function => $_, input => $input } } @functions;
+}
+
+sub match_of
+{
+	my ($aggregate) = @_;
+	my $type = $aggregate->{input}{type};
+
+	return 'exact' if $aggregate->{function} =~ /^(count|bool)/;
+	return $type->{loose} ? 'loose' : 'exact' if $aggregate->{function} =~ /^(min|max)/;
+	return $type->{sums};
+}
+
+sub result_column
+{
+	my ($aggregate) = @_;
+	my $input = ($aggregate->{distinct} ? 'DISTINCT ' : q{}) . $aggregate->{input}{sql};
+	my $filter = $aggregate->{filter} ? " FILTER (WHERE $aggregate->{filter})" : q{};
+	my $is_number = $aggregate->{function} eq 'count'
+	  || $is_number{ $aggregate->{input}{type}{family} };
+	return {
+		sql => "$aggregate->{function}($input)$filter",
+		match => match_of($aggregate),
+		is_number => $is_number };
+}
+
+sub with_input
+{
+	my ($aggregate, $sql) = @_;
+	return { %{$aggregate}, input => { %{ $aggregate->{input} }, sql => $sql } };
+}
+
+sub rows
+{
+	my ($sql) = @_;
+	return { sql => $sql, match => 'exact', is_number => 1 };
+}
+
+sub stored
+{
+	my ($cube) = @_;
+	return chance(0.2) ? rows('count(*)') : result_column(pick(@{ $cube->{measures} }));
+}
+
+# A sum that the cube stores. Its first measure always is one.
+sub stored_sum
+{
+	my ($cube) = @_;
+	return pick(grep { $_->{function} eq 'sum' } @{ $cube->{measures} });
+}
+
+sub from_sum
+{
+	my ($cube) = @_;
+	my $sum = stored_sum($cube);
+	my @functions = $is_number{ $sum->{input}{type}{family} } ? qw(avg count) : 'count';
+	return result_column({ %{$sum}, function => pick(@functions) }) if chance(0.7);
+	return rows(
+		pick('sum(1)', 'count(1)', 'sum(2.50)', 'avg(3)', 'max(7)', 'count(NULL::integer)'));
+}
+
+sub of_dimension
+{
+	my ($cube) = @_;
+	my $input = pick(@{ $cube->{dimensions} });
+	$input = function_of($input) if chance(0.25);
+
+	my $aggregate = pick(aggregates_of($input));
+	$aggregate->{distinct} = 1 if !$input->{type}{loose} && chance(0.15);
+	return result_column($aggregate);
+}
+
+sub filtered
+{
+	my ($cube) = @_;
+	my $filter = condition(@{ $cube->{dimensions} });
+	return rows("count(*) FILTER (WHERE $filter)") if chance(0.25);
+	return result_column({ %{ pick(@{ $cube->{measures} }) }, filter => $filter });
+}
+
+sub in_case
+{
+	my ($cube) = @_;
+	my $when = 'CASE WHEN ' . condition(@{ $cube->{dimensions} });
+	my $measure = chance(0.6) ? stored_sum($cube) : pick(@{ $cube->{measures} });
+	my $input = $measure->{input};
+	my @otherwise = (q{}, ' ELSE NULL');
+
+	return rows("sum($when THEN 1 ELSE " . pick('0', '0.0') . ' END)') if chance(0.15);
+	push @otherwise, ' ELSE 0', ' ELSE 0.0', ' ELSE ' . constant($input)
+	  if $measure->{function} eq 'sum' && $is_number{ $input->{type}{family} };
+	return result_column(
+		with_input($measure, "$when THEN $input->{sql}" . pick(@otherwise) . ' END'));
+}
+
+sub with_cast
+{
+	my ($cube) = @_;
+	my $measure = chance(0.6) ? stored_sum($cube) : pick(@{ $cube->{measures} });
+	my ($sql, $type) = @{ $measure->{input} }{qw(sql type)};
+	my @inputs = ("coalesce($sql, " . constant($measure->{input}) . ')');
+
+	push @inputs, "coalesce($sql, 0)" if $is_number{ $type->{family} } && $type->{name} ne 'price';
+	push @inputs, "${sql}::numeric", "${sql}::bigint", "coalesce(${sql}::numeric(25, 2), 0.00)"
+	  if $type->{family} eq 'integer';
+	push @inputs, "${sql}::numeric(30, 6)" if $type->{name} eq 'price';
+	push @inputs, "${sql}::float8" if $type->{cast} =~ /^(smallint|integer|real)$/;
+
+	my $input = pick(@inputs);
+	my $column = result_column(with_input($measure, $input));
+	$column->{match} = 'rounded' if $input =~ /float8$/ && $measure->{function} =~ /^(avg|var|std)/;
+	return $column;
+}
+
+sub with_arithmetic
+{
+	my ($cube) = @_;
+	my $sum = stored_sum($cube);
+	my ($this, $that) = map { $_->{input} } $sum, stored_sum($cube);
+	return result_column($sum) if grep { $_->{type}{family} !~ /integer|numeric/ } $this, $that;
+
+	my $input = pick(
+		"($this->{sql} * " . pick(qw(2.0 0.10 -1.5 0.0)) . ')',
+		"($this->{sql}::numeric " . pick(qw(+ -)) . " $that->{sql})",
+		"CASE WHEN $this->{sql} IS NULL THEN 1.5 ELSE $this->{sql} END",
+		"CASE WHEN $this->{sql} IS NOT NULL THEN 1 ELSE 0 END");
+	return result_column(with_input({ %{$sum}, function => pick(qw(sum sum avg count)) }, $input));
+}
+
+sub distinct_count
+{
+	my ($cube) = @_;
+	my @inputs = map { $_->{input} } grep { $_->{distinct} } @{ $cube->{measures} };
+	my $input = pick(@inputs ? @inputs : @{ $cube->{dimensions} });
+	$input = function_of($input) if chance(0.1);
+	return result_column({ function => 'count', input => $input, distinct => 1 });
+}
+
+# These look like what the cube stores, but do not follow from it.
+sub unstored
+{
+	my ($cube) = @_;
+	my $measure = pick(@{ $cube->{measures} });
+	my $dimension = pick(@{ $cube->{dimensions} });
+	my $input = $measure->{input};
+	return pick(
+		result_column(pick(aggregates_of($input))),
+		result_column(pick(aggregates_of(function_of($input)))),
+		result_column(pick(aggregates_of($dimension))),
+		result_column({ %{$measure}, filter => condition($input) }),
+		$input->{type}{loose} ? () : result_column({ %{$measure}, distinct => 1 }),
+		rows("cardinality(array_agg($dimension->{sql} IS NULL))"),
+		rows("count(($dimension->{sql}, $input->{sql}))"),
+		rows("rank(1) WITHIN GROUP (ORDER BY ($dimension->{sql} IS NULL)::integer)"));
+}
+
+my %derivations = (
+	stored => \&stored, from_sum => \&from_sum, of_dimension => \&of_dimension,
+	filtered => \&filtered, in_case => \&in_case, with_cast => \&with_cast,
+	with_arithmetic => \&with_arithmetic, distinct_count => \&distinct_count, unstored => \&unstored
+);
+
+sub derived
+{
+	my ($cube, $kind) = @_;
+	return $derivations{$kind}->($cube);
+}
+
+1;

@@ -1,0 +1,160 @@
+# A random cube on a schema: its definition and its options.
+package Differential::Cube;
+
+use strict;
+use warnings;
+
+use Differential::Aggregate qw(aggregates_of result_column);
+use Differential::Expression qw(immutable_condition immutable_function_of);
+use Differential::Random qw(between chance pick some);
+use Differential::Types qw(type);
+use JSON::PP;
+
+my %encodings = (
+	boolean => ['boolean'],
+	integer => [qw(integer integer:8)],
+	date => ['date'],
+	timestamp => ['time'],
+	text => [qw(fixed_length:300 fixed_length:2 fixed_length_hex:4)]);
+
+sub choose_dimensions
+{
+	my ($schema) = @_;
+	my @dimensions = (
+		some(1, 3, $schema->columns(qr/^f[.]d/)),
+		chance(0.6) ? $schema->columns(qr/^f[.]p/) : (),
+		some(0, 2, $schema->columns(qr/^f[.]r/)),
+		some(1, 3, $schema->columns(qr/^l\d[.]a/)));
+	return map { chance(0.1) ? immutable_function_of($_) : $_ } @dimensions;
+}
+
+sub choose_measures
+{
+	my ($schema) = @_;
+	my ($first, @others) = some(2, 3, $schema->columns(qr/^f[.]m/));
+	my @numbers = grep { $_->{type}{family} =~ /integer|numeric/ } $first, @others;
+
+	push @others, some(0, 2, $schema->columns(qr/[.][adr]/));
+	push @others, immutable_function_of(pick($first, @others)) if chance(0.3);
+	if (@numbers > 1 && chance(0.4))
+	{
+		my $sql = "($numbers[0]{sql}::numeric " . pick(qw(* -)) . " $numbers[1]{sql})";
+		push @others, { %{ $numbers[0] }, sql => $sql, type => type('numeric') };
+	}
+	return { function => 'sum', input => $first },
+	  map { some(1, 3, aggregates_of($_)) } $first, @others;
+}
+
+sub choose_group
+{
+	my (@names) = @_;
+	my %group = (includes => [ some(2, 6, @names) ]);
+	my @free = @{ $group{includes} };
+
+	$group{mandatory} = [ shift @free ] if chance(0.3);
+	$group{hierarchies} = [ [ splice @free, 0, between(2, 3) ] ] if @free > 1 && chance(0.5);
+	$group{joints} = [ [ splice @free, 0, 2 ] ] if @free > 1 && chance(0.5);
+	$group{max_dimensions} = between(1, 3) if chance(0.2);
+	return \%group;
+}
+
+sub segment_options
+{
+	my ($axis) = @_;
+	return (
+		$axis->options,
+		chance(0.8) ? (segment => $axis->span) : (),
+		chance(0.15) ? (auto_merge => [ $axis->span ]) : (),
+		chance(0.1) ? (volatile => $axis->span) : (),
+		chance(0.05) ? (retention => $axis->span) : ());
+}
+
+sub choose_options
+{
+	my ($self) = @_;
+	my $number = 0;
+	my %dimensions = map { ('c' . ++$number => $_) } @{ $self->{dimensions} };
+	my @derived =
+	  grep { $dimensions{$_}{sql} =~ /^l\d[.]\w+$/ && chance(0.2) } sort keys %dimensions;
+	delete @dimensions{@derived};
+
+	my @stored = sort keys %dimensions;
+	my %options = (budget => pick(1, 1.5, 3, 10, @stored > 5 ? 20 : 'all'));
+	$options{derived} = \@derived if @derived;
+	$options{groups} = [ map { choose_group(@stored) } 1 .. between(1, 2) ] if chance(0.4);
+	$options{order} = [ some(1, 3, @stored) ] if chance(0.3);
+	$options{algorithm} = pick(qw(layer inmem)) if chance(0.3);
+	$options{keep_flat_table} = JSON::PP::true if chance(0.05);
+	for my $name (some(0, 2, @stored))
+	{
+		$options{encodings}{$name} =
+		  pick('dict', @{ $encodings{ $dimensions{$name}{type}{family} } // [] });
+	}
+	return { %options, chance(0.8) ? segment_options($self->{schema}{axis}) : () };
+}
+
+# Every query on the cube has it, so it should leave some rows.
+sub wide_condition
+{
+	my (@columns) = @_;
+	return '(' . join(' OR ', map { immutable_condition(@columns) } 1 .. between(1, 3)) . ')';
+}
+
+sub new
+{
+	my ($class, $schema, $name) = @_;
+	my $self = bless {
+		name => $name,
+		schema => $schema,
+		dimensions => [ choose_dimensions($schema) ],
+		measures => [ choose_measures($schema) ],
+		filter => [ chance(0.2) ? wide_condition($schema->columns(qr/[.][ad]/)) : () ] }, $class;
+
+	# A join may have a condition on its lookup beside the key.
+	for my $alias (grep { $_ ne 'f' && chance(0.1) } map { $_->{alias} } @{ $schema->{sources} })
+	{
+		$self->{join_filters}{$alias} = wide_condition($schema->columns(qr/^$alias\.a/));
+	}
+	$self->{options} = $self->choose_options;
+	return $self;
+}
+
+sub relation
+{
+	my ($source) = @_;
+	return $source->{table}{name} . ($source->{table}{view} ? '_view' : q{});
+}
+
+sub join_conditions
+{
+	my ($self, $source) = @_;
+	return (map { chance(0.5) ? "$_->[0] = $_->[1]" : "$_->[1] = $_->[0]" } @{ $source->{keys} }),
+	  $self->{join_filters}{ $source->{alias} } // ();
+}
+
+sub definition
+{
+	my ($self) = @_;
+	my ($fact, @lookups) = @{ $self->{schema}{sources} };
+	my @dimensions = map { $_->{sql} } @{ $self->{dimensions} };
+	my @measures = ('count(*)', map { result_column($_)->{sql} } @{ $self->{measures} });
+	my $number = 0;
+
+	return join "\n    ",
+	  'SELECT ' . join(', ', map { "$_ AS c" . ++$number } @dimensions, @measures),
+	  'FROM ' . relation($fact) . ' f', (
+		map {
+			sprintf '%s %s %s ON %s', pick('JOIN', 'LEFT JOIN'), relation($_), $_->{alias},
+			  join ' AND ', $self->join_conditions($_)
+		} @lookups),
+	  (map { "WHERE $_" } @{ $self->{filter} }), 'GROUP BY ' . join ', ', 1 .. @dimensions;
+}
+
+sub create
+{
+	my ($self) = @_;
+	return sprintf "SELECT cube_create('%s', \$\$\n    %s \$\$,\n    '%s')", $self->{name},
+	  $self->definition, JSON::PP->new->canonical->encode($self->{options});
+}
+
+1;

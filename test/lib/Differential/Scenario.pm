@@ -1,0 +1,112 @@
+# Everything that follows from one seed: a schema, its cubes, and rounds of changes and queries.
+#
+# A scenario is a list of steps. A step is a query, as the shapes make them, or a hash of
+# "statements", which are "needed" if the later steps cannot do without them.
+package Differential::Scenario;
+
+use strict;
+use warnings;
+
+use Differential::Changes qw(random_write random_definition_change random_job random_setting);
+use Differential::Cube;
+use Differential::Random qw(between chance pick some);
+use Differential::Schema;
+use Differential::Shapes;
+
+my $ROUNDS = 8;
+my $QUERIES_PER_ROUND = 25;
+
+my @preamble = (
+	'SET client_min_messages = error',
+	'DROP SCHEMA IF EXISTS scenario CASCADE',
+	'CREATE SCHEMA scenario',
+	'SET search_path = scenario, public',
+	q{SET TimeZone = 'UTC'},
+	'SET jit = off',
+	'SET plan_cache_mode = force_generic_plan');
+
+sub needed
+{
+	my (@statements) = @_;
+	return { statements => \@statements, needed => 1 };
+}
+
+sub optional
+{
+	my (@statements) = @_;
+	return { statements => \@statements };
+}
+
+sub build
+{
+	my (@cubes) = @_;
+	return map {
+		optional(
+			"SELECT cube_build('$_')",
+			"DO \$\$ BEGIN ASSERT NOT EXISTS (SELECT FROM cube_verify('$_')), 'unsound'; END \$\$")
+	} map { $_->{name} } @cubes;
+}
+
+sub random_change
+{
+	my ($schema, @cubes) = @_;
+	return random_write($schema) if chance(0.55);
+	return chance(0.5) ? random_definition_change($schema) : random_job(pick(@cubes));
+}
+
+# The steps before a round's queries, and those after them.
+sub changes
+{
+	my ($schema, @cubes) = @_;
+	my @steps;
+	for (1 .. between(1, 3))
+	{
+		my @change = random_change($schema, @cubes);
+		return [ @steps, needed(@{ $change[0]{before} }) ], [ needed(@{ $change[0]{after} }) ]
+		  if ref $change[0];
+		push @steps, optional(@change);
+	}
+	return \@steps, [];
+}
+
+# "fresh" marks the queries that run on cubes just built, which have no excuse to go unused.
+# Two prepared ones are planned at the end, and the next round runs them on those plans.
+sub queries
+{
+	my ($fresh, $planned, @cubes) = @_;
+	my @new = map { Differential::Shapes::random_query(pick(@cubes)) }
+	  @{$planned} + 1 .. $QUERIES_PER_ROUND;
+	my @queries = map { +{ %{$_}, fresh => $fresh } } @{$planned}, @new;
+
+	@{$planned} = some(2, 2, grep { $_->{preparation} } @queries);
+	return (map { needed($_->{preparation}) } grep { $_->{preparation} } @new), @queries,
+	  map { optional("EXPLAIN $_->{sql}") } @{$planned};
+}
+
+sub steps
+{
+	my ($seed, $has_icu) = @_;
+	srand $seed;
+	rand for 1 .. 3;    # neighbouring seeds start out alike
+
+	my $schema = Differential::Schema->new($has_icu);
+	my @cubes = map { Differential::Cube->new($schema, $_) } 'one', chance(0.25) ? 'two' : ();
+	my @planned;
+	my @steps = (
+		needed(@preamble, $schema->create, 'SET cuboid.force = on', map { $_->create } @cubes),
+		build(@cubes), queries(1, \@planned, @cubes));
+
+	for (2 .. $ROUNDS)
+	{
+		my ($before, $after) = changes($schema, @cubes);
+		my $rebuilt = !@{$after} && chance(0.45);
+		my $forced = chance(0.9);
+		push @steps, optional(random_setting()),
+		  needed('SET cuboid.force = ' . ($forced ? 'on' : 'off')),
+		  @{$before}, $rebuilt ? build(@cubes) : (),
+		  queries($rebuilt && $forced, \@planned, @cubes), @{$after};
+	}
+	return @steps;
+}
+
+1;

@@ -1,0 +1,421 @@
+# The shapes of query, each a function from a cube to a query that the cube should serve.
+#
+#   sql        the query
+#   matches    how each column is to be compared
+#   ordered    whether the order of its rows is determined
+#   before, after  statements around it
+#   preparation  a statement that has to come once before it
+#   reference  what PostgreSQL is to run in its place, where "sql" has been planned already
+package Differential::Shapes;
+
+use strict;
+use warnings;
+
+use Differential::Expression qw(comparison condition constant);
+use Differential::Random qw(between chance pick some);
+use Differential::Select;
+use Differential::Types qw(apply);
+use List::Util qw(all pairkeys);
+
+my @derivations =
+  qw(stored from_sum of_dimension filtered in_case with_cast with_arithmetic distinct_count);
+my @join_styles = qw(plain comma reversed nested using);
+
+sub step
+{
+	my ($cube, %wanted) = @_;
+	return Differential::Select->new($cube, %wanted);
+}
+
+sub query
+{
+	my ($step, $template, @more) = @_;
+	my $sql = $step->sql;
+	return { sql => apply($template // '@', $sql), matches => [ $step->matches, @more ] };
+}
+
+sub simple
+{
+	my (%wanted) = @_;
+	return sub { query(step(shift, %wanted)) };
+}
+
+sub key_names
+{
+	my ($step) = @_;
+	return map { "c$_" } 1 .. @{ $step->{keys} };
+}
+
+sub dimension
+{
+	my ($cube) = @_;
+	return pick(@{ $cube->{dimensions} });
+}
+
+sub view
+{
+	my ($cube) = @_;
+	my $step = step($cube, wrapping => 'view');
+	my $query = query($step);
+	return {
+		%{$query}, before => ["CREATE VIEW flat AS $step->{view}"],
+		after => ['DROP VIEW flat'] };
+}
+
+sub shared_cte
+{
+	my ($cube) = @_;
+	my $step = step($cube, wrapping => 'view');
+	my $query = query($step, '@ UNION ALL (@)');
+	return { %{$query}, sql => "WITH flat AS ($step->{view}) $query->{sql}" };
+}
+
+sub distinct
+{
+	my ($cube) = @_;
+	my $step = step($cube, keys => [ 1, 3 ], aggregates => [ 0, 0 ]);
+	$step->{distinct} = chance(0.6);
+	return query($step);
+}
+
+sub add_having
+{
+	my ($step) = @_;
+	my ($number) = $step->add_exact_number;
+	my @keys = grep { !$_->{type}{loose} } @{ $step->{keys} };
+
+	pop @{ $step->{aggregates} } if chance(0.5);
+	push @{ $step->{having} }, "$number " . pick(qw(> >= <= <> <>)) . q{ } . between(0, 5);
+	push @{ $step->{having} }, '(' . comparison($_, constant($_)) . pick(')', ' OR count(*) > 3)')
+	  for some(0, 1, @keys);
+	return $step;
+}
+
+sub add_grouping_sets
+{
+	my ($step) = @_;
+	my @keys = $step->key_sql;
+	my $all = join ', ', @keys;
+	my $sets = join ', ', map { '(' . join(', ', some(0, 2, @keys)) . ')' } 1 .. between(1, 3);
+
+	$step->{grouping} = pick(
+		"ROLLUP ($all)", "CUBE ($all)", "GROUPING SETS (($all), $sets)",
+		"$keys[0], ROLLUP ($all)");
+	push @{ $step->{aggregates} }, { sql => "grouping($all)", match => 'exact' } if chance(0.5);
+	return $step;
+}
+
+sub window
+{
+	my ($cube) = @_;
+	my $step = step($cube, keys => [ 1, 3 ]);
+	my ($number) = $step->add_exact_number;
+	my $key = pick($step->key_sql);
+	my $sql = pick(
+		"rank() OVER (ORDER BY $number)", "sum($number) OVER (PARTITION BY $key)",
+		"sum($number) OVER (ORDER BY $key)", 'count(*) OVER ()');
+	push @{ $step->{aggregates} }, { sql => $sql, match => 'exact' };
+	return query($step);
+}
+
+sub in_order
+{
+	my ($step) = @_;
+	my (undef, $number) = $step->add_exact_number;
+	return '@ ORDER BY ' . join ', ',
+	  map { $_ . pick(q{}, ' DESC', ' NULLS FIRST') } chance(0.5) ? $number : (), key_names($step);
+}
+
+sub order_and_limit
+{
+	my ($cube) = @_;
+	my $step = step($cube, keys => [ 1, 3 ]);
+	my $template = in_order($step) . pick(q{}, ' LIMIT 3', ' LIMIT 5 OFFSET 1');
+	return { %{ query($step, $template) }, ordered => 1 };
+}
+
+sub distinct_on
+{
+	my ($cube) = @_;
+	my $step = step($cube, keys => [ 2, 3 ]);
+	my $query = query($step, '@ ORDER BY c1, count(*) DESC, ' . join ', ', key_names($step));
+	return { %{$query}, sql => $query->{sql} =~ s/SELECT/SELECT DISTINCT ON (c1)/r, ordered => 1 };
+}
+
+sub set_operation
+{
+	my ($cube) = @_;
+	my $step = step($cube);
+	my $first = $step->sql;
+	my $is_exact = !grep { $_ ne 'exact' } $step->matches;
+	my $operator = $is_exact ? pick('UNION', 'UNION ALL', 'EXCEPT', 'INTERSECT') : 'UNION ALL';
+
+	push @{ $step->{where} }, condition(@{ $cube->{dimensions} });
+	return query($step, "($first) $operator (@)");
+}
+
+sub aggregate_of_aggregate
+{
+	my ($cube) = @_;
+	my $step = step($cube, keys => [ 1, 3 ]);
+	my (undef, $number) = $step->add_exact_number;
+	my $outer = "SELECT c1, count(*), sum($number), avg($number) FROM";
+	my $template =
+	  pick("$outer (@) s GROUP BY 1", "WITH s AS MATERIALIZED (@) $outer s GROUP BY 1");
+	return {
+		sql => apply($template, $step->sql),
+		matches => [ ($step->matches)[0], ('exact') x 3 ] };
+}
+
+# Its plan is made now and kept, so that the query can be repeated after later changes.
+my $statements = 0;
+
+sub parameters
+{
+	my ($cube) = @_;
+	my $step = step($cube);
+	my @operands = map { dimension($cube) } 1 .. between(1, 2);
+	my @values = map { chance(0.05) ? "NULL::$_->{type}{cast}" : constant($_) } @operands;
+	my $types = join ', ', map { $_->{type}{cast} } @operands;
+	my $name = 'statement_' . ++$statements;
+
+	push @{ $step->{where} }, map { comparison($operands[ $_ - 1 ], "\$$_") } 1 .. @operands;
+	my $query = query($step);
+	return {
+		%{$query},
+		preparation => "PREPARE $name ($types) AS $query->{sql}",
+		sql => "EXECUTE $name (" . join(', ', @values) . ')',
+		reference => $query->{sql} =~ s/\$(\d)/($values[$1 - 1])/gr };
+}
+
+sub cursor
+{
+	my ($cube) = @_;
+	my $query = query(step($cube));
+	return {
+		%{$query},
+		before => [ "DECLARE rows SCROLL CURSOR WITH HOLD FOR $query->{sql}", 'MOVE ALL IN rows' ],
+		sql => 'FETCH BACKWARD ALL FROM rows',
+		reference => $query->{sql},
+		after => ['CLOSE rows'] };
+}
+
+sub values_of
+{
+	my ($operand) = @_;
+	return '(VALUES ' . join(', ', map { '(' . constant($operand) . ')' } 1 .. 4) . ') v (x)';
+}
+
+sub rescan
+{
+	my ($cube) = @_;
+	my $step = step($cube);
+	my $operand = dimension($cube);
+	push @{ $step->{where} }, comparison($operand, 'v.x');
+	return query(
+		$step, 'SELECT s.*, v.x FROM ' . values_of($operand) . ' LEFT JOIN LATERAL (@) s ON true',
+		'exact');
+}
+
+sub subquery_as_value
+{
+	my ($cube) = @_;
+	my $step = step($cube);
+	my $operand = dimension($cube);
+	my $value = '(SELECT x FROM ' . values_of($operand) . ' ORDER BY x LIMIT 1)';
+	push @{ $step->{where} }, comparison($operand, $value);
+	return query($step);
+}
+
+sub join_to_other_table
+{
+	my ($cube) = @_;
+	my $step = step($cube, joins => pick(qw(plain reversed)));
+	my $operand = dimension($cube);
+	my $on = chance(0.8) ? "$operand->{sql} = v.x" : comparison($operand, 'v.x');
+
+	$step->{beyond} = pick(' JOIN ', ' LEFT JOIN ') . values_of($operand) . " ON $on";
+	push @{ $step->{keys} }, { %{$operand}, sql => 'v.x' } if chance(0.5);
+	return query($step);
+}
+
+sub semi_join
+{
+	my ($cube) = @_;
+	my $step = step($cube);
+	my $operand = dimension($cube);
+	my $values = values_of($operand);
+	push @{ $step->{where} }, pick(q{}, q{}, 'NOT ') . pick(
+		"$operand->{sql} IN (SELECT x FROM $values)",
+		"EXISTS (SELECT FROM $values WHERE $operand->{sql} = v.x)");
+	return query($step);
+}
+
+sub top_n_filter
+{
+	my ($cube) = @_;
+	my $top = step($cube, keys => [ 1, 1 ], aggregates => [ 0, 0 ], functions => 0);
+	my (undef, $number) = $top->add_exact_number;
+	my $step = step($cube);
+	$step->{beyond} = sprintf ' JOIN (%s ORDER BY %s DESC, c1 LIMIT 3) top ON top.c1 = %s',
+	  $top->sql, $number, $top->key_sql;
+	return query($step);
+}
+
+# The lookups whose whole foreign key is among the dimensions.
+sub reached_lookups
+{
+	my ($cube) = @_;
+	my (undef, @lookups) = @{ $cube->{schema}{sources} };
+	my %held = map { $_->{sql} => 1 } @{ $cube->{dimensions} };
+	return grep {
+		all { $held{ $_->[0] } } @{ $_->{keys} }
+	} @lookups;
+}
+
+sub lookup_columns
+{
+	my ($cube) = @_;
+	my @columns = map { $cube->{schema}->columns(qr/^$_->{alias}\.[ak]/) } reached_lookups($cube);
+	return query(step($cube, keys => [ 1, 3 ], dimensions => [ @columns, dimension($cube) ]));
+}
+
+# Grouping by a primary key lets a query name the other columns of its table.
+sub dependent_columns
+{
+	my ($cube) = @_;
+	my $schema = $cube->{schema};
+	my $step = step($cube, keys => [ 0, 1 ]);
+	my @lookups =
+	  grep { $_->{table}{unique} && $_->{table}{unique} =~ /PRIMARY/ && !$_->{table}{view} }
+	  reached_lookups($cube);
+
+	for my $alias (map { $_->{alias} } some(1, 1, @lookups))
+	{
+		$step->{grouping} = join ', ', $step->key_sql,
+		  map { $_->{sql} } $schema->columns(qr/^$alias\.k/);
+		push @{ $step->{keys} }, some(1, 2, $schema->columns(qr/^$alias\.a/));
+	}
+	return query($step);
+}
+
+# What can stand above the grouping: subqueries of keys and of aggregates, and sets of rows.
+sub select_list
+{
+	my ($cube) = @_;
+	my $step = step($cube, keys => [ 1, 2 ], functions => 0, wrapping => pick(q{}, 'subquery'));
+	my ($number) = $step->add_exact_number;
+	my @columns = grep { $_->{sql} =~ /^\w+[.]\w+$/ } @{ $step->{keys} };
+
+	push @{ $step->{aggregates} },
+	  map { +{ sql => $_, match => 'exact' } } some(
+		1, 2,
+		"generate_series(1, count(*) % 3)", "${number}::numeric / nullif(count(*), 1)",
+		$number =~ /[.]/ && chance(0.2) ? "(SELECT $number)" : (),
+		map { '(SELECT count(*) FROM ' . values_of($_) . " WHERE v.x <= $_->{sql})" } @columns);
+	return query($step);
+}
+
+# Expressions that fail on some values, placed where every plan meets the same rows.
+sub errors
+{
+	my ($cube) = @_;
+	my $step = step($cube);
+	my $operand = dimension($cube);
+	my $value = constant($operand);
+	my $risky = pick(
+		"(1 / ($operand->{sql} <> $value)::integer)",
+		"((($operand->{sql} >= $value)::integer + 1) * 2000000000)");
+
+	push @{ $step->{where} }, "$operand->{sql} " . pick(qw(< < <> >)) . " $value" if chance(0.8);
+	if (chance(0.5)) { push @{ $step->{keys} }, { sql => $risky, type => {} } }
+	else { push @{ $step->{aggregates} }, { sql => "sum($risky)", match => 'exact' } }
+	return { %{ query($step) }, may_fail => 1 };
+}
+
+sub mixed
+{
+	my ($cube, %wanted) = @_;
+	my $step = step(
+		$cube,
+		functions => 0.3,
+		kinds => \@derivations,
+		joins => pick(@join_styles),
+		wrapping => pick(q{}, 'subquery', 'cte'),
+		%wanted);
+	add_grouping_sets($step) if @{ $step->{keys} } && chance(0.25);
+	add_having($step) if chance(0.2);
+	return query($step);
+}
+
+# A query that differs from one the cube could serve in a way that is easy to overlook.
+sub near_miss
+{
+	my ($cube) = @_;
+	my $wanted = pick(
+		{ joins => 'altered' },
+		{ joins => 'altered' },
+		{ kinds => ['unstored'], aggregates => [ 1, 1 ] },
+		{ dimensions => [ dimension($cube), pick($cube->{schema}->columns(qr/./)) ] });
+	my @filter =
+	  map { pick("NOT $_", "($_ OR f.id > 5)", "($_) IS NOT FALSE", 'true') } @{ $cube->{filter} };
+
+	local $cube->{filter} = chance(0.5) ? \@filter : $cube->{filter};
+	return mixed($cube, %{$wanted});
+}
+
+my @shapes = (
+	group_by => simple(keys => [ 1, 3 ]),
+	total => simple(keys => [ 0, 0 ]),
+	distinct => \&distinct,
+	expression_keys => simple(keys => [ 1, 2 ], functions => 1),
+	comma_joins => simple(joins => 'comma'),
+	reversed_joins => simple(joins => 'reversed'),
+	nested_joins => simple(joins => 'nested'),
+	join_using => simple(joins => 'using'),
+	subquery => simple(wrapping => 'subquery', functions => 0.4),
+	cte => simple(wrapping => 'cte', functions => 0.4),
+	shared_cte => \&shared_cte,
+	view => \&view,
+	having => sub { query(add_having(step(shift))) },
+	grouping_sets => sub { query(add_grouping_sets(step(shift, keys => [ 1, 3 ]))) },
+	window => \&window,
+	order_and_limit => \&order_and_limit,
+	set_operation => \&set_operation,
+	aggregate_of_aggregate => \&aggregate_of_aggregate,
+	parameters => \&parameters,
+	cursor => \&cursor,
+	rescan => \&rescan,
+	subquery_as_value => \&subquery_as_value,
+	from_sum => simple(kinds => ['from_sum']),
+	aggregate_of_dimension => simple(kinds => ['of_dimension']),
+	aggregate_filter => simple(kinds => ['filtered']),
+	aggregate_of_case => simple(kinds => ['in_case']),
+	aggregate_of_cast => simple(kinds => ['with_cast']),
+	aggregate_of_arithmetic => simple(kinds => ['with_arithmetic']),
+	distinct_count => simple(kinds => [qw(distinct_count distinct_count stored)]),
+	join_to_other_table => \&join_to_other_table,
+	semi_join => \&semi_join,
+	top_n_filter => \&top_n_filter,
+	lookup_columns => \&lookup_columns,
+	dependent_columns => \&dependent_columns,
+	select_list => \&select_list,
+	distinct_on => \&distinct_on,
+	errors => \&errors,
+	mixed => \&mixed,
+	near_miss => \&near_miss);
+my %shapes = @shapes;
+
+sub names
+{
+	return pairkeys @shapes;
+}
+
+sub random_query
+{
+	my ($cube) = @_;
+	my $name = pick(names(), ('mixed', 'near_miss') x 3);
+	return { %{ $shapes{$name}->($cube) }, shape => $name };
+}
+
+1;

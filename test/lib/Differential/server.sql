@@ -1,0 +1,50 @@
+-- What the differential test asks the server about a query: its answer, and how it was found.
+
+CREATE SCHEMA differential;
+
+-- The binary form of a record is its column count, and then each column's type, length and bytes.
+CREATE FUNCTION differential.column_types(record bytea) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    types text := '';
+    at integer := 5;
+    size integer;
+BEGIN
+    WHILE at < length(record) LOOP
+        types := types || encode(substr(record, at, 4), 'hex') || ' ';
+        size := ('x' || encode(substr(record, at + 4, 4), 'hex'))::bit(32)::integer;
+        at := at + 8 + greatest(size, 0);
+    END LOOP;
+    RETURN types;
+END $$;
+
+-- Where the order of the rows counts, each starts with its number.
+CREATE FUNCTION differential.answer(query text, ordered boolean) RETURNS json LANGUAGE plpgsql AS $$
+DECLARE
+    result record;
+    types text;
+    rows text[] := '{}';
+BEGIN
+    FOR result IN EXECUTE query LOOP
+        IF types IS NULL THEN
+            types := differential.column_types(record_send(result));
+        END IF;
+        rows := rows || concat(CASE WHEN ordered THEN cardinality(rows) END, result);
+    END LOOP;
+    RETURN json_build_object('types', types, 'rows', ARRAY(SELECT unnest(rows) ORDER BY 1));
+EXCEPTION WHEN OTHERS THEN
+    RETURN json_build_object('error', SQLSTATE || ' ' || SQLERRM, 'rows', '{}'::text[]);
+END $$;
+
+-- "cube" if a cube is in the plan, and "live" if the plan read stored cells and live rows both.
+CREATE FUNCTION differential.route(query text, analyzed boolean) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    plan text;
+BEGIN
+    EXECUTE format('EXPLAIN (ANALYZE %s, TIMING off, FORMAT json) %s', analyzed::text, query)
+        INTO plan;
+    RETURN CASE WHEN plan ~ '"Live Ranges": [1-9]' AND plan ~ '"Segments Read": [1-9]' THEN 'live'
+                WHEN plan ~ 'CuboidScan' THEN 'cube'
+                ELSE 'tables' END;
+EXCEPTION WHEN OTHERS THEN
+    RETURN CASE WHEN analyzed THEN differential.route(query, false) ELSE 'tables' END;
+END $$;

@@ -1,0 +1,47 @@
+# Compares random queries with and without cubes, among random writes, DDL and builds.
+# QUERIES says how many, and SEED which scenario is the first.
+use strict;
+use warnings;
+
+use Differential;
+use PostgreSQL::Test::Cluster;
+use Test::More;
+
+my $seed = $ENV{SEED} || 1;
+my $queries = $ENV{QUERIES} || 5000;
+
+my $node = PostgreSQL::Test::Cluster->new('differential');
+$node->init(extra => ['--encoding=UTF8']);
+$node->append_conf('postgresql.conf', 'log_statement = none');
+$node->start;
+$node->safe_psql('postgres', 'CREATE EXTENSION cuboid');
+
+local @ENV{qw(PGHOST PGPORT PGDATABASE)} = ($node->host, $node->port, 'postgres');
+my $result = Differential::run($seed, $queries);
+my $counts = $result->{counts};
+
+diag "\nSeeds $seed to $result->{last_seed}\n", Differential::report($result);
+diag $_ for @{ $result->{faults} };
+is(scalar @{ $result->{faults} }, 0, 'no answer differs and no statement fails');
+
+cmp_ok(
+	Differential::share($counts->{all}, 'invalid', 'queries'), '<', 0.01,
+	'the queries are valid');
+cmp_ok(
+	Differential::share($counts->{all}, 'empty', 'queries'), '<', 0.3,
+	'most queries return rows');
+cmp_ok(
+	Differential::share($counts->{all}, 'served', 'queries'), '>', 0.5,
+	'most queries use a cube');
+cmp_ok(
+	Differential::share($counts->{all}, 'live', 'queries'), '>', 0.02,
+	'some add live rows to it');
+
+for my $shape (grep { $_ ne 'near_miss' } Differential::Shapes::names())
+{
+	cmp_ok(
+		Differential::share($counts->{$shape}, 'fresh_served', 'fresh'),
+		'>', 0.5, "a fresh cube serves the shape $shape");
+}
+
+done_testing;
