@@ -24,7 +24,7 @@ SELECT cube_build('m') > 0 AS built;
 
 -- The rows of a query, as the table gives them or as the cube does, which then has to be used.
 CREATE FUNCTION m_answer(query text, from_cube boolean) RETURNS SETOF jsonb LANGUAGE plpgsql
-SET cuboid.rewrite = on AS $$
+SET cuboid.rewrite = on SET cuboid.force = on AS $$
 DECLARE
     plan text;
 BEGIN
