@@ -193,11 +193,13 @@ TABLE state;
 SELECT cube_build('star', '2024-02-01', '2024-03-01') > 0 AS built;
 
 -- cube_alter changes what it is given, and null resets an option.
+RESET client_min_messages;
 SELECT cube_alter('star', '{"Enabled": false, "groups": null, "always": null, "never": null}');
 SELECT options FROM cuboid.cubes WHERE cube = 'star';
 TABLE state;
 SELECT cube_alter('star', '{"enabled": null, "order": ["nothing"]}');
 SELECT cube_alter('star', '{"enabled": null, "derived": null}');
+SET client_min_messages = warning;
 TABLE state;
 SELECT cube_build('star') > 0 AS built;
 SELECT city, sum(sales) FROM cuboid_data.star_cells WHERE layer = 0 GROUP BY 1 ORDER BY 1;

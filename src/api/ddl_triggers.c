@@ -49,6 +49,9 @@ statement_of(FunctionCallInfo fcinfo)
 static void
 rename_partition_column(const Cube *cube, const RenameStmt *rename)
 {
+	if (cube == NULL || cube->model == NULL)
+		return;
+
 	Jsonb *options =
 		options_rename_column(cube->model, cube->options, rename->subname, rename->newname);
 
@@ -72,9 +75,9 @@ cuboid_before_alter(PG_FUNCTION_ARGS)
 
 	if (OidIsValid(relid))
 		foreach_oid(table, find_all_inheritors(relid, NoLock, NULL))
-			foreach_ptr(Cube, cube, cubes_of_fact(table))
-				if (cube->model != NULL)
-					rename_partition_column(cube, rename);
+			foreach_ptr(Listing, listing, directory_read())
+				if (listing->fact == table)
+					rename_partition_column(cube_by_id(listing->id), rename);
 	PG_RETURN_VOID();
 }
 

@@ -14,6 +14,7 @@
 #include "utils/acl.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
+#include "utils/snapmgr.h"
 
 #include "api/lifecycle.h"
 #include "base/compat.h"
@@ -198,6 +199,16 @@ same_axis(const Model *before, const Model *after)
 		   strcmp(axis_format(first), axis_format(second)) == 0;
 }
 
+/* The segments stay clean, so a plain build would find nothing to do. */
+static void
+advise_rebuilding(const Cube *before, const Cube *after)
+{
+	if (options_differ_in_layout(before->options, after->options) &&
+		segments_latest(after, segments_read(after, GetActiveSnapshot())) != NULL)
+		ereport(NOTICE, errmsg("built segments of cube \"%s\" keep their cuboids", after->name),
+				errhint("To apply the change to them, call cube_build() with force => true."));
+}
+
 void
 cube_alter(const char *name, Jsonb *changes)
 {
@@ -216,7 +227,7 @@ cube_alter(const char *name, Jsonb *changes)
 	if (!same_dimensions(cube->model, model))
 		cells_view_drop(cube);
 	directory_update(&listing);
-	install(cube->id);
+	advise_rebuilding(cube, install(cube->id));
 }
 
 /* Queries lock the sources and then the cube's tables, so dropping must go in that order too. */

@@ -157,20 +157,22 @@ entry_create(const Listing *listing)
 	return entry;
 }
 
-static Cube *
-load(const Listing *listing)
+/* False if it would have to wait for a lock, and may not. */
+static bool
+load(const Listing *listing, bool may_wait)
 {
 	Entry *entry = entry_create(listing);
 	Cube *cube = &entry->cube;
-	ErrorData *error = NULL;
+	ErrorData *volatile error = NULL;
 
+	entry->dependencies.no_wait = !may_wait;
 	PG_TRY();
 	{
 		/* No subtransaction can start during a parallel query. */
 		if (IsInParallelMode())
 			load_model(entry);
-		else if ((error = try_load_model(entry)) != NULL && is_transient(error->sqlerrcode))
-			ReThrowError(error);
+		else
+			error = try_load_model(entry);
 	}
 	PG_CATCH();
 	{
@@ -179,10 +181,17 @@ load(const Listing *listing)
 	}
 	PG_END_TRY();
 
+	if (error != NULL && is_transient(error->sqlerrcode))
+	{
+		entry->outdated = true;
+		if (may_wait || error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
+			ReThrowError(error);
+		return false;
+	}
 	cube->fault = error ? MemoryContextStrdup(cube->context, error->message) : NULL;
 	if (error != NULL && relation_exists(cube->definition))
 		cube->owner = relation_owner(cube->definition);
-	return cube;
+	return true;
 }
 
 /* On the way, hands outdated entries to the transaction, which may still be using them. */
@@ -215,8 +224,8 @@ find_listing(int64 id)
 	return NULL;
 }
 
-Cube *
-cube_by_id(int64 id)
+static Cube *
+find_or_load(int64 id, bool may_wait)
 {
 	Cube *cube;
 
@@ -225,11 +234,16 @@ cube_by_id(int64 id)
 	{
 		const Listing *listing = find_listing(id);
 
-		if (listing == NULL)
+		if (listing == NULL || !load(listing, may_wait))
 			return NULL;
-		load(listing);
 	}
 	return cube;
+}
+
+Cube *
+cube_by_id(int64 id)
+{
+	return find_or_load(id, true);
 }
 
 bool
@@ -251,7 +265,9 @@ cubes_of_fact(Oid fact)
 		if (listing->fact != fact)
 			continue;
 
-		Cube *cube = IsInParallelMode() ? find_loaded(listing->id) : cube_by_id(listing->id);
+		/* A query must not wait for a lookup that it does not read. */
+		Cube *cube =
+			IsInParallelMode() ? find_loaded(listing->id) : find_or_load(listing->id, false);
 
 		/* A view that the model sees through may have been pointed at another table. */
 		if (cube != NULL &&

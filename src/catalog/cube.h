@@ -30,7 +30,10 @@ typedef struct Cube
 /* False in nearly every query, and then very quick. */
 extern bool relation_has_cubes(Oid fact);
 
-/* Those whose fact table this is, by name.  A broken one is no error. */
+/*
+ * Those whose fact table this is, by name.  A broken one is no error.  One that cannot be
+ * loaded without waiting is left out.
+ */
 extern List *cubes_of_fact(Oid fact);
 extern List *cubes_all(void);
 

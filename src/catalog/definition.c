@@ -17,6 +17,7 @@
 #include "parser/analyze.h"
 #include "rewrite/rewriteHandler.h"
 #include "rewrite/rewriteSupport.h"
+#include "storage/lmgr.h"
 #include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -81,6 +82,9 @@ note_relation(Oid relid, Dependencies *dependencies)
 {
 	if (list_member_oid(dependencies->relations, relid))
 		return NULL;
+	if (dependencies->no_wait && !ConditionalLockRelationOid(relid, AccessShareLock))
+		ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+				errmsg("could not obtain lock on relation with OID %u", relid));
 
 	Relation relation = relation_open(relid, AccessShareLock);
 	Query *query = NULL;

@@ -12,6 +12,7 @@
 /* What a definition leads to, through views as well. */
 typedef struct Dependencies
 {
+	bool no_wait; /* a relation that cannot be locked at once is an error */
 	List *relations;
 	List *functions; /* those that are not built in */
 	uint64 version;	 /* changes when one of the views or functions is replaced */

@@ -18,7 +18,7 @@
 
 typedef enum Option
 {
-	OPTION_GROUPS,
+	OPTION_GROUPS, /* from here to OPTION_ORDER, they decide the layout of a segment */
 	OPTION_DERIVED,
 	OPTION_BUDGET,
 	OPTION_ALWAYS,
@@ -27,7 +27,7 @@ typedef enum Option
 	OPTION_ENCODINGS,
 	OPTION_SHARD_BY,
 	OPTION_PARTITION_BY,
-	OPTION_PARTITION_FORMAT,
+	OPTION_PARTITION_FORMAT, /* from here to OPTION_RETENTION, they need an axis */
 	OPTION_SEGMENT,
 	OPTION_AUTO_MERGE,
 	OPTION_VOLATILE,
@@ -401,6 +401,22 @@ options_change(Jsonb *options, Jsonb *changes)
 		values[option] = changed[option];
 	}
 	return values_to_jsonb(values);
+}
+
+static JsonbContainer *
+layout_options(Jsonb *options)
+{
+	JsonbValue **values = values_of(options);
+
+	for (int option = OPTION_ORDER + 1; option < OPTION_COUNT; option++)
+		values[option] = NULL;
+	return &values_to_jsonb(values)->root;
+}
+
+bool
+options_differ_in_layout(Jsonb *a, Jsonb *b)
+{
+	return compareJsonbContainers(layout_options(a), layout_options(b)) != 0;
 }
 
 Jsonb *

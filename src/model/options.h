@@ -47,6 +47,9 @@ extern void options_parse(struct Model *model, Jsonb *options);
 /* The options, which may be NULL, with the changes made.  A JSON null removes an option. */
 extern Jsonb *options_change(Jsonb *options, Jsonb *changes);
 
+/* Whether they differ in which cuboids a build stores, or in what order. */
+extern bool options_differ_in_layout(Jsonb *a, Jsonb *b);
+
 /* The options with the fact column "from" called "to", or NULL if they do not name it. */
 extern Jsonb *options_rename_column(const struct Model *model, Jsonb *options, const char *from,
 									const char *to);

@@ -31,7 +31,8 @@ command_ok(
 		'--old-port' => $old->port,
 		'--new-port' => $new->port
 	],
-	'pg_upgrade from ' . $old->pg_version . ' to ' . $new->pg_version);
+	'pg_upgrade from ' . $old->pg_version . ' to ' . $new->pg_version)
+  or diag(map { substr slurp_file($_), -1000 } glob $new->data_dir . '/pg_upgrade_output.d/*/log/*dump_*');
 
 $new->start;
 is(stored_cells($new, 'postgres'), $cells, 'the cubes are whole');
