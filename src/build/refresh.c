@@ -123,7 +123,6 @@ build_ranges(Job *job, const Inventory *inventory, List *ranges, List *kept, boo
 int64
 cube_refresh(const Cube *cube, BuildRequest request)
 {
-	data_tables_prepare(cube);
 	triggers_install(cube);
 	data_tables_prepare(cube);
 
