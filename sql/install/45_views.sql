@@ -53,5 +53,15 @@ LEFT JOIN LATERAL (
 	FROM cuboid.segments_of(c.id)) s ON m.may_inspect;
 COMMENT ON VIEW cuboid.cubes IS 'the cubes of this database, with their state and size';
 
-GRANT SELECT ON cuboid.cubes, cuboid.segments, cuboid.cuboids TO PUBLIC;
+CREATE FUNCTION cuboid.snapshots_of(cube_id bigint) RETURNS TABLE (id bigint, lookup text)
+	AS 'MODULE_PATHNAME', 'cuboid_snapshots_of' LANGUAGE c STABLE STRICT ROWS 3;
+COMMENT ON FUNCTION cuboid.snapshots_of IS 'snapshots of a cube; see the view cuboid.snapshots';
+
+CREATE VIEW cuboid.snapshots AS
+SELECT c.name COLLATE "default" AS cube, l.lookup, s.rows, s.bytes, s.reason IS NOT NULL AS dirty,
+       s.reason, s.job
+FROM cuboid.cube_catalog c, cuboid.snapshots_of(c.id) l, cuboid.segments_of(l.id) s;
+COMMENT ON VIEW cuboid.snapshots IS 'the stored lookups that derived dimensions come from';
+
+GRANT SELECT ON cuboid.snapshots, cuboid.cubes, cuboid.segments, cuboid.cuboids TO PUBLIC;
 

@@ -19,7 +19,7 @@
 #include "api/lifecycle.h"
 #include "base/compat.h"
 #include "base/role.h"
-#include "build/job.h"
+#include "build/snapshots.h"
 #include "base/table.h"
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
@@ -122,6 +122,22 @@ advise_preloading(void)
 				errhint("Add cuboid to session_preload_libraries or shared_preload_libraries."));
 }
 
+/* Drops those that the model, which may be NULL, does not have. */
+static void
+drop_snapshots(const Cube *cube, const Model *model)
+{
+	for (int source = FACT_SOURCE + 1; source < MAX_SOURCES; source++)
+	{
+		bool is_kept = model != NULL && source < model->source_count &&
+					   model->sources[source].snapshot != NULL;
+
+		if (is_kept || !snapshot_tables_drop(cube->name, source))
+			continue;
+		segments_forget(snapshot_id(cube->id, source));
+		triggers_remove(snapshot_id(cube->id, source));
+	}
+}
+
 /* Makes the relations and triggers of a cube match its catalog row, which is new or changed. */
 static Cube *
 install(int64 id)
@@ -129,6 +145,7 @@ install(int64 id)
 	Cube *cube = cube_by_id(id);
 
 	cube_require_model(cube);
+	drop_snapshots(cube, cube->model);
 	data_tables_prepare(cube);
 	triggers_install(cube);
 	cube_invalidate(cube);
@@ -150,6 +167,7 @@ cube_create(const char *name, const char *query, Jsonb *options)
 	const Model *model = model_create(copyObjectImpl(definition), listing.options);
 
 	check_sources(model);
+	snapshots_check_size(model);
 	drop_remains(name, model);
 	listing.fact = model->sources[FACT_SOURCE].relid;
 	listing.definition = definition_store(name, definition);
@@ -222,6 +240,8 @@ cube_alter(const char *name, Jsonb *changes)
 	const Model *model = model_create(definition, listing.options);
 
 	role_restore(previous);
+	if (!same_dimensions(cube->model, model))
+		snapshots_check_size(model);
 	if (!same_axis(cube->model, model))
 		triggers_remove(cube->id);
 	if (!same_dimensions(cube->model, model))
@@ -250,5 +270,6 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 	segments_forget(cube->id);
 	jobs_forget(cube->id);
 	triggers_remove(cube->id);
+	drop_snapshots(cube, NULL);
 	data_tables_drop(cube->name, cube->definition, behavior);
 }

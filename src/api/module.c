@@ -7,6 +7,7 @@
 #include "fmgr.h"
 #include "utils/guc.h"
 
+#include "build/snapshots.h"
 #include "rewrite/planning.h"
 #include "scan/node.h"
 #include "workload/workload.h"
@@ -22,5 +23,6 @@ _PG_init(void)
 	cuboid_scan_register();
 	planning_install();
 	workload_install();
+	snapshots_define_setting();
 	MarkGUCPrefixReserved("cuboid");
 }

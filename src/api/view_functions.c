@@ -20,6 +20,7 @@
 PG_FUNCTION_INFO_V1(cuboid_cube_id);
 PG_FUNCTION_INFO_V1(cuboid_model_of);
 PG_FUNCTION_INFO_V1(cuboid_segments_of);
+PG_FUNCTION_INFO_V1(cuboid_snapshots_of);
 PG_FUNCTION_INFO_V1(cuboid_cuboids_of);
 
 #define MAX_COLUMNS 12
@@ -276,5 +277,22 @@ cuboid_cuboids_of(PG_FUNCTION_ARGS)
 	list_sort(copies, by_id_and_cells);
 	for (int next = 0; next < list_length(copies);)
 		next = emit_cuboid(fcinfo, cube->model, copies, next);
+	PG_RETURN_VOID();
+}
+
+PGDLLEXPORT Datum
+cuboid_snapshots_of(PG_FUNCTION_ARGS)
+{
+	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach_ptr(Cube, snapshot, cube != NULL ? cube->snapshots : NIL)
+	{
+		Row row = {0};
+
+		add_bigint(&row, snapshot->id);
+		add_text(&row, snapshot->model->sources[FACT_SOURCE].alias);
+		emit(fcinfo, &row);
+	}
 	PG_RETURN_VOID();
 }

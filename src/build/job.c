@@ -245,6 +245,8 @@ job_step_begin(Job *job, Phase phase, const char *name)
 {
 	JobLog *log = job->log;
 
+	if (log == NULL)
+		return;
 	log->step = step_named(log, phase, name);
 	log->step_started = GetCurrentTimestamp();
 	log->progress.phase = phase;
@@ -256,6 +258,8 @@ job_step_end(Job *job, int64 rows, const char *detail)
 {
 	JobLog *log = job->log;
 
+	if (log == NULL)
+		return;
 	log->progress.rows_total = log->progress.rows_done;
 	log->step->rows += rows;
 	log->step->microseconds += GetCurrentTimestamp() - log->step_started;
@@ -267,6 +271,8 @@ job_step_end(Job *job, int64 rows, const char *detail)
 void
 job_report_rows(Job *job, int64 done, int64 total)
 {
+	if (job->log == NULL)
+		return;
 	job->log->progress.rows_done = done;
 	job->log->progress.rows_total = total;
 	report(job);
@@ -275,6 +281,8 @@ job_report_rows(Job *job, int64 done, int64 total)
 void
 job_report_cuboids(Job *job, int layer, int done, int total)
 {
+	if (job->log == NULL)
+		return;
 	job->log->progress.layer = layer;
 	job->log->progress.cuboids_done = done;
 	job->log->progress.cuboids_total = total;

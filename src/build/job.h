@@ -12,8 +12,8 @@ typedef struct Job
 {
 	int64 id;
 	const Cube *cube;
-	Snapshot snapshot; /* for the sources and the marks; it does not see the job's own writes */
-	struct JobLog *log;
+	Snapshot snapshot;	/* for the sources and the marks; it does not see the job's own writes */
+	struct JobLog *log; /* NULL in a job that is one step of another */
 
 	/* For the log. */
 	int64 rows;

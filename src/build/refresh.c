@@ -8,6 +8,7 @@
 #include "build/cutter.h"
 #include "build/ranges.h"
 #include "build/refresh.h"
+#include "build/snapshots.h"
 #include "catalog/data_tables.h"
 #include "freshness/triggers.h"
 
@@ -126,6 +127,8 @@ cube_refresh(const Cube *cube, BuildRequest request)
 	triggers_install(cube);
 	data_tables_prepare(cube);
 
+	List *snapshots =
+		snapshots_outdated(cube, request.force && range_holds(request.range, WHOLE_RANGE));
 	Inventory *inventory = inventory_take(cube);
 	Work work = refresh_plan(inventory, request);
 	List *kept = inventory_without(inventory, work.dropped);
@@ -134,13 +137,14 @@ cube_refresh(const Cube *cube, BuildRequest request)
 	if (request.by_hand && request.range.end <= horizon_of(inventory))
 		ereport(NOTICE, errmsg("range %s of cube \"%s\" is older than its retention",
 							   range_show(cube->model->options.axis, request.range), cube->name));
-	if (work.ranges != NIL || work.dropped != NIL)
+	if (work.ranges != NIL || work.dropped != NIL || snapshots != NIL)
 	{
 		Job *job = job_start(cube, "build", inventory->snapshot);
 		List *added = NIL;
 
 		if (work.ranges != NIL)
 			added = build_ranges(job, inventory, work.ranges, kept, request.by_hand);
+		snapshots_rebuild(job, snapshots);
 		inventory_publish(inventory, job, work.dropped, added);
 		id = job_finish(job);
 	}

@@ -8,6 +8,7 @@
 #include "build/cutter.h"
 #include "build/merge_policy.h"
 #include "build/ranges.h"
+#include "build/snapshots.h"
 #include "build/tidy.h"
 
 /* The marks are left in place, and count against the merged segment as against its parts. */
@@ -114,6 +115,9 @@ cube_merge_range(const Cube *cube, Range range)
 int64
 cube_purge_range(const Cube *cube, Range range)
 {
+	if (range_holds(range, WHOLE_RANGE))
+		snapshots_purge(cube);
+
 	Inventory *inventory = inventory_take(cube);
 
 	return drop_segments(inventory, segments_within(inventory->segments, range), "purge");

@@ -189,5 +189,7 @@ cube_faults(const Cube *cube)
 		if (segment->format == cube->model->format)
 			verify_segment(&verifier, segment, dictionaries_sound && !is_stale(staleness[i]));
 	}
+	foreach_ptr(Cube, snapshot, cube->snapshots)
+		verifier.faults = list_concat(verifier.faults, cube_faults(snapshot));
 	return verifier.faults;
 }

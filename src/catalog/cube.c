@@ -71,6 +71,35 @@ relation_exists(Oid relid)
 	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid));
 }
 
+static void
+add_snapshot(Cube *cube, int source, uint64 version)
+{
+	Cube *snapshot = palloc(sizeof(Cube));
+	Model *model = cube->model->sources[source].snapshot;
+
+	*snapshot = (Cube){.id = snapshot_id(cube->id, source),
+					   .name = cube->name,
+					   .definition = cube->definition,
+					   .owner = cube->owner,
+					   .fact = model->sources[FACT_SOURCE].relid,
+					   .model = model,
+					   .identity = digest_number(version, model->format),
+					   .dictionary_table = snapshot_tries_name(cube->name, source),
+					   .context = cube->context,
+					   .segments = palloc0(sizeof(struct HTAB *)),
+					   .lookup = palloc0(sizeof(struct Lookup *))};
+	cube->snapshots = lappend(cube->snapshots, snapshot);
+}
+
+Cube *
+cube_snapshot(const Cube *cube, int source)
+{
+	foreach_ptr(Cube, snapshot, cube->snapshots)
+		if (snapshot_lookup(snapshot->id) == source)
+			return snapshot;
+	return NULL;
+}
+
 /* As the owner, since folding constants runs functions of the owner's choice. */
 static void
 load_model(Entry *entry)
@@ -87,6 +116,9 @@ load_model(Entry *entry)
 	role_restore(previous);
 	cube->identity = digest_number(entry->dependencies.version, model->format);
 	cube->model = model;
+	for (int source = 0; source < model->source_count; source++)
+		if (model->sources[source].snapshot != NULL)
+			add_snapshot(cube, source, entry->dependencies.version);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -228,6 +260,12 @@ static Cube *
 find_or_load(int64 id, bool may_wait)
 {
 	Cube *cube;
+
+	if (snapshot_lookup(id) > 0)
+	{
+		cube = cube_by_id(listed_cube_id(id));
+		return cube != NULL ? cube_snapshot(cube, snapshot_lookup(id)) : NULL;
+	}
 
 	/* What was changed while we waited for a lock makes a cube outdated as soon as it is loaded. */
 	while ((cube = find_loaded(id)) == NULL)

@@ -25,7 +25,19 @@ typedef struct Cube
 	char *dictionary_table;
 	MemoryContext context;	/* holds all of this */
 	struct HTAB **segments; /* where segments_read() keeps those it has parsed */
+
+	List *snapshots;		/* of its lookups, as Cubes that no catalog lists */
+	struct Lookup **lookup; /* in one of those: where scans keep it once they have read it */
 } Cube;
+
+/* A snapshot has its cube's name, and its cube's id with the lookup's number in the top byte. */
+#define SNAPSHOT_SHIFT 56
+#define snapshot_id(cube_id, source) ((cube_id) | (int64) (source) << SNAPSHOT_SHIFT)
+#define snapshot_lookup(id) ((int) ((id) >> SNAPSHOT_SHIFT))
+#define listed_cube_id(id) ((id) & ((INT64CONST(1) << SNAPSHOT_SHIFT) - 1))
+
+/* NULL if the lookup has none. */
+extern Cube *cube_snapshot(const Cube *cube, int source);
 
 /* False in nearly every query, and then very quick. */
 extern bool relation_has_cubes(Oid fact);

@@ -41,10 +41,24 @@ layer_name(const char *cube, int layer)
 	return psprintf("%s_layer_%d", cube, layer);
 }
 
+static char *
+snapshot_name(const char *cube, int source)
+{
+	return psprintf("%s_snapshot_%d", cube, source);
+}
+
+char *
+snapshot_tries_name(const char *cube, int source)
+{
+	return psprintf("%s_tries_%d", cube, source);
+}
+
 char *
 layer_table_name(const Cube *cube, int layer)
 {
-	return layer_name(cube->name, layer);
+	int lookup = snapshot_lookup(cube->id);
+
+	return lookup > 0 ? snapshot_name(cube->name, lookup) : layer_name(cube->name, layer);
 }
 
 static char *
@@ -188,6 +202,9 @@ relation_names(const char *cube)
 
 	for (int layer = 0; layer <= MAX_DIMENSIONS; layer++)
 		names = lappend(names, layer_name(cube, layer));
+	for (int source = FACT_SOURCE + 1; source < MAX_SOURCES; source++)
+		names =
+			lappend(lappend(names, snapshot_name(cube, source)), snapshot_tries_name(cube, source));
 	foreach_ptr(char, name, names)
 		if (exists(name))
 			existing = lappend(existing, name);
@@ -199,13 +216,24 @@ data_tables_prepare(const Cube *cube)
 {
 	char *cells = data_relation_name(cube->name, CELLS_SUFFIX);
 
-	create_table(cube, cube->dictionary_table, DICTIONARY_TABLE_COLUMNS,
-				 "ALTER trie SET STORAGE EXTERNAL");
+	foreach_ptr(Cube, each, lcons(unconstify(Cube *, cube), list_copy(cube->snapshots)))
+		create_table(cube, each->dictionary_table, DICTIONARY_TABLE_COLUMNS,
+					 "ALTER trie SET STORAGE EXTERNAL");
 	if (!exists(cells))
 		create_cells_view(cube, cells);
 	foreach_ptr(char, name, relation_names(cube->name))
 		if (!list_member_oid(grantees_of(own_relid(DATA_SCHEMA, name)), cube->owner))
 			grant_to_owner_alone(cube, name);
+}
+
+bool
+snapshot_tables_drop(const char *cube, int source)
+{
+	if (!exists(snapshot_tries_name(cube, source)))
+		return false;
+	run_as_extension("DROP TABLE IF EXISTS %s, %s", sql_name(snapshot_tries_name(cube, source)),
+					 sql_name(snapshot_name(cube, source)));
+	return true;
 }
 
 void

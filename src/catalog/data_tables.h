@@ -14,6 +14,11 @@
 extern char *data_relation_name(const char *cube, const char *suffix);
 extern char *layer_table_name(const Cube *cube, int layer);
 
+extern char *snapshot_tries_name(const char *cube, int source);
+
+/* False if the cube has no snapshot of that source. */
+extern bool snapshot_tables_drop(const char *cube, int source);
+
 /* Opens the table for writing, after creating it if need be. */
 extern Relation layer_table_for_build(const Cube *cube, int layer);
 

@@ -27,6 +27,7 @@ struct Forest
 	dlist_node link;
 	MemoryContext context;
 	MemoryContext trie_context;
+	Oid table; /* ids start again when the extension is created again */
 	DictionaryId id;
 	int piece_count;
 	Piece *pieces;	/* by code */
@@ -74,6 +75,7 @@ forest_load(const Dictionary *dictionary)
 
 	forest->context = context;
 	forest->trie_context = AllocSetContextCreate(context, "cuboid tries", ALLOCSET_SMALL_SIZES);
+	forest->table = RelationGetRelid(table);
 	forest->id = dictionary->id;
 	forest->pieces = pieces_read(table, dictionary->snapshot, dictionary->id,
 								 dictionary->code_limit, &forest->piece_count);
@@ -90,13 +92,15 @@ forest_load(const Dictionary *dictionary)
 static Forest *
 forest_open(const Dictionary *dictionary)
 {
+	Oid table = own_relid(DATA_SCHEMA, dictionary->table_name);
 	dlist_mutable_iter each;
 	int count = 0;
 
 	dlist_foreach_modify(each, &forests)
 	{
 		Forest *forest = dlist_container(Forest, link, each.cur);
-		bool same_column = forest->id.generation == dictionary->id.generation &&
+		bool same_column = forest->table == table &&
+						   forest->id.generation == dictionary->id.generation &&
 						   forest->id.attribute == dictionary->id.attribute;
 
 		if (same_column && forest->id.version == dictionary->id.version)

@@ -185,6 +185,8 @@ triggers_install(const Cube *cube)
 	for (int source = 0; source < model->source_count; source++)
 		if (!model->sources[source].opaque)
 			watch_source(cube, source);
+	foreach_ptr(Cube, snapshot, cube->snapshots)
+		triggers_install(snapshot);
 }
 
 void

@@ -314,7 +314,7 @@ note_ignored(Translation *translation)
 	static const char *const fields[][2] = {
 		{"null_string", "load such values as NULL"},
 		{"dictionaries", "each column has one dictionary for all segments"},
-		{"snapshot_table_desc_list", "derived columns are read from their tables"},
+		{"snapshot_table_desc_list", "snapshots are kept with the cube"},
 		{"parent_forward", "each cuboid is built from its smallest parent"},
 	};
 	static const char *const overrides[] = {MANDATORY_ALONE, ALGORITHM, EXPANSION};

@@ -18,6 +18,7 @@
 #include "measure/layout.h"
 #include "model/format.h"
 #include "model/measures.h"
+#include "model/snapshots.h"
 #include "model/sources.h"
 #include "query/expr.h"
 
@@ -242,6 +243,7 @@ set_attributes(Model *model, List *attributes, List **names)
 	model->attributes = palloc(list_length(attributes) * sizeof(Attribute));
 	foreach_ptr(Attribute, attribute, attributes)
 		model->attributes[model->attribute_count++] = *attribute;
+	model->column_count = model->attribute_count;
 }
 
 static void
@@ -277,6 +279,17 @@ stored_expressions(const Model *model)
 	return expressions;
 }
 
+void
+model_finish(Model *model, Jsonb *options)
+{
+	options_parse(model, options);
+
+	List *stored = stored_expressions(model);
+
+	visit_vars((Node *) stored, add_column, model);
+	model->format = model_format(model, stored);
+}
+
 Model *
 model_create(const Query *definition, Jsonb *options)
 {
@@ -295,11 +308,7 @@ model_create(const Query *definition, Jsonb *options)
 
 	read_measures(model, outputs);
 	set_attributes(model, replace_derived(model, dimensions, options, &names), &names);
-	options_parse(model, options);
-
-	List *stored = stored_expressions(model);
-
-	visit_vars((Node *) stored, add_column, model);
-	model->format = model_format(model, stored);
+	model_finish(model, options);
+	plan_snapshots(model);
 	return model;
 }

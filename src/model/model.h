@@ -36,6 +36,11 @@ typedef struct Source
 	List *keys;		 /* equalities, as OpExprs: earlier sources on the left, this on the right */
 	List *filter;	 /* conditions on this source alone that a matching row also meets */
 	SourceSet needs; /* the sources that its keys lead through, the fact table included */
+
+	/* For one that has a snapshot. */
+	struct Model *snapshot; /* its dimensions are the right sides of the keys, and then columns */
+	List *hosts;			/* the attributes that are the left sides */
+	int first_column;		/* the attribute that is its first column */
 } Source;
 
 /* A column that has a dictionary. */
@@ -54,9 +59,13 @@ typedef struct Model
 	List *filter;			  /* ANDed */
 	SourceSet filter_sources; /* those it reads, and those they need */
 
-	/* The stored dimensions, in the order of cuboid ids; then the other counted columns. */
+	/*
+	 * The stored dimensions, in the order of cuboid ids; then, up to attribute_count, the other
+	 * counted columns; then the columns that snapshots hold.
+	 */
 	int dimension_count;
 	int attribute_count;
+	int column_count;
 	Attribute *attributes;
 	List *derived; /* Attributes that are left to their lookups */
 
@@ -81,6 +90,9 @@ every_source(const Model *model)
 {
 	return PG_UINT32_MAX >> (MAX_SOURCES - model->source_count);
 }
+
+/* The last step of that, once the model has its attributes and measures. */
+extern void model_finish(Model *model, Jsonb *options);
 
 extern SourceSet expression_sources(const Node *expression);
 

@@ -82,11 +82,14 @@ scan_entry(const Match *match)
 static Expr *
 dimension_column(Match *match, const Expr *expression)
 {
-	for (int i = 0; i < match->model->dimension_count; i++)
-	{
-		const Attribute *dimension = &match->model->attributes[i];
+	const Model *model = match->model;
 
-		if (dimension->sources != 0 && equal(dimension->expression, expression))
+	for (int i = 0; i < model->column_count; i++)
+	{
+		const Attribute *dimension = &model->attributes[i];
+		bool is_only_counted = i >= model->dimension_count && i < model->attribute_count;
+
+		if (!is_only_counted && dimension->sources != 0 && equal(dimension->expression, expression))
 			return scan_column(match, (ScanColumn){SCAN_DIMENSION, i, dimension->expression},
 							   expression);
 	}
@@ -195,7 +198,7 @@ may_be_stored(const Model *model, const Node *node)
 {
 	if (IsA(node, NullTest))
 		return true;
-	for (int i = 0; i < model->attribute_count; i++)
+	for (int i = 0; i < model->column_count; i++)
 		if (nodeTag(model->attributes[i].expression) == nodeTag(node))
 			return true;
 	return false;

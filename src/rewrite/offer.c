@@ -81,7 +81,7 @@ offer_create(const Cube *cube, const Match *match, Snapshot snapshot)
 	offer->cube = cube;
 	offer->match = match;
 	offer->coverage = coverage_create(cube, &choice.request, snapshot);
-	offer->cuboid = coverage_cuboid(offer->coverage, &choice.request, cube->model);
+	offer->cuboid = coverage_cuboid(offer->coverage);
 	return offer;
 }
 
@@ -253,13 +253,14 @@ make_plan(PlannerInfo *root, RelOptInfo *relation, CustomPath *path, List *targe
 static double
 value_count(const Offer *offer, const ScanColumn *column)
 {
-	const Segment *latest = offer->coverage->latest;
 	int attribute = column->kind == SCAN_DIMENSION ? column->number : -1;
 
 	if (column->kind == SCAN_MEMBER)
 		attribute = ((Measure *) list_nth(offer->cube->model->measures, column->number))->attribute;
-	return attribute >= 0 && latest != NULL ? (double) Max(latest->code_limits[attribute] - 1, 1)
-											: 1;
+	if (attribute < 0)
+		return 1;
+	return Max(coverage_dictionary(offer->coverage, offer->cube, attribute, NULL).code_limit - 1,
+			   1);
 }
 
 static double

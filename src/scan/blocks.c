@@ -7,14 +7,21 @@
 #include "base/compat.h"
 #include "base/table.h"
 #include "catalog/data_tables.h"
+#include "model/snapshots.h"
 #include "scan/blocks.h"
+#include "scan/lookup.h"
 
 BlockScan *
-blocks_create(const ScanContext *scan)
+blocks_create(ScanContext *scan)
 {
 	BlockScan *blocks = palloc0(sizeof(BlockScan));
 
 	blocks->scan = scan;
+	blocks->places = palloc(scan_key_count(scan) * sizeof(int));
+	blocks->unpacked = palloc(scan_key_count(scan) * sizeof(bool));
+	blocks->codes = palloc0(scan_key_count(scan) * sizeof(uint32 *));
+	for (int key = 0; key < scan_key_count(scan); key++)
+		blocks->places[key] = key == UNMATCHED_KEY ? key : -1;
 	return blocks;
 }
 
@@ -62,6 +69,9 @@ blocks_start(BlockScan *blocks, const Part *part, List *bounds)
 Overlap
 blocks_overlap(const BlockScan *blocks, int key, const CodeSet *set)
 {
+	if (blocks->places[key] < 0)
+		return OVERLAP_SOME;
+
 	const Column *column = &blocks->block->keys[blocks->places[key]];
 
 	return code_set_overlap(set, column->base, column->base + column->span);
@@ -72,8 +82,7 @@ static bool
 is_within_bounds(const BlockScan *blocks)
 {
 	foreach_ptr(KeyBound, bound, blocks->bounds)
-		if (blocks->places[bound->key] >= 0 &&
-			blocks_overlap(blocks, bound->key, bound->set) == OVERLAP_NONE)
+		if (blocks_overlap(blocks, bound->key, bound->set) == OVERLAP_NONE)
 			return false;
 	return true;
 }
@@ -84,19 +93,39 @@ blocks_next(BlockScan *blocks)
 	do
 		blocks->block = layer_next(blocks->reader);
 	while (blocks->block != NULL && !is_within_bounds(blocks));
-	blocks->unpacked = 0;
+	memset(blocks->unpacked, false, scan_key_count(blocks->scan));
 	return blocks->block != NULL;
+}
+
+static void
+derive_codes(BlockScan *blocks, int attribute, uint32 *codes)
+{
+	const Model *model = blocks->scan->cube->model;
+	int source = snapshot_source(model, attribute);
+	const uint32 *column = lookup_column(blocks->scan, attribute);
+	uint32 *hosts[MAX_DIMENSIONS];
+	int host_count = 0;
+
+	foreach_int(host, model->sources[source].hosts)
+		hosts[host_count++] = blocks_codes(blocks, dimension_key(host));
+	lookup_rows(blocks->scan, source, hosts, blocks->block->count, codes);
+	for (int i = 0; i < blocks->block->count; i++)
+		codes[i] = column[codes[i]];
 }
 
 uint32 *
 blocks_codes(BlockScan *blocks, int key)
 {
+	if (blocks->unpacked[key])
+		return blocks->codes[key];
 	if (blocks->codes[key] == NULL)
 		blocks->codes[key] = palloc(BATCH_CELLS * sizeof(uint32));
-	if ((blocks->unpacked & UINT64CONST(1) << key) == 0)
+	if (blocks->places[key] < 0)
+		derive_codes(blocks, key_dimension(key), blocks->codes[key]);
+	else
 		column_read_keys(&blocks->block->keys[blocks->places[key]], blocks->block->count,
 						 blocks->codes[key]);
-	blocks->unpacked |= UINT64CONST(1) << key;
+	blocks->unpacked[key] = true;
 	return blocks->codes[key];
 }
 

@@ -17,20 +17,20 @@ typedef struct KeyBound
 
 typedef struct BlockScan
 {
-	const ScanContext *scan;
+	ScanContext *scan;
 	LayerReader *readers[MAX_DIMENSIONS + 1]; /* by layer */
 
 	LayerReader *reader;
 	List *bounds;
-	int places[MAX_SCAN_KEYS]; /* of the scan's keys among those of the blocks, or -1 */
+	int *places; /* of the scan's keys among those of the blocks, or -1 */
 
 	const CellBlock *block;
-	uint64 unpacked; /* a bit for each key */
-	uint32 *codes[MAX_SCAN_KEYS];
+	bool *unpacked; /* by key */
+	uint32 **codes;
 } BlockScan;
 
 /* These allocate in the current memory context, which must always be the same. */
-extern BlockScan *blocks_create(const ScanContext *scan);
+extern BlockScan *blocks_create(ScanContext *scan);
 extern void blocks_start(BlockScan *blocks, const Part *part, List *bounds);
 extern bool blocks_next(BlockScan *blocks);
 

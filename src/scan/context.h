@@ -32,13 +32,15 @@ typedef struct ScanContext
 	/* By attribute.  Rows of several rescans may be rolled up together, so codes must hold. */
 	Vocabulary *vocabularies;
 
+	struct Lookup *lookups[MAX_SOURCES];
+
 	ExprContext *evaluation;
 	TupleTableSlot *trial; /* the row that filters are tried on */
 	ScanCounts counts;
 } ScanContext;
 
-/* A scan's keys are the unmatched lookups, and then every dimension. */
-#define MAX_SCAN_KEYS (MAX_DIMENSIONS + 1)
+/* A scan's keys are the unmatched lookups, and then the attributes. */
+#define scan_key_count(scan) ((scan)->cube->model->column_count + 1)
 #define dimension_key(dimension) ((dimension) + 1)
 #define key_dimension(key) ((key) -1)
 

@@ -9,6 +9,7 @@
 #include "base/compat.h"
 #include "freshness/freshness.h"
 #include "measure/sum.h"
+#include "model/snapshots.h"
 #include "scan/coverage.h"
 
 /* sum(a - b) is sum(a) - sum(b) if neither is ever null and no row's difference overflows. */
@@ -66,6 +67,28 @@ add_part(Coverage *coverage, const Segment *segment, const StoredCuboid *cuboid)
 	coverage->unmatched |= segment->unmatched;
 }
 
+/* Returns the lookups whose snapshots cannot be used. */
+static SourceSet
+find_snapshots(Coverage *coverage, const Cube *cube, const ScanRequest *request, SourceSet needed,
+			   Snapshot visibility)
+{
+	foreach_ptr(Cube, snapshot, cube->snapshots)
+	{
+		int source = snapshot_lookup(snapshot->id);
+		List *segments = (needed & source_bit(source)) ? segments_read(snapshot, visibility) : NIL;
+
+		if (segments == NIL ||
+			((Segment *) linitial(segments))->format != snapshot->model->format ||
+			(!request->allow_stale &&
+			 is_stale(
+				 *segments_staleness(snapshot, segments, source_bit(FACT_SOURCE), visibility))))
+			continue;
+		coverage->snapshots[source] = linitial(segments);
+		needed &= ~source_bit(source);
+	}
+	return needed;
+}
+
 Coverage *
 coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 {
@@ -74,9 +97,11 @@ coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 	Staleness *staleness = request->allow_stale || segments == NIL
 							   ? NULL
 							   : segments_staleness(cube, segments, request->sources, snapshot);
-	CuboidId dimensions = request_dimensions(request, cube->model);
+	SourceSet needed;
 	int64 covered = NULL_POSITION;
 
+	coverage->dimensions = request_dimensions(request, cube->model, &needed);
+	coverage->stale_sources = needed = find_snapshots(coverage, cube, request, needed, snapshot);
 	coverage->segment_count = list_length(segments);
 	coverage->parts = palloc(coverage->segment_count * sizeof(Part));
 	coverage->live = palloc((coverage->segment_count + 1) * sizeof(Range));
@@ -84,7 +109,7 @@ coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 	for (int i = 0; i < coverage->segment_count; i++)
 	{
 		const Segment *segment = list_nth(segments, i);
-		bool is_stored = segment->format == cube->model->format &&
+		bool is_stored = needed == 0 && segment->format == cube->model->format &&
 						 (staleness == NULL || !is_stale(staleness[i]));
 
 		if (!is_stored || !all_terms_add_up(cube->model, request, segment))
@@ -100,7 +125,8 @@ coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 		covered = segment->range.end;
 		coverage->usable_count++;
 		if (segment->rows > 0)
-			add_part(coverage, segment, cheapest_cuboid(segment, dimensions, request->cuboid));
+			add_part(coverage, segment,
+					 cheapest_cuboid(segment, coverage->dimensions, request->cuboid));
 	}
 	if (covered < END_POSITION && !request->allow_stale)
 		coverage->live[coverage->live_count++] = (Range){covered, END_POSITION};
@@ -108,12 +134,26 @@ coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 }
 
 CuboidId
-coverage_cuboid(const Coverage *coverage, const ScanRequest *request, const Model *model)
+coverage_cuboid(const Coverage *coverage)
 {
 	const Part *largest = NULL;
 
 	for (int i = 0; i < coverage->part_count; i++)
 		if (largest == NULL || coverage->parts[i].segment->rows > largest->segment->rows)
 			largest = &coverage->parts[i];
-	return largest != NULL ? largest->cuboid->id : request_dimensions(request, model);
+	return largest != NULL ? largest->cuboid->id : coverage->dimensions;
+}
+
+Dictionary
+coverage_dictionary(const Coverage *coverage, const Cube *cube, int attribute, Snapshot snapshot)
+{
+	int source = snapshot_source(cube->model, attribute);
+	const Source *lookup = &cube->model->sources[source];
+	const Segment *segment = coverage->snapshots[source];
+
+	if (source == FACT_SOURCE)
+		return segment_dictionary(cube, coverage->latest, attribute, snapshot);
+	return segment_dictionary(
+		cube_snapshot(cube, source), segment != NULL && segment->rows > 0 ? segment : NULL,
+		list_length(lookup->hosts) + attribute - lookup->first_column, snapshot);
 }

@@ -22,6 +22,8 @@ typedef struct Coverage
 	Range *live; /* all that no usable segment covers */
 
 	const Segment *latest; /* whose dictionaries serve every part */
+	const Segment *snapshots[MAX_SOURCES];
+	CuboidId dimensions; /* those needed */
 	SourceSet unmatched;
 	int segment_count; /* all, and those usable */
 	int usable_count;
@@ -35,7 +37,9 @@ typedef struct Coverage
 extern Coverage *coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot);
 
 /* The cuboid of the part with the most rows or, with no part, just the dimensions asked for. */
-extern CuboidId coverage_cuboid(const Coverage *coverage, const ScanRequest *request,
-								const Model *model);
+extern CuboidId coverage_cuboid(const Coverage *coverage);
+
+extern Dictionary coverage_dictionary(const Coverage *coverage, const Cube *cube, int attribute,
+									  Snapshot snapshot);
 
 #endif

@@ -175,6 +175,8 @@ filter_create(ScanContext *scan, Expr *condition)
 	foreach_node(Var, var, pull_var_clause((Node *) condition, 0))
 		filter->positions = list_append_unique_int(filter->positions, var->varattno - 1);
 	filter->keys = palloc(list_length(filter->positions) * sizeof(int));
+	filter->codes = palloc(list_length(filter->positions) * sizeof(uint32 *));
+	filter->trial = palloc(list_length(filter->positions) * sizeof(uint32));
 	foreach_int(position, filter->positions)
 		filter->keys[filter->key_count++] = column_key(list_nth(scan->request->columns, position));
 
@@ -204,7 +206,6 @@ static void
 judge_new_groups(Filter *filter, uint32 first)
 {
 	const GroupTable *seen = filter->seen;
-	uint32 codes[MAX_SCAN_KEYS + MAX_SOURCES];
 
 	if (filter->verdict_capacity < seen->capacity)
 		filter->verdicts = repalloc(filter->verdicts, seen->capacity);
@@ -212,16 +213,16 @@ judge_new_groups(Filter *filter, uint32 first)
 	for (uint32 group = first; group < seen->count; group++)
 	{
 		for (int i = 0; i < filter->key_count; i++)
-			codes[i] = seen->keys[i][group];
-		filter->verdicts[group] = passes(filter, codes);
+			filter->trial[i] = seen->keys[i][group];
+		filter->verdicts[group] = passes(filter, filter->trial);
 	}
 }
 
 int
-filter_select(Filter *filter, uint32 *const *codes, uint32 *rows, int count)
+filter_select(Filter *filter, uint32 *rows, int count)
 {
 	if (filter->set != NULL)
-		return code_set_select(filter->set, codes[0], rows, count);
+		return code_set_select(filter->set, filter->codes[0], rows, count);
 
 	MemoryContext caller = MemoryContextSwitchTo(filter->memory);
 	uint32 groups[BATCH_CELLS];
@@ -232,7 +233,7 @@ filter_select(Filter *filter, uint32 *const *codes, uint32 *rows, int count)
 
 	uint32 known = filter->seen->count;
 
-	groups_assign(filter->seen, codes, rows, count, groups);
+	groups_assign(filter->seen, filter->codes, rows, count, groups);
 	judge_new_groups(filter, known);
 	for (int i = 0; i < count; i++)
 	{

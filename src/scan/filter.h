@@ -15,6 +15,8 @@ typedef struct Filter
 	ExprState *test;
 	int key_count;
 	int *keys;
+	uint32 **codes;	 /* by key, for the caller to set */
+	uint32 *trial;	 /* one code of each key */
 	List *positions; /* of the columns that it reads */
 
 	/* Either all the codes that pass are known, or the verdicts so far are remembered. */
@@ -28,7 +30,7 @@ typedef struct Filter
 /* It holds for the current values of parameters. */
 extern Filter *filter_create(ScanContext *scan, Expr *condition);
 
-/* Keeps the rows that pass, and returns how many they are.  "codes" are those of its keys. */
-extern int filter_select(Filter *filter, uint32 *const *codes, uint32 *rows, int count);
+/* Keeps the rows that pass, and returns how many they are. */
+extern int filter_select(Filter *filter, uint32 *rows, int count);
 
 #endif

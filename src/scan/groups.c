@@ -102,18 +102,23 @@ has_codes(const GroupTable *table, uint32 group, uint32 *const *keys, uint32 row
 	return true;
 }
 
-static inline uint32
-find_hashed(GroupTable *table, uint64 tag, uint32 *const *keys, uint32 row)
+/* The bucket that has the combination, or the free one where it belongs. */
+static inline uint32 *
+bucket_for(const GroupTable *table, uint64 tag, uint32 *const *keys, uint32 row)
 {
+	if (likely(tag < table->dense_size))
+		return &table->buckets[tag];
+	if (table->dense_size > 0)
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg("stored code is not in its dictionary"));
 	for (uint32 bucket = home_bucket(table, tag);; bucket = next_bucket(table, bucket))
 	{
 		uint32 group = table->buckets[bucket] - 1;
 
-		if (table->buckets[bucket] == 0)
-			return add_group(table, &table->buckets[bucket], tag, keys, row);
-		if (table->tags[group] == tag &&
-			(table->tags_identify || has_codes(table, group, keys, row)))
-			return group;
+		if (table->buckets[bucket] == 0 ||
+			(table->tags[group] == tag &&
+			 (table->tags_identify || has_codes(table, group, keys, row))))
+			return &table->buckets[bucket];
 	}
 }
 
@@ -126,22 +131,24 @@ groups_assign(GroupTable *table, uint32 *const *keys, const uint32 *rows, int co
 	for (int key = 0; key < table->key_count; key++)
 		for (int i = 0; i < count; i++)
 			tags[i] += keys[key][rows[i]] * table->strides[key];
-
-	if (table->dense_size == 0)
-	{
-		for (int i = 0; i < count; i++)
-			groups[i] = find_hashed(table, tags[i], keys, rows[i]);
-		return;
-	}
 	for (int i = 0; i < count; i++)
 	{
-		if (unlikely(tags[i] >= table->dense_size))
-			ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-					errmsg("stored code is not in its dictionary"));
-
-		uint32 *bucket = &table->buckets[tags[i]];
+		uint32 *bucket = bucket_for(table, tags[i], keys, rows[i]);
 
 		groups[i] =
 			likely(*bucket != 0) ? *bucket - 1 : add_group(table, bucket, tags[i], keys, rows[i]);
+	}
+}
+
+void
+groups_find(const GroupTable *table, uint32 *const *keys, int count, uint32 *groups)
+{
+	for (int row = 0; row < count; row++)
+	{
+		uint64 tag = 0;
+
+		for (int key = 0; key < table->key_count; key++)
+			tag += keys[key][row] * table->strides[key];
+		groups[row] = Min(*bucket_for(table, tag, keys, row) - 1, table->count);
 	}
 }

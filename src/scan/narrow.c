@@ -61,7 +61,7 @@ read_guide(BlockScan *blocks, const Part *guide, const KeyBound *bound, bool **s
 		int count = code_set_select_all(bound->set, blocks_codes(blocks, bound->key), rows,
 										blocks->block->count);
 
-		for (int key = 0; key < MAX_SCAN_KEYS && count > 0; key++)
+		for (int key = 0; key < dimension_key(MAX_DIMENSIONS) && count > 0; key++)
 		{
 			if (seen[key] == NULL)
 				continue;
@@ -96,7 +96,7 @@ follow_bound(BlockScan *blocks, const Part *part, const KeyBound *bound, List *g
 	CuboidId ahead = free_dimensions_ahead(blocks->scan, part, bound->key, given);
 	Part guide = {part->segment,
 				  find_guide(part, dimension_bit(key_dimension(bound->key), count), ahead)};
-	bool *seen[MAX_SCAN_KEYS] = {0};
+	bool *seen[dimension_key(MAX_DIMENSIONS)] = {0};
 	List *found = NIL;
 
 	if (guide.cuboid == NULL)

@@ -73,10 +73,10 @@ open_cube(ScanContext *scan)
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
 
 	scan->coverage = coverage_create(scan->cube, scan->request, estate->es_snapshot);
-	scan->vocabularies = palloc(model->attribute_count * sizeof(Vocabulary));
-	for (int i = 0; i < model->attribute_count; i++)
-		scan->vocabularies[i] = vocabulary_of(
-			segment_dictionary(scan->cube, scan->coverage->latest, i, estate->es_snapshot));
+	scan->vocabularies = palloc(model->column_count * sizeof(Vocabulary));
+	for (int i = 0; i < model->column_count; i++)
+		scan->vocabularies[i] =
+			vocabulary_of(coverage_dictionary(scan->coverage, scan->cube, i, estate->es_snapshot));
 	MemoryContextSwitchTo(caller);
 }
 
@@ -172,9 +172,8 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 
 	ExplainPropertyText("Cube", scan->cube->name, explain);
 	explain_cuboid(scan->cube->model,
-				   scan->coverage != NULL
-					   ? coverage_cuboid(scan->coverage, scan->request, scan->cube->model)
-					   : DatumGetUInt64(expected->constvalue),
+				   scan->coverage != NULL ? coverage_cuboid(scan->coverage)
+										  : DatumGetUInt64(expected->constvalue),
 				   explain);
 	if (scan->filters != NIL)
 		ExplainPropertyText(

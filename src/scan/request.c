@@ -5,17 +5,19 @@
 #include "postgres.h"
 
 #include "base/compat.h"
+#include "model/snapshots.h"
 #include "query/expr.h"
 #include "scan/request.h"
 
 CuboidId
-request_dimensions(const ScanRequest *request, const Model *model)
+request_dimensions(const ScanRequest *request, const Model *model, SourceSet *snapshots)
 {
 	CuboidId dimensions = 0;
 
+	*snapshots = 0;
 	foreach_ptr(ScanColumn, column, request->columns)
 		if (column->kind == SCAN_DIMENSION)
-			dimensions |= dimension_bit(column->number, model->dimension_count);
+			attribute_needs(model, column->number, &dimensions, snapshots);
 	return dimensions;
 }
 

@@ -25,7 +25,7 @@ typedef enum ScanColumnKind
 typedef struct ScanColumn
 {
 	ScanColumnKind kind;
-	int number;		/* of the dimension, the source or the measure */
+	int number;		/* of the attribute, the source or the measure */
 	Expr *live;		/* computes the value, or the measure's input, from source rows */
 	bool is_output; /* and not only read by the scan's filters */
 
@@ -56,7 +56,9 @@ is_key_column(const ScanColumn *column)
 	return column->kind == SCAN_DIMENSION || column->kind == SCAN_MATCHED;
 }
 
-extern CuboidId request_dimensions(const ScanRequest *request, const Model *model);
+/* The stored dimensions that it needs, and the lookups whose snapshots it does. */
+extern CuboidId request_dimensions(const ScanRequest *request, const Model *model,
+								   SourceSet *snapshots);
 
 /* As nodes, which a plan can hold. */
 extern List *request_to_list(const ScanRequest *request);

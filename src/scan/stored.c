@@ -12,9 +12,11 @@
 
 #include "base/compat.h"
 #include "measure/sum.h"
+#include "model/snapshots.h"
 #include "query/expr.h"
 #include "scan/emit.h"
 #include "scan/filter.h"
+#include "scan/lookup.h"
 #include "scan/narrow.h"
 #include "scan/stored.h"
 
@@ -103,6 +105,28 @@ add_output(StoredScan *stored, const ScanColumn *column, int position)
 	}
 }
 
+/* Blocks know nothing of a derived dimension, so its codes are turned into those of its hosts. */
+static void
+add_bound(StoredScan *stored, int key, const CodeSet *set)
+{
+	int source = snapshot_source(stored->model, key_dimension(key));
+	int position = 0;
+
+	stored->finds_nothing |= set->count == 0;
+	if (source == FACT_SOURCE)
+	{
+		stored->bounds = lappend(stored->bounds, palloc(sizeof(KeyBound)));
+		*(KeyBound *) llast(stored->bounds) = (KeyBound){key, set};
+	}
+	foreach_int(host, stored->model->sources[source].hosts)
+	{
+		const CodeSet *codes = lookup_host_codes(stored->scan, key_dimension(key), set, position++);
+
+		if (codes != NULL)
+			add_bound(stored, dimension_key(host), codes);
+	}
+}
+
 static void
 create_filters(StoredScan *stored)
 {
@@ -114,11 +138,8 @@ create_filters(StoredScan *stored)
 		List **list = filter->set != NULL ? &stored->filters : &lazy;
 
 		*list = lappend(*list, filter);
-		if (filter->set == NULL)
-			continue;
-		stored->bounds = lappend(stored->bounds, palloc(sizeof(KeyBound)));
-		*(KeyBound *) llast(stored->bounds) = (KeyBound){filter->keys[0], filter->set};
-		stored->finds_nothing |= filter->set->count == 0;
+		if (filter->set != NULL)
+			add_bound(stored, filter->keys[0], filter->set);
 	}
 	stored->filters = list_concat(stored->filters, lazy);
 }
@@ -210,14 +231,12 @@ select_cells(StoredScan *stored)
 
 	foreach_ptr(Filter, filter, stored->filters)
 	{
-		uint32 *codes[MAX_SCAN_KEYS + MAX_SOURCES];
-
 		if (count == 0 || (filter->set != NULL && blocks_overlap(stored->blocks, filter->keys[0],
 																 filter->set) == OVERLAP_ALL))
 			continue;
 		for (int i = 0; i < filter->key_count; i++)
-			codes[i] = blocks_codes(stored->blocks, filter->keys[i]);
-		count = filter_select(filter, codes, stored->rows, count);
+			filter->codes[i] = blocks_codes(stored->blocks, filter->keys[i]);
+		count = filter_select(filter, stored->rows, count);
 	}
 	return count;
 }
@@ -271,7 +290,7 @@ sum_block(StoredScan *stored, Totals *totals)
 static Totals *
 fresh_totals(StoredScan *stored)
 {
-	uint64 limits[MAX_SCAN_KEYS];
+	uint64 *limits = palloc(stored->cells.key_count * sizeof(uint64));
 
 	for (int i = 0; i < stored->cells.key_count; i++)
 		limits[i] = key_limit(stored->scan, list_nth_int(stored->group_keys, i));
@@ -282,6 +301,7 @@ fresh_totals(StoredScan *stored)
 								   stored->scan->coverage->cells);
 
 	MemoryContextSwitchTo(caller);
+	pfree(limits);
 	return totals;
 }
 
