@@ -134,14 +134,12 @@ static void
 end_scan(CustomScanState *node)
 {
 	const ScanContext *scan = &((CuboidScanState *) node)->scan;
-	const Model *model = scan->cube->model;
 
 	end_stage((CuboidScanState *) node);
 
 	/* Neither a plain EXPLAIN nor a look at a cuboid's cells says what queries need. */
 	if (scan->coverage != NULL && scan->request->cuboid < 0)
-		workload_record_hit(scan->cube, request_dimensions(scan->request, model),
-							coverage_cuboid(scan->coverage, scan->request, model),
+		workload_record_hit(scan->cube, scan->coverage->dimensions, coverage_cuboid(scan->coverage),
 							scan->counts.cells_read);
 }
 
