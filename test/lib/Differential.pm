@@ -45,6 +45,7 @@ sub count_query
 
 	$counts->{queries}++;
 	$counts->{served}++ if $served;
+	$counts->{analyzed}++ if $query->{analyzed};
 	$counts->{live}++ if $outcome->{route} eq 'live';
 	$counts->{empty}++ if $outcome->{empty};
 	$counts->{invalid}++ if $outcome->{failed} && !$query->{may_fail};
@@ -106,7 +107,7 @@ sub report
 		my $counts = $result->{counts}{$shape} // next;
 		$report .= sprintf "%-23s %8d %6.1f%% %10.1f%% %11.1f%% %6.1f%%\n", $shape,
 		  $counts->{queries},
-		  map { 100 * share($counts, @{$_}) } [qw(served queries)], [qw(live queries)],
+		  map { 100 * share($counts, @{$_}) } [qw(served queries)], [qw(live analyzed)],
 		  [qw(fresh_served fresh)], [qw(empty queries)];
 	}
 	return $report;

@@ -34,7 +34,7 @@ cmp_ok(
 	Differential::share($counts->{all}, 'served', 'queries'), '>', 0.5,
 	'most queries use a cube');
 cmp_ok(
-	Differential::share($counts->{all}, 'live', 'queries'), '>', 0.02,
+	Differential::share($counts->{all}, 'live', 'analyzed'), '>', 0.02,
 	'some add live rows to it');
 
 for my $shape (grep { $_ ne 'near_miss' } Differential::Shapes::names())

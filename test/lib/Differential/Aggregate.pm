@@ -28,6 +28,7 @@ sub aggregates_of
 	push @functions, qw(sum sum sum) if $input->{type}{sums};
 	push @functions, 'avg', pick(qw(var_samp var_pop stddev stddev_pop)) if $is_number{$family};
 	push @functions, qw(bool_and bool_or) if $family eq 'boolean';
+	push @functions, 'cuboid_approx_count_distinct' if $family ne 'money';
 	return { function => 'count', input => $input, distinct => 1 },
 	  map { +{ function => $_, input => $input } } @functions;
 }
@@ -37,7 +38,7 @@ sub match_of
 	my ($aggregate) = @_;
 	my $type = $aggregate->{input}{type};
 
-	return 'exact' if $aggregate->{function} =~ /^(count|bool)/;
+	return 'exact' if $aggregate->{function} =~ /count|bool/;
 	return $type->{loose} ? 'loose' : 'exact' if $aggregate->{function} =~ /^(min|max)/;
 	return $type->{sums};
 }
@@ -47,7 +48,7 @@ sub result_column
 	my ($aggregate) = @_;
 	my $input = ($aggregate->{distinct} ? 'DISTINCT ' : q{}) . $aggregate->{input}{sql};
 	my $filter = $aggregate->{filter} ? " FILTER (WHERE $aggregate->{filter})" : q{};
-	my $is_number = $aggregate->{function} eq 'count'
+	my $is_number = $aggregate->{function} =~ /count/
 	  || $is_number{ $aggregate->{input}{type}{family} };
 	return {
 		sql => "$aggregate->{function}($input)$filter",
@@ -161,10 +162,36 @@ sub with_arithmetic
 sub distinct_count
 {
 	my ($cube) = @_;
-	my @inputs = map { $_->{input} } grep { $_->{distinct} } @{ $cube->{measures} };
+	my @inputs = $cube->counted_columns;
 	my $input = pick(@inputs ? @inputs : @{ $cube->{dimensions} });
 	$input = function_of($input) if chance(0.1);
 	return result_column({ function => 'count', input => $input, distinct => 1 });
+}
+
+sub intersection
+{
+	my ($cube) = @_;
+	my @ids = grep { $_->{type}{family} ne 'money' } $cube->counted_columns;
+	my @tags = grep { $_->{type}{family} !~ /array|money/ } @{ $cube->{dimensions} };
+	return stored($cube) if !@ids || !@tags;
+
+	my $tag = pick(@tags);
+	return rows(
+		sprintf 'cuboid_intersect_count(%s, %s, ARRAY[%s])', pick(@ids)->{sql}, $tag->{sql},
+		join ', ', map { constant($tag) } 1 .. pick(1, 2));
+}
+
+# What repeated rows do not change, of a counted column or of a dimension.
+sub of_members
+{
+	my ($cube) = @_;
+	my $input = pick($cube->counted_columns, pick(@{ $cube->{dimensions} }));
+	my $aggregate = pick(
+		grep { $_->{distinct} || $_->{function} =~ /min|max/ || !$input->{type}{loose} }
+		grep { $_->{function} !~ /cuboid/ } aggregates_of($input));
+	$aggregate->{distinct} = 1 if $aggregate->{function} !~ /min|max/;
+	$aggregate->{filter} = condition(@{ $cube->{dimensions} }) if chance(0.2);
+	return result_column($aggregate);
 }
 
 # These look like what the cube stores, but do not follow from it.
@@ -188,8 +215,9 @@ sub unstored
 my %derivations = (
 	stored => \&stored, from_sum => \&from_sum, of_dimension => \&of_dimension,
 	filtered => \&filtered, in_case => \&in_case, with_cast => \&with_cast,
-	with_arithmetic => \&with_arithmetic, distinct_count => \&distinct_count, unstored => \&unstored
-);
+	with_arithmetic => \&with_arithmetic, distinct_count => \&distinct_count,
+	intersection => \&intersection, of_members => \&of_members,
+	unstored => \&unstored);
 
 sub derived
 {

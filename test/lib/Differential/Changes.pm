@@ -185,6 +185,7 @@ sub random_setting
 	return 'SET ' . pick(
 		'TimeZone = '
 		  . pick(q{'UTC'}, q{'Europe/Madrid'}, q{'Asia/Kolkata'}, q{'America/Los_Angeles'}),
+		'parallel_setup_cost = ' . pick(0, 1000, 1000),
 		'DateStyle = ' . pick('ISO', 'German'),
 		'work_mem = ' . pick(q{'64kB'}, q{'4MB'}),
 		'maintenance_work_mem = ' . pick(q{'1MB'}, q{'64MB'}),

@@ -42,6 +42,7 @@ sub choose_measures
 		push @others, { %{ $numbers[0] }, sql => $sql, type => type('numeric') };
 	}
 	return { function => 'sum', input => $first },
+	  chance(0.5) ? (aggregates_of(pick(@others)))[0] : (),
 	  map { some(1, 3, aggregates_of($_)) } $first, @others;
 }
 
@@ -117,6 +118,12 @@ sub new
 	}
 	$self->{options} = $self->choose_options;
 	return $self;
+}
+
+sub counted_columns
+{
+	my ($self) = @_;
+	return map { $_->{input} } grep { $_->{distinct} } @{ $self->{measures} };
 }
 
 sub relation

@@ -51,6 +51,18 @@ my @of_time = (
 	[ q{(@ < '2023-12-04'::date)}, 'boolean' ]);
 my %stable = (date => \@of_time, timestamp => \@of_time, timestamptz => \@of_time);
 
+# Values of other types that the family compares with directly.
+my @moments = (
+	q{date '2023-12-03'}, q{timestamp '2023-12-02 11:15'}, q{timestamp '2024-01-31 23:30'},
+	q{timestamptz '2024-01-01 00:00Z'}, q{timestamptz '2023-12-04 23:30Z'}, q{timestamp 'infinity'}
+);
+my %strangers = (
+	integer => [qw(1::smallint 2 100::bigint 4294967297 65537 1.0 1.5 2::float8)],
+	numeric => [qw(1 2.50 1.00005 19.99::float8)],
+	float => [qw(1 0.1 0.1::real 0.1::float8)],
+	date => \@moments, timestamp => \@moments, timestamptz => \@moments,
+	text => [ q{'ab'::bpchar}, q{'a '::varchar}, q{'b' COLLATE "C"} ]);
+
 sub constant
 {
 	my ($expression) = @_;
@@ -102,13 +114,17 @@ sub comparison
 
 sub test_of
 {
-	my ($operand) = @_;
+	my ($operand, $may_be_stable) = @_;
 	my $sql = $operand->{sql};
+	my $strangers = $may_be_stable && $strangers{ $operand->{type}{family} };
 	my ($this, $that) = map { constant($operand) } 1, 2;
 	my $list = join ', ', some(2, 5, @{ $operand->{constants} }), chance(0.1) ? 'NULL' : ();
 
 	return $sql if $operand->{type}{name} eq 'boolean' && chance(0.6);
+	return comparison($operand, pick(@{$strangers})) if $strangers && chance(0.15);
 	return comparison($operand, $this) if chance(0.5);
+	return "$sql " . pick(qw(= <> < >=)) . pick(' ANY', ' ALL') . " (ARRAY[ $list ])"
+	  if $operand->{type}{family} ne 'array' && chance(0.1);
 	return pick(
 		"$sql IN ($list)", "$sql IN ($list)", "$sql NOT IN ($list)",
 		"$sql IS NULL", "$sql IS NOT NULL", "$sql BETWEEN SYMMETRIC $this AND $that",
@@ -117,30 +133,32 @@ sub test_of
 
 sub condition_with
 {
-	my ($function, @operands) = @_;
+	my ($may_be_stable, @operands) = @_;
+	my $function = $may_be_stable ? \&function_of : \&immutable_function_of;
 	my $operand = pick(@operands);
 	my @alike = grep { $_->{type} == $operand->{type} && $_ != $operand } @operands;
 
 	return
-	  '('
-	  . join(pick(' OR ', ' OR ', ' AND '), map { condition_with($function, @operands) } 1, 2) . ')'
+		'('
+	  . join(pick(' OR ', ' OR ', ' AND '), map { condition_with($may_be_stable, @operands) } 1, 2)
+	  . ')'
 	  if chance(0.15);
-	return '(NOT ' . condition_with($function, @operands) . ')' if chance(0.07);
+	return '(NOT ' . condition_with($may_be_stable, @operands) . ')' if chance(0.07);
 	return '(' . comparison($operand, pick(@alike)->{sql}) . ')'
 	  if @alike && !grep({ $_->{sql} =~ /[(]/ } $operand, @alike) && chance(0.15);
-	return '(' . test_of(chance(0.25) ? $function->($operand) : $operand) . ')';
+	return '(' . test_of(chance(0.25) ? $function->($operand) : $operand, $may_be_stable) . ')';
 }
 
 sub condition
 {
 	my (@operands) = @_;
-	return condition_with(\&function_of, @operands);
+	return condition_with(1, @operands);
 }
 
 sub immutable_condition
 {
 	my (@operands) = @_;
-	return condition_with(\&immutable_function_of, @operands);
+	return condition_with(0, @operands);
 }
 
 1;

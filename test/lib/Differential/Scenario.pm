@@ -23,6 +23,7 @@ my @preamble = (
 	'SET search_path = scenario, public',
 	q{SET TimeZone = 'UTC'},
 	'SET jit = off',
+	'SET min_parallel_table_scan_size = 0',
 	'SET plan_cache_mode = force_generic_plan');
 
 sub needed
@@ -70,13 +71,14 @@ sub changes
 }
 
 # "fresh" marks the queries that run on cubes just built, which have no excuse to go unused.
+# A sample is "analyzed" by EXPLAIN, to see whether it reads live rows.
 # Two prepared ones are planned at the end, and the next round runs them on those plans.
 sub queries
 {
 	my ($fresh, $planned, @cubes) = @_;
 	my @new = map { Differential::Shapes::random_query(pick(@cubes)) }
 	  @{$planned} + 1 .. $QUERIES_PER_ROUND;
-	my @queries = map { +{ %{$_}, fresh => $fresh } } @{$planned}, @new;
+	my @queries = map { +{ %{$_}, fresh => $fresh, analyzed => chance(0.1) } } @{$planned}, @new;
 
 	@{$planned} = some(2, 2, grep { $_->{preparation} } @queries);
 	return (map { needed($_->{preparation}) } grep { $_->{preparation} } @new), @queries,

@@ -111,7 +111,8 @@ sub calendar_table
 	my $key =
 	  key_column('k1', 'date', [ 'date', 'date', $self->{axis}->start_of(0) . ' + @' ], 'i');
 	my @attributes = map { $self->column("a$_") } 1 .. 3;
-	return { name => $name, keys => [$key], columns => [ $key, @attributes ],
+	return {
+		name => $name, keys => [$key], columns => [ $key, @attributes ],
 		unique => 'PRIMARY KEY' };
 }
 

@@ -58,7 +58,7 @@ sub step_with_cubes
 
 	my $explained = $step->{sql} =~ /^FETCH/ ? $step->{reference} : $step->{sql};
 	my $select = sprintf q{SELECT 'actual %d', %s, %s}, $number,
-	  call('route', $explained, !$step->{fresh}), call('answer', @{$step}{qw(sql ordered)});
+	  call('route', $explained, $step->{analyzed}), call('answer', @{$step}{qw(sql ordered)});
 	return statements($step->{before}, [$select], $step->{after});
 }
 

@@ -18,7 +18,8 @@ use Differential::Types qw(apply);
 use List::Util qw(all pairkeys);
 
 my @derivations =
-  qw(stored from_sum of_dimension filtered in_case with_cast with_arithmetic distinct_count);
+  qw(stored from_sum of_dimension filtered in_case with_cast with_arithmetic distinct_count
+  intersection of_members);
 my @join_styles = qw(plain comma reversed nested using);
 
 sub step
@@ -262,6 +263,15 @@ sub top_n_filter
 	return query($step);
 }
 
+sub counted_column_as_key
+{
+	my ($cube) = @_;
+	my @dimensions = (some(1, 1, $cube->counted_columns), dimension($cube));
+	my @kinds = chance(0.8) ? 'of_members' : @derivations;
+	return mixed($cube, dimensions => \@dimensions, kinds => \@kinds, keys => [ 1, 2 ],
+		aggregates => [ 0, 1 ]);
+}
+
 # The lookups whose whole foreign key is among the dimensions.
 sub reached_lookups
 {
@@ -269,7 +279,8 @@ sub reached_lookups
 	my (undef, @lookups) = @{ $cube->{schema}{sources} };
 	my %held = map { $_->{sql} => 1 } @{ $cube->{dimensions} };
 	return grep {
-		all { $held{ $_->[0] } } @{ $_->{keys} }
+		all { $held{ $_->[0] } }
+		  @{ $_->{keys} }
 	} @lookups;
 }
 
@@ -394,6 +405,9 @@ my @shapes = (
 	aggregate_of_cast => simple(kinds => ['with_cast']),
 	aggregate_of_arithmetic => simple(kinds => ['with_arithmetic']),
 	distinct_count => simple(kinds => [qw(distinct_count distinct_count stored)]),
+	intersect_count => simple(kinds => [qw(intersection intersection stored)]),
+	distinct_aggregate => simple(kinds => [qw(of_members of_members stored)]),
+	counted_column_as_key => \&counted_column_as_key,
 	join_to_other_table => \&join_to_other_table,
 	semi_join => \&semi_join,
 	top_n_filter => \&top_n_filter,

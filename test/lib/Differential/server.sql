@@ -45,6 +45,6 @@ BEGIN
     RETURN CASE WHEN plan ~ '"Live Ranges": [1-9]' AND plan ~ '"Segments Read": [1-9]' THEN 'live'
                 WHEN plan ~ 'CuboidScan' THEN 'cube'
                 ELSE 'tables' END;
-EXCEPTION WHEN OTHERS THEN
+EXCEPTION WHEN data_exception OR syntax_error_or_access_rule_violation THEN
     RETURN CASE WHEN analyzed THEN differential.route(query, false) ELSE 'tables' END;
 END $$;
