@@ -80,7 +80,10 @@ INSERT INTO sales SELECT i, 1 FROM generate_series(9998, -4000, -2) i;
 SELECT count(*) < 1100 AS few_marks FROM cuboid.marks;
 CALL try('SELECT');
 
--- Changing the partition column starts afresh.
+-- Changing the partition column starts afresh, whatever the triggers have been renamed to.
+SELECT format('ALTER TRIGGER %I ON sales RENAME TO renamed_%s', tgname, tgtype) AS rename
+FROM pg_trigger WHERE tgrelid = 'sales'::regclass AND tgname ~ 'insert' \gset
+:rename;
 CALL try($$SELECT cube_alter('sales', '{"partition_by": "price"}')$$);
 CALL try($$INSERT INTO sales VALUES (1, 7000)$$);
 SELECT cube_drop('sales');

@@ -230,3 +230,29 @@ SELECT cuboid.mark_key(1, 1, point '(1,1)');
 
 DROP TABLE sales, orders;
 DROP FUNCTION reprice, tell;
+
+-- A label that is renamed changes rows without writing them.
+CREATE TYPE grade AS ENUM ('good', 'poor');
+CREATE TABLE sales AS SELECT unnest(enum_range(NULL::grade)) AS grade, 1 AS price;
+UPDATE probes SET query = 'SELECT grade, sum(price), max(grade) FROM sales GROUP BY 1';
+SELECT cube_create('sales', query), cube_build('sales') > 0 AS built FROM probes WHERE number = 1;
+SELECT answers();
+ALTER TYPE grade RENAME VALUE 'good' TO 'fine';
+ALTER TYPE grade ADD VALUE 'best' BEFORE 'fine';
+SELECT answers();
+
+-- A policy that comes after the build, and after a statement was prepared.
+CREATE ROLE regress_cuboid_reader;
+GRANT SELECT ON sales TO regress_cuboid_reader;
+PREPARE graded AS SELECT sum(price) FROM sales;
+SET ROLE regress_cuboid_reader;
+EXECUTE graded;
+RESET ROLE;
+CREATE POLICY only_fine ON sales USING (grade = 'fine');
+ALTER TABLE sales ENABLE ROW LEVEL SECURITY;
+SET ROLE regress_cuboid_reader;
+EXECUTE graded;
+RESET ROLE;
+DROP TABLE sales CASCADE;
+DROP TYPE grade;
+DROP ROLE regress_cuboid_reader;

@@ -119,3 +119,70 @@ DROP ROLE regress_cuboid_clerk;
 SELECT cube_drop('sales');
 SELECT count(*) AS triggers FROM pg_trigger WHERE tgfoid = 'cuboid.watch'::regproc;
 DROP TABLE sales, accounts, countries, categories;
+
+-- For each kind of key and join: a new row that nobody waits for, and then one that a fact does.
+CREATE FUNCTION arrive(fact_type text, lookup_type text, present text, other text, awaited text,
+	awaited_as text DEFAULT NULL, condition text DEFAULT 'l.id = s.id', options jsonb DEFAULT '{}',
+	OUT harmless text, OUT waited_for text) LANGUAGE plpgsql AS $$
+DECLARE
+	query text := 'SELECT l.name, sum(s.price) FROM sales s JOIN lookup l ON ' || condition || ' GROUP BY 1';
+BEGIN
+	EXECUTE format('CREATE TABLE lookup (id %s PRIMARY KEY, name text DEFAULT ''kept'')', lookup_type);
+	EXECUTE format('CREATE TABLE sales (day date, id %s, price int DEFAULT 1)', fact_type);
+	EXECUTE format('INSERT INTO lookup VALUES (%L)', present);
+	EXECUTE format($i$INSERT INTO sales VALUES ('2024-01-01', %L), ('2024-02-01', %L),
+		('2024-03-01', %1$L)$i$, present, awaited);
+	PERFORM cube_create('sales', query, '{"partition_by": "day", "segment": "1 month"}' || options);
+	PERFORM cube_build('sales');
+	DELETE FROM probes;
+	INSERT INTO probes (query) VALUES (query);
+	EXECUTE format('INSERT INTO lookup VALUES (%L)', other);
+	harmless := outcome();
+	PERFORM cube_build('sales');
+	PERFORM cube_merge('sales', '2024-01-01', '2024-04-01') WHERE options ? 'auto_merge';
+	EXECUTE format('INSERT INTO lookup VALUES (%L)', coalesce(awaited_as, awaited));
+	waited_for := outcome();
+	PERFORM cube_drop('sales');
+	EXECUTE 'DROP TABLE sales, lookup';
+END $$;
+
+SELECT * FROM arrive('smallint', 'bigint', '1', '65534', '-2');
+SELECT * FROM arrive('bigint', 'int', '1', '2', '-3');
+SELECT * FROM arrive('numeric', 'numeric', '1', '2', '3.0', '3.000');
+SELECT * FROM arrive('int', 'numeric', '1', '2', '3', '3.0');
+SELECT * FROM arrive('numeric', 'int', '1', '2', '3.0', '3');
+SELECT * FROM arrive('real', 'double precision', '1', '2', '-0', '0');
+SELECT * FROM arrive('char(5)', 'char(2)', 'a', 'b', 'c');
+SELECT * FROM arrive('char(5)', 'text', 'a', 'b', 'c');
+SELECT * FROM arrive('name', 'varchar', 'a', 'b', 'c');
+SELECT * FROM arrive('date', 'date', '2020-01-01', '2020-01-02', '2020-01-03');
+SELECT * FROM arrive('date', 'timestamp', '2020-01-01', '2020-01-02', '2020-01-03');
+SELECT * FROM arrive('uuid', 'uuid', repeat('1', 32), repeat('2', 32), repeat('3', 32));
+SELECT * FROM arrive('int[]', 'int[]', '{1}', '{2}', '{3}');
+SELECT * FROM arrive('text', 'text', 'a', 'b', 'C', 'c', 'l.id = lower(s.id)');
+SELECT * FROM arrive('text', 'text', 'a', 'b', 'c', 'C', 'lower(l.id) = s.id');
+SELECT * FROM arrive('int', 'int', '1', '2', '3', NULL, $$l.id = s.id AND l.name = 'kept'$$);
+
+-- The fact is not in the cube while it waits, since the cube's filter drops it.
+SELECT * FROM arrive('int', 'int', '1', '2', '3', NULL, $$l.id = s.id WHERE l.name = 'kept'$$);
+SELECT * FROM arrive('numeric', 'numeric', '1', '2', '3', NULL, $$l.id = s.id WHERE l.name = 'kept'$$);
+SELECT * FROM arrive('int', 'int', '1', '2', '3', NULL, $$l.id = s.id WHERE l.name = 'kept'$$,
+	'{"auto_merge": []}');
+SELECT * FROM arrive('int', 'int', '1', '2', '3', NULL, $$l.id = s.id WHERE l.name = 'kept'$$,
+	'{"segment": null}');
+SELECT * FROM arrive('int', 'int', '1', '2', '3', options => '{"derived": ["name"]}');
+DROP FUNCTION arrive;
+
+-- The filter is on the far end of a snowflake, and at first leaves no fact at all.
+CREATE TABLE countries (code text PRIMARY KEY, name text);
+CREATE TABLE accounts (id int PRIMARY KEY, country text);
+CREATE TABLE sales AS SELECT 1 AS buyer, 10 AS price UNION SELECT 2, 20;
+UPDATE probes SET query = $$SELECT code, sum(price) FROM sales JOIN accounts ON id = buyer
+	JOIN countries ON code = country WHERE name <> '' GROUP BY 1$$;
+SELECT cube_create('sales', query), cube_build('sales') > 0 AS built FROM probes;
+CALL try($$INSERT INTO accounts VALUES (1, 'es')$$);
+CALL try($$INSERT INTO countries VALUES ('in', 'India')$$);
+CALL try($$INSERT INTO countries VALUES ('es', 'Spain')$$);
+CALL try($$INSERT INTO accounts VALUES (2, 'in')$$);
+SELECT cube_drop('sales');
+DROP TABLE sales, accounts, countries;

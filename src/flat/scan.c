@@ -5,17 +5,15 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "utils/memutils.h"
 
 #include "base/compat.h"
+#include "flat/filtered_orphans.h"
 #include "flat/flat_table.h"
 #include "flat/lookup_key.h"
 
 /* A batch ends early once it has seen this many bytes of values and states. */
 #define BATCH_BYTES ((size_t) 1024 * 1024)
-
-#define MAX_AXIS_COLUMNS 2
 
 typedef struct Probe
 {
@@ -69,21 +67,10 @@ SourceQuery *
 flat_query(const Model *model, SourceSet sources, const Range *ranges, int count)
 {
 	SourceQuery *query = source_query_create(model, sources);
-	List *alternatives = NIL;
 
 	foreach_ptr(Expr, condition, model->filter)
 		source_query_require(query, condition);
-	for (int i = 0; i < count; i++)
-	{
-		Expr *condition =
-			model->options.axis == NULL ? NULL : axis_condition(model->options.axis, ranges[i]);
-
-		if (condition == NULL)
-			return query;
-		alternatives = lappend(alternatives, condition);
-	}
-	source_query_require(query, count == 0 ? (Expr *) makeBoolConst(false, false)
-										   : make_orclause(alternatives));
+	source_query_within(query, ranges, count);
 	return query;
 }
 
@@ -368,6 +355,7 @@ flat_table_scan(const Cube *cube, Snapshot snapshot, const Range *ranges, int co
 
 	source_query_run(plan_scan(&scan, joined, ranges, count), snapshot, add_row, &scan);
 	end_scan(&scan, ranges);
+	filtered_orphans_read(flat->orphans, model, snapshot, ranges, count);
 	MemoryContextSwitchTo(caller);
 	return flat;
 }

@@ -129,6 +129,24 @@ source_query_require(SourceQuery *query, const Expr *condition)
 }
 
 void
+source_query_within(SourceQuery *query, const Range *ranges, int count)
+{
+	const Axis *axis = query->model->options.axis;
+	List *alternatives = NIL;
+
+	for (int i = 0; i < count; i++)
+	{
+		Expr *condition = axis == NULL ? NULL : axis_condition(axis, ranges[i]);
+
+		if (condition == NULL)
+			return;
+		alternatives = lappend(alternatives, condition);
+	}
+	source_query_require(query, count == 0 ? (Expr *) makeBoolConst(false, false)
+										   : make_orclause(alternatives));
+}
+
+void
 source_query_sample(SourceQuery *query, double share)
 {
 	TableSampleClause *sample = makeNode(TableSampleClause);

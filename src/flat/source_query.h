@@ -21,6 +21,9 @@ typedef bool (*RowSink)(void *receiver, const Datum *values, const bool *nulls);
 extern SourceQuery *source_query_create(const Model *model, SourceSet sources);
 extern void source_query_require(SourceQuery *query, const Expr *condition);
 
+/* Requires that the fact lie in one of the ranges. */
+extern void source_query_within(SourceQuery *query, const Range *ranges, int count);
+
 /* Reads only that share of the first source, which must be a table; the same rows each time. */
 extern void source_query_sample(SourceQuery *query, double share);
 

@@ -48,12 +48,37 @@ invalidate_states(Datum argument, Oid relid)
 								  list_member_oid(cached->relids, relid);
 }
 
+/* Among them are those of dropped cubes. */
+static void
+free_invalidated_states(void)
+{
+	for (CachedState **link = &cached_states; *link != NULL;)
+	{
+		CachedState *cached = *link;
+
+		if (!cached->invalidated)
+		{
+			link = &cached->next;
+			continue;
+		}
+		*link = cached->next;
+		MemoryContextDelete(cached->context);
+		pfree(cached);
+	}
+}
+
 static CachedState *
 cached_state(int64 cube_id, int source)
 {
+	static bool registered;
+
 	for (CachedState *cached = cached_states; cached != NULL; cached = cached->next)
 		if (cached->cube_id == cube_id && cached->source == source)
 			return cached;
+	if (!registered)
+		CacheRegisterRelcacheCallback(invalidate_states, 0);
+	registered = true;
+	free_invalidated_states();
 
 	CachedState *cached = MemoryContextAlloc(CacheMemoryContext, sizeof(CachedState));
 
@@ -62,8 +87,6 @@ cached_state(int64 cube_id, int source)
 		.cube_id = cube_id,
 		.source = source,
 		.context = AllocSetContextCreate(CacheMemoryContext, "cuboid source", 0, 1024, 8192)};
-	if (cached_states == NULL)
-		CacheRegisterRelcacheCallback(invalidate_states, 0);
 	cached_states = cached;
 	return cached;
 }

@@ -47,7 +47,7 @@ typedef struct SourceState
 
 /*
  * Locks, as a reader would, the source and its leaves that overlap the range.  The result is
- * cached, and lasts until the next call for this source.
+ * cached, and lasts until the next call.
  */
 extern const SourceState *source_state(const Cube *cube, int source, Range range);
 

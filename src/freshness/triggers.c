@@ -120,31 +120,6 @@ needs_truncate_trigger(const Watch *watch, Oid relid)
 	return is_new && find_trigger(watch, relid, TRIGGER_TYPE_TRUNCATE) == NULL;
 }
 
-static void
-watch_source(const Cube *cube, int source)
-{
-	Oid root = cube->model->sources[source].relid;
-	Relation table = table_open(root, AccessShareLock);
-	Watch watch = watch_plan(cube, source, table);
-	bool partitioned = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
-
-	table_close(table, NoLock);
-	for (size_t i = 0; i < lengthof(row_events); i++)
-		if ((watch_row_events(&watch) & row_events[i]) &&
-			find_trigger(&watch, root, row_events[i]) == NULL)
-			create_trigger(cube, &watch, root, row_events[i]);
-
-	List *tables =
-		partitioned ? find_all_inheritors(root, AccessShareLock, NULL) : list_make1_oid(root);
-
-	foreach_oid(relid, tables)
-	{
-		enable_triggers(cube, &watch, relid);
-		if (needs_truncate_trigger(&watch, relid))
-			create_trigger(cube, &watch, relid, TRIGGER_TYPE_TRUNCATE);
-	}
-}
-
 /* Its clones go with it. */
 static void
 drop_trigger(const WatchTrigger *trigger)
@@ -160,6 +135,35 @@ drop_trigger(const WatchTrigger *trigger)
 	if (get_trigger_oid(form->tgrelid, NameStr(form->tgname), true) == form->oid)
 		performDeletion(&address, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
 	CommandCounterIncrement();
+}
+
+static void
+watch_source(const Cube *cube, int source)
+{
+	Oid root = cube->model->sources[source].relid;
+	Relation table = table_open(root, AccessShareLock);
+	Watch watch = watch_plan(cube, source, table);
+	bool partitioned = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
+
+	table_close(table, NoLock);
+	for (size_t i = 0; i < lengthof(row_events); i++)
+		if ((watch_row_events(&watch) & row_events[i]) &&
+			find_trigger(&watch, root, row_events[i]) == NULL)
+			create_trigger(cube, &watch, root, row_events[i]);
+	foreach_ptr(WatchTrigger, trigger, watch_triggers(cube->id, root))
+		if (trigger->label.source == source && TRIGGER_FOR_ROW(form_of(trigger)->tgtype) &&
+			trigger->label.signature != watch.label.signature)
+			drop_trigger(trigger);
+
+	List *tables =
+		partitioned ? find_all_inheritors(root, AccessShareLock, NULL) : list_make1_oid(root);
+
+	foreach_oid(relid, tables)
+	{
+		enable_triggers(cube, &watch, relid);
+		if (needs_truncate_trigger(&watch, relid))
+			create_trigger(cube, &watch, relid, TRIGGER_TYPE_TRUNCATE);
+	}
 }
 
 /* Replacing a view in the definition can leave triggers on tables that are no longer sources. */

@@ -66,7 +66,7 @@ use_format(Axis *axis, const char *format)
 static void
 check_time_column(const Axis *axis)
 {
-	if (list_length(axis->columns) > 2 || axis->step.interval.day != 1 ||
+	if (list_length(axis->columns) > MAX_AXIS_COLUMNS || axis->step.interval.day != 1 ||
 		getBaseType(exprType(lsecond(axis->columns))) != TIMEOID)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("several partition columns must be a date and then a time"),

@@ -26,6 +26,8 @@ typedef struct Range
 
 #define WHOLE_RANGE ((Range){NULL_POSITION, END_POSITION})
 
+#define MAX_AXIS_COLUMNS 2
+
 typedef struct Axis Axis;
 
 /* A length: an interval on an axis of time, and a number on any other. */
