@@ -193,7 +193,7 @@ void
 mark_position(int64 cube_id, int64 position)
 {
 	Writer *writer = writer_of(cube_id);
-	Mark mark = {FACT_SOURCE, position == NULL_POSITION ? 0 : writer->level};
+	Mark mark = {.source = FACT_SOURCE, .level = position == NULL_POSITION ? 0 : writer->level};
 
 	mark.grain = position_grain(position, mark.level);
 	if (add_mark(writer, mark) && ++writer->counts[FACT_SOURCE] == MARKS_PER_LANE)
@@ -206,7 +206,7 @@ mark_position(int64 cube_id, int64 position)
 void
 mark_source(int64 cube_id, int source)
 {
-	add_mark(writer_of(cube_id), (Mark){source, LEVEL_WHOLE});
+	add_mark(writer_of(cube_id), (Mark){.source = source, .level = LEVEL_WHOLE});
 }
 
 void

@@ -130,7 +130,9 @@ row_label(Relation catalog, HeapTuple row, WatchLabel *label)
 	Trigger trigger = {.tgnargs = ((Form_pg_trigger) GETSTRUCT(row))->tgnargs, .tgargs = arguments};
 	char *next = (char *) bytea_to_bytes(row_value(catalog, row, Anum_pg_trigger_tgargs)).data;
 
-	for (int i = 0; i < Min(trigger.tgnargs, LABEL_ARGUMENTS); i++, next += strlen(next) + 1)
+	if (trigger.tgnargs != LABEL_ARGUMENTS)
+		return false;
+	for (int i = 0; i < LABEL_ARGUMENTS; i++, next += strlen(next) + 1)
 		arguments[i] = next;
 	return watch_label_read(&trigger, label);
 }
