@@ -7,6 +7,7 @@
 #include "fmgr.h"
 #include "utils/guc.h"
 
+#include "base/simd.h"
 #include "build/snapshots.h"
 #include "rewrite/planning.h"
 #include "scan/node.h"
@@ -24,5 +25,6 @@ _PG_init(void)
 	planning_install();
 	workload_install();
 	snapshots_define_setting();
+	simd_define_setting();
 	MarkGUCPrefixReserved("cuboid");
 }

@@ -66,6 +66,12 @@ blocks_start(BlockScan *blocks, const Part *part, List *bounds)
 				blocks);
 }
 
+bool
+blocks_key_is_constant(const BlockScan *blocks, int key)
+{
+	return blocks->places[key] >= 0 && blocks->block->keys[blocks->places[key]].span == 0;
+}
+
 Overlap
 blocks_overlap(const BlockScan *blocks, int key, const CodeSet *set)
 {

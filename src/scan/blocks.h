@@ -36,6 +36,7 @@ extern bool blocks_next(BlockScan *blocks);
 
 /* About the current block.  A key is unpacked once, when it is first asked for. */
 extern uint32 *blocks_codes(BlockScan *blocks, int key);
+extern bool blocks_key_is_constant(const BlockScan *blocks, int key);
 extern Overlap blocks_overlap(const BlockScan *blocks, int key, const CodeSet *set);
 
 extern void blocks_end(BlockScan *blocks);

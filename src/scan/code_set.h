@@ -34,7 +34,7 @@ extern void code_set_finish(CodeSet *set);
 /* How much of a range is in the set. */
 extern Overlap code_set_overlap(const CodeSet *set, uint32 first, uint32 last);
 
-/* Keeps the rows whose code is in the set, and returns how many they are. */
+/* Keeps the rows, which ascend, whose code is in the set, and returns how many they are. */
 extern int code_set_select(const CodeSet *set, const uint32 *codes, uint32 *rows, int count);
 
 /* The same, starting from all the rows. */

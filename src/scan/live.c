@@ -215,7 +215,7 @@ sum_batch(LiveScan *live, Totals *totals)
 		add_row(live, row);
 		rows[count] = count;
 	}
-	totals_add(totals, &live->batch->cells, rows, count);
+	totals_add(totals, &live->batch->cells, rows, count, false);
 	live->scan->counts.live_rows += count;
 	buffer_remove_first(live->batch, count);
 	MemoryContextReset(live->batch_context);

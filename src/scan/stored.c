@@ -276,14 +276,20 @@ sum_block(StoredScan *stored, Totals *totals)
 	stored->scan->counts.cells_read += stored->blocks->block->count;
 
 	int count = select_cells(stored);
+	bool one_group = true;
 
 	if (count == 0)
 		return;
 	for (int i = 0; i < stored->cells.key_count; i++)
-		stored->cells.keys[i] = blocks_codes(stored->blocks, list_nth_int(stored->group_keys, i));
+	{
+		int key = list_nth_int(stored->group_keys, i);
+
+		stored->cells.keys[i] = blocks_codes(stored->blocks, key);
+		one_group &= blocks_key_is_constant(stored->blocks, key);
+	}
 	foreach_int(slot, stored->slots)
 		stored->cells.words[slot] = slot_words(stored, slot, count);
-	totals_add(totals, &stored->cells, stored->rows, count);
+	totals_add(totals, &stored->cells, stored->rows, count, one_group);
 	MemoryContextReset(stored->block_context);
 }
 

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/simd.h"
 #include "storage/bitpack.h"
 
 typedef struct BitWriter
@@ -60,11 +61,85 @@ pack64(uint8 *to, const uint64 *values, int count, uint64 base, int width)
 	return to + packed_size(count, width);
 }
 
+#ifdef AVX2_KERNELS
+
+/* With its shift, a value must fit four bytes. */
+#define MAX_VECTOR_WIDTH 25
+
+/* Eight values take "width" bytes.  Each half of a vector is loaded with the bytes of four. */
+typedef struct Unpacker
+{
+	int groups; /* that can be loaded without passing the slack */
+	__m256i shuffle;
+	__m256i shifts;
+	__m256i mask;
+} Unpacker;
+
+AVX2_FUNCTION inline Unpacker
+unpacker_for(int count, int width)
+{
+	int skipped = width / 2 * 8;
+	int room = (int) packed_size(count, width) + BITPACK_SLACK - width / 2 - 16;
+	__m256i bits = _mm256_sub_epi32(
+		_mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32(width)),
+		_mm256_setr_epi32(0, 0, 0, 0, skipped, skipped, skipped, skipped));
+
+	return (Unpacker){
+		width == 0 || width > MAX_VECTOR_WIDTH || room < 0 ? 0 : Min(count / 8, room / width + 1),
+		_mm256_add_epi32(
+			_mm256_mullo_epi32(_mm256_srli_epi32(bits, 3), _mm256_set1_epi32(0x01010101)),
+			_mm256_set1_epi32(0x03020100)),
+		_mm256_and_si256(bits, _mm256_set1_epi32(7)),
+		_mm256_set1_epi32((1 << Min(width, MAX_VECTOR_WIDTH)) - 1)};
+}
+
+AVX2_FUNCTION inline __m256i
+unpack_eight(const Unpacker *unpacker, const uint8 *from, int width)
+{
+	__m256i bytes = _mm256_loadu2_m128i((const void *) (from + width / 2), (const void *) from);
+
+	return _mm256_and_si256(
+		_mm256_srlv_epi32(_mm256_shuffle_epi8(bytes, unpacker->shuffle), unpacker->shifts),
+		unpacker->mask);
+}
+
+AVX2_FUNCTION int
+unpack32_avx2(const uint8 *from, uint32 *values, int count, uint32 base, int width)
+{
+	Unpacker unpacker = unpacker_for(count, width);
+
+	for (int group = 0; group < unpacker.groups; group++, from += width)
+		_mm256_storeu_si256(
+			(void *) (values + 8 * group),
+			_mm256_add_epi32(unpack_eight(&unpacker, from, width), _mm256_set1_epi32((int) base)));
+	return 8 * unpacker.groups;
+}
+
+AVX2_FUNCTION int
+unpack64_avx2(const uint8 *from, uint64 *values, int count, uint64 base, int width)
+{
+	Unpacker unpacker = unpacker_for(count, width);
+	__m256i bases = _mm256_set1_epi64x((int64) base);
+
+	for (int group = 0; group < unpacker.groups; group++, from += width)
+	{
+		__m256i eight = unpack_eight(&unpacker, from, width);
+		__m256i low = _mm256_cvtepu32_epi64(_mm256_castsi256_si128(eight));
+		__m256i high = _mm256_cvtepu32_epi64(_mm256_extracti128_si256(eight, 1));
+
+		_mm256_storeu_si256((void *) (values + 8 * group), _mm256_add_epi64(low, bases));
+		_mm256_storeu_si256((void *) (values + 8 * group + 4), _mm256_add_epi64(high, bases));
+	}
+	return 8 * unpacker.groups;
+}
+
+#endif
+
 void
 unpack32(const uint8 *from, uint32 *values, int count, uint32 base, int width)
 {
 	uint64 mask = (UINT64CONST(1) << width) - 1;
-	int i = 0;
+	int i = done_by_avx2(unpack32_avx2(from, values, count, base, width));
 
 	for (; width == 0 && i < count; i++)
 		values[i] = base;
@@ -84,6 +159,6 @@ unpack32(const uint8 *from, uint32 *values, int count, uint32 base, int width)
 void
 unpack64(const uint8 *from, uint64 *values, int count, uint64 base, int width)
 {
-	for (int i = 0; i < count; i++)
+	for (int i = done_by_avx2(unpack64_avx2(from, values, count, base, width)); i < count; i++)
 		values[i] = base + unpack_one(from, i, width);
 }
