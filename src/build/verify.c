@@ -96,13 +96,12 @@ add_to_digest(void *digest, const Cells *cells)
 	digest_add(digest, cells);
 }
 
-/* Of the cells of "from", rolled up to the cuboid that is being checked. */
+/* Of the cells of "from", rolled up to a cuboid that it covers. */
 static int64
-digest_stored(const Verifier *verifier, const StoredCuboid *from, Digest *digest)
+digest_stored(const Verifier *verifier, const StoredCuboid *from, CuboidId to, Digest *digest)
 {
 	int keys[MAX_DIMENSIONS + 1];
-	int count = inherited_keys(verifier->segment, from->id, verifier->cuboid->id,
-							   verifier->segment->key_order, keys);
+	int count = inherited_keys(verifier->segment, from->id, to, verifier->segment->key_order, keys);
 
 	return stored_cuboid_send(verifier->cube, from, verifier->snapshot, keys, count, add_to_digest,
 							  digest);
@@ -116,13 +115,13 @@ check_cuboid(void *argument)
 	Digest *found = digest_create(&verifier->cube->model->layout);
 	Digest *expected = digest_create(&verifier->cube->model->layout);
 
-	if (cuboid != NULL && digest_stored(verifier, cuboid, found) != cuboid->cells)
+	if (cuboid != NULL && digest_stored(verifier, cuboid, cuboid->id, found) != cuboid->cells)
 	{
 		add_fault(verifier, "", "the number of cells differs from the catalog");
 		return;
 	}
-	if (verifier->parent != NULL)
-		digest_stored(verifier, verifier->parent, expected);
+	if (cuboid != NULL && verifier->parent != NULL)
+		digest_stored(verifier, verifier->parent, cuboid->id, expected);
 	else if (verifier->compare_sources)
 		recount_segment(verifier->cube, verifier->segment, verifier->snapshot, add_to_digest,
 						expected);

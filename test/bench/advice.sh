@@ -31,7 +31,7 @@ measure_optimized() {
 
 measure_recommended() {
 	server_recreate_extension
-	sql -At -v texts="$(cat "${queries[@]}")" \
+	sql -At -v texts="$(cat test/bench/queries/*.sql)" \
 		<<<"SELECT replace(call, '''lineorder''', '''ssb''')
 			FROM cube_recommend(string_to_array(:'texts', ';')) AS call" | sql -o /dev/null -f -
 	time_build recommended

@@ -57,10 +57,24 @@ is(query('SELECT count(*) BETWEEN 3500 AND 4096 FROM cuboid.workload'), 't', 'it
 is(query(q{SELECT hits > 0 FROM cuboid.workload WHERE dimensions = '{d0}'}),
 	't', 'and has the latest query');
 
+# Ids start over with the extension, in a connection that has met the old ones.
+my $again = join q{}, map { <<"SQL" } qw(old new);
+DROP EXTENSION cuboid CASCADE;
+CREATE EXTENSION cuboid;
+CREATE TABLE $_ AS SELECT '$_' AS word;
+SELECT FROM cube_create('words', 'SELECT word, count(*) FROM $_ GROUP BY 1');
+SELECT FROM cube_build('words');
+SELECT word, count(*) FROM $_ GROUP BY 1;
+$show
+SQL
+is( query($again) =~ s/^\n//gmr,
+	"old|1\n{word}|1\nnew|1\n{word}|1",
+	'neither counts nor dictionaries outlive the extension');
+
 $node->append_conf('postgresql.conf', q{shared_preload_libraries = ''});
 $node->restart;
-is(query("LOAD 'cuboid'; $ask $show") =~ s/.*\n//gr,
-	'{d0}|1', 'without preloading, a connection sees its own');
+is(query("LOAD 'cuboid'; SELECT count(*) FROM new GROUP BY word; $show") =~ s/.*\n//gr,
+	'{word}|1', 'without preloading, a connection sees its own');
 is(query($show), q{}, 'and no other does');
 
 done_testing();
