@@ -165,6 +165,14 @@ SELECT rows FROM cuboid.jobs WHERE job = :job;
 SELECT count(*) BETWEEN 3 AND 5 AS few, sum(rows) FROM cuboid.segments WHERE cube = 'events';
 SELECT * FROM cube_verify('events');
 
+-- The newest segment never expires, even at the end of the axis.
+CREATE TABLE extremes AS SELECT unnest('{1, 9223372036854775807}'::bigint[]) AS id;
+SELECT cube_create('extremes', 'SELECT count(*) FROM extremes',
+                   '{"partition_by": "id", "retention": 10}');
+SELECT cube_build('extremes') IS NOT NULL AS built;
+SELECT cube_build('extremes') IS NULL AS nothing_to_do;
+SELECT cube_drop('extremes');
+
 -- A cube with no partition column is one segment.
 SELECT cube_create('whole', 'SELECT kind, count(*) FROM events GROUP BY 1');
 CALL cube_maintain('whole');

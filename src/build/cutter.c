@@ -128,7 +128,9 @@ cutter_create(const Model *model, List *segments, const Density *densities, int 
 		set_tiers_by_calendar(&cutter, newest);
 	else
 		set_tiers_by_rows(&cutter, all, count);
-	cutter.future = grain_around(options, newest).end;
+
+	/* Nothing can be subtracted from END_POSITION. */
+	cutter.future = Min(grain_around(options, newest).end, END_POSITION - 1);
 	if (options->retention != NULL)
 		cutter.horizon = axis_add(options->axis, cutter.future, options->retention, -1);
 	if (options->volatile_span != NULL)
