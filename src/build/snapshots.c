@@ -84,7 +84,9 @@ snapshots_outdated(const Cube *cube, bool force)
 static Job
 quiet_job(const Inventory *inventory)
 {
-	return (Job){own_sequence_next("job_ids"), inventory->cube, inventory->snapshot};
+	return (Job){.id = own_sequence_next("job_ids"),
+				 .cube = inventory->cube,
+				 .snapshot = inventory->snapshot};
 }
 
 static int64

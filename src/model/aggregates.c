@@ -27,9 +27,9 @@ static const struct
 	bool is_sample;
 	bool is_root;
 } built_in[] = {
-	{"count", AGGREGATE_COUNT},
-	{"sum", AGGREGATE_SUM},
-	{"avg", AGGREGATE_AVERAGE},
+	{"count", AGGREGATE_COUNT, false, false},
+	{"sum", AGGREGATE_SUM, false, false},
+	{"avg", AGGREGATE_AVERAGE, false, false},
 	{"variance", AGGREGATE_EXACT_VARIANCE, true, false},
 	{"var_samp", AGGREGATE_EXACT_VARIANCE, true, false},
 	{"var_pop", AGGREGATE_EXACT_VARIANCE, false, false},

@@ -76,7 +76,8 @@ lookup_model(const Model *model, int source, const List *expressions)
 	numbers[source + 1] = FACT_SOURCE + 1;
 	own->source_count = 1;
 	own->sources = palloc(sizeof(Source));
-	own->sources[FACT_SOURCE] = (Source){lookup->relid, lookup->alias, lookup->opaque};
+	own->sources[FACT_SOURCE] =
+		(Source){.relid = lookup->relid, .alias = lookup->alias, .opaque = lookup->opaque};
 	own->filter = renumber_vars(lookup->filter, numbers);
 	own->filter_sources = own->filter != NIL ? source_bit(FACT_SOURCE) : 0;
 	own->attributes = palloc(list_length(expressions) * sizeof(Attribute));

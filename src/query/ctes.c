@@ -132,7 +132,7 @@ inline_within(Node *node, void *unused)
 	/* Copies have added references to those that remain. */
 	foreach_node(CommonTableExpr, cte, query->cteList)
 	{
-		References references = {cte->ctename};
+		References references = {.name = cte->ctename};
 
 		count_references(node, &references);
 		cte->cterefcount = Max(cte->cterefcount, references.count);

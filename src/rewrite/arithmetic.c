@@ -34,7 +34,8 @@ digits_of(const Expr *expression)
 	if (type_is_integer(type))
 		return (Digits){type == INT2OID ? 5 : type == INT4OID ? 10 : 19, 0};
 	if (typmod < (int32) VARHDRSZ)
-		return read_widening(expression, &widening) ? digits_of(widening.operand) : (Digits){-1};
+		return read_widening(expression, &widening) ? digits_of(widening.operand)
+													: (Digits){.before = -1};
 
 	/* The precision is in the high half, and the scale is a signed number of 11 bits. */
 	int scale = (((typmod - VARHDRSZ) & 0x7FF) ^ 0x400) - 0x400;

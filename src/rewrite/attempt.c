@@ -132,7 +132,7 @@ static bool
 translate_level(Match *match)
 {
 	Query *query = match->query;
-	Grouped grouped = {match, group_keys(query)};
+	Grouped grouped = {.match = match, .keys = group_keys(query)};
 	List **listed = grouped_entry(query);
 
 	grouped.translated = list_copy(grouped.keys);

@@ -90,8 +90,10 @@ dimension_column(Match *match, const Expr *expression)
 		bool is_only_counted = i >= model->dimension_count && i < model->attribute_count;
 
 		if (!is_only_counted && dimension->sources != 0 && equal(dimension->expression, expression))
-			return scan_column(match, (ScanColumn){SCAN_DIMENSION, i, dimension->expression},
-							   expression);
+			return scan_column(
+				match,
+				(ScanColumn){.kind = SCAN_DIMENSION, .number = i, .live = dimension->expression},
+				expression);
 	}
 	return NULL;
 }
@@ -107,7 +109,10 @@ member_column(Match *match, const Expr *expression)
 		if (column->kind == SCAN_MEMBER && column->number != number)
 			return NULL;
 	return measure != NULL && expression_sources((const Node *) expression) != 0
-			   ? scan_column(match, (ScanColumn){SCAN_MEMBER, number, measure->input}, expression)
+			   ? scan_column(
+					 match,
+					 (ScanColumn){.kind = SCAN_MEMBER, .number = number, .live = measure->input},
+					 expression)
 			   : NULL;
 }
 
@@ -117,7 +122,8 @@ matched_column(Match *match, int lookup)
 	const OpExpr *key = linitial(match->model->sources[lookup].keys);
 	Expr *live = make_null_test(lsecond(key->args), IS_NOT_NULL);
 
-	return scan_column(match, (ScanColumn){SCAN_MATCHED, lookup, live}, live);
+	return scan_column(match, (ScanColumn){.kind = SCAN_MATCHED, .number = lookup, .live = live},
+					   live);
 }
 
 /* The other side of a key as a value of this side's type, if equal values are the same. */
@@ -269,7 +275,7 @@ translate_node(Node *node, Translation *translation)
 Expr *
 over_scan(Match *match, const Expr *expression)
 {
-	Translation translation = {match};
+	Translation translation = {.match = match};
 	Node *result = translate_node((Node *) unconstify(Expr *, expression), &translation);
 
 	return translation.failed ? NULL : (Expr *) result;

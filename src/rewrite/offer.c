@@ -46,7 +46,7 @@ typedef struct ColumnChoice
 static ColumnChoice
 no_columns(const Match *match)
 {
-	ColumnChoice choice = {match, match->request};
+	ColumnChoice choice = {.match = match, .request = match->request};
 
 	choice.request.columns = NIL;
 	return choice;
@@ -354,7 +354,8 @@ live_cost(Offer *offer, PlannerInfo *root, const RelOptInfo *relation)
 		   live->planTree->plan_rows * cpu_operator_cost * list_length(relation->reltarget->exprs);
 }
 
-static const CustomPathMethods path_methods = {"CuboidScan", make_plan};
+static const CustomPathMethods path_methods = {.CustomName = "CuboidScan",
+											   .PlanCustomPath = make_plan};
 
 void
 offer_add_path(Offer *offer, PlannerInfo *root, RelOptInfo *relation)

@@ -52,7 +52,7 @@ is_null_constant(const Expr *value)
 Expr *
 partial_rows(Match *match)
 {
-	return scan_column(match, (ScanColumn){SCAN_ROWS}, typed_null(INT8OID));
+	return scan_column(match, (ScanColumn){.kind = SCAN_ROWS}, typed_null(INT8OID));
 }
 
 /* The input is in the model's terms. */
@@ -117,11 +117,12 @@ from_measure(Goal *goal, Expr *input, Expr *guard)
 		(!measure->codec.bytes_equal || (goal->set != NULL && goal->set != measure)))
 		return NULL;
 	goal->set = measure;
-	return scan_column(match,
-					   (ScanColumn){goal->summary == SUMMARY_MEMBER ? SCAN_MEMBER : SCAN_MEASURE,
-									measure_number(match->model, measure),
-									guarded(match, measure->input, guard)},
-					   keeps_type ? input : typed_null(measure->partial_type));
+	return scan_column(
+		match,
+		(ScanColumn){.kind = goal->summary == SUMMARY_MEMBER ? SCAN_MEMBER : SCAN_MEASURE,
+					 .number = measure_number(match->model, measure),
+					 .live = guarded(match, measure->input, guard)},
+		keeps_type ? input : typed_null(measure->partial_type));
 }
 
 static Expr *
@@ -225,7 +226,8 @@ from_some_rows(Goal *goal, Expr *input, Expr *rows)
 static Expr *
 from_null_split(Goal *goal, Expr *tested, Expr *if_null, Expr *if_set, Expr *guard)
 {
-	Expr *set_rows = partial(&(Goal){goal->match, SUMMARY_COUNT}, tested, guard);
+	Expr *set_rows =
+		partial(&(Goal){.match = goal->match, .summary = SUMMARY_COUNT}, tested, guard);
 
 	if (set_rows == NULL)
 		return NULL;
@@ -376,7 +378,7 @@ from_arithmetic(Goal *goal, Expr *input, Expr *guard)
 {
 	Match *match = goal->match;
 	Expr *mapped = in_model_terms(match, input);
-	ScanColumn column = {goal->summary == SUMMARY_SUM ? SCAN_TERMS_SUM : SCAN_TERMS_COUNT};
+	ScanColumn column = {.kind = goal->summary == SUMMARY_SUM ? SCAN_TERMS_SUM : SCAN_TERMS_COUNT};
 	Expr *factor;
 	Expr *scaled = scaled_operand(input, &factor);
 
@@ -424,7 +426,7 @@ partial(Goal *goal, Expr *input, Expr *guard)
 Expr *
 partial_value(Match *match, Summary summary, Oid order, Expr *input)
 {
-	Goal goal = {match, summary, order};
+	Goal goal = {.match = match, .summary = summary, .order = order};
 	Expr *value = partial(&goal, input, NULL);
 
 	return summary == SUMMARY_SET && goal.set == NULL ? NULL : value;

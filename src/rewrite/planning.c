@@ -82,7 +82,7 @@ add_verdict(Planning *planning, const Cube *cube, MissKind kind)
 {
 	Verdict *verdict = palloc(sizeof(Verdict));
 
-	*verdict = (Verdict){cube, {kind}};
+	*verdict = (Verdict){.cube = cube, .miss = {.kind = kind}};
 	planning->verdicts = lappend(planning->verdicts, verdict);
 	return verdict;
 }
@@ -322,7 +322,7 @@ record_misses(List *verdicts)
 static PlannedStmt *
 plan_query(Query *query, const char *text, int options, ParamListInfo parameters)
 {
-	Planning planning = {text, options, parameters};
+	Planning planning = {.text = text, .options = options, .parameters = parameters};
 
 	if (!rewrite_setting || !may_use_cubes(query))
 		return plan_as_is(&planning, query);
@@ -336,7 +336,7 @@ plan_query(Query *query, const char *text, int options, ParamListInfo parameters
 PlannedStmt *
 plan_with_verdicts(Query *query, const char *text, List **verdicts)
 {
-	Planning planning = {text, CURSOR_OPT_PARALLEL_OK};
+	Planning planning = {.text = text, .options = CURSOR_OPT_PARALLEL_OK};
 	Survey survey = {0};
 	List *judged = NIL;
 

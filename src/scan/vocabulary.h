@@ -19,7 +19,7 @@ typedef struct Vocabulary
 static inline Vocabulary
 vocabulary_of(Dictionary dictionary)
 {
-	return (Vocabulary){dictionary, CurrentMemoryContext};
+	return (Vocabulary){.dictionary = dictionary, .context = CurrentMemoryContext};
 }
 
 static inline uint32

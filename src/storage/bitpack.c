@@ -28,7 +28,7 @@ put_bits(BitWriter *writer, uint64 value, int width)
 uint8 *
 pack32(uint8 *to, const uint32 *values, int count, uint32 base, int width)
 {
-	BitWriter writer = {to};
+	BitWriter writer = {.to = to};
 	int i = 0;
 
 	if (width == 0)
@@ -47,7 +47,7 @@ pack32(uint8 *to, const uint32 *values, int count, uint32 base, int width)
 uint8 *
 pack64(uint8 *to, const uint64 *values, int count, uint64 base, int width)
 {
-	BitWriter writer = {to};
+	BitWriter writer = {.to = to};
 	int i = 0;
 
 	if (width == 0)

@@ -216,10 +216,10 @@ plan_columns(CellBlock *block, const Cells *cells, int first, int count)
 		SlotKind kind = block->layout->kinds[slot];
 
 		*column = cells->words[slot] == NULL
-					  ? (Column){COLUMN_ZEROS}
+					  ? (Column){.encoding = COLUMN_ZEROS}
 					  : column_plan_words(cells->words[slot] + first, count, kind);
 		if (kind == SLOT_STATE && column->encoding != COLUMN_ZEROS)
-			*column = (Column){COLUMN_STATES};
+			*column = (Column){.encoding = COLUMN_STATES};
 	}
 }
 

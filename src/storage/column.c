@@ -67,8 +67,11 @@ column_plan_keys(const uint32 *keys, int count)
 		runs += keys[i] != keys[i - 1];
 	}
 
-	Column best = {greatest == 0 ? COLUMN_ZEROS : COLUMN_PACKED, least, greatest - least,
-				   bit_width(greatest - least), runs};
+	Column best = {.encoding = greatest == 0 ? COLUMN_ZEROS : COLUMN_PACKED,
+				   .base = least,
+				   .span = greatest - least,
+				   .width = bit_width(greatest - least),
+				   .run_count = runs};
 
 	for (int encoding = COLUMN_RUN_STARTS; encoding <= COLUMN_RUN_FLAGS; encoding++)
 	{
@@ -95,14 +98,20 @@ column_plan_words(const uint64 *words, int count, SlotKind kind)
 		greatest = Max(greatest, words[i] ^ bias);
 	}
 	if (least == bias && greatest == bias)
-		return (Column){COLUMN_ZEROS};
+		return (Column){.encoding = COLUMN_ZEROS};
 	if (kind == SLOT_ADD || least != 0)
-		return (Column){COLUMN_PACKED, least ^ bias, greatest - least, bit_width(greatest - least)};
+		return (Column){.encoding = COLUMN_PACKED,
+						.base = least ^ bias,
+						.span = greatest - least,
+						.width = bit_width(greatest - least)};
 
 	least = PG_UINT64_MAX;
 	for (int i = 0; i < count; i++)
 		least = Min(least, words[i] - 1);
-	return (Column){COLUMN_OR_ZERO, least, greatest - least, bit_width(greatest - least)};
+	return (Column){.encoding = COLUMN_OR_ZERO,
+					.base = least,
+					.span = greatest - least,
+					.width = bit_width(greatest - least)};
 }
 
 static uint8 *

@@ -32,7 +32,7 @@ enum
 
 /* A summary's one slot is the number of its child. */
 static SlotKind summary_slot = SLOT_ADD;
-static const SlotLayout summary_layout = {1, &summary_slot};
+static const SlotLayout summary_layout = {.count = 1, .kinds = &summary_slot};
 
 typedef struct LayerWriter
 {
