@@ -15,7 +15,8 @@
 #include "build/recount.h"
 #include "build/sample.h"
 #include "cubing/sorter.h"
-#include "flat/flat_table.h"
+#include "dictionary/value_table.h"
+#include "flat/flat_query.h"
 
 /* The planner's count of rows is rough, and too many do less harm than too few. */
 #define OVERSAMPLING 1.5

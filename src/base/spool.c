@@ -85,11 +85,17 @@ spool_write(Spool *spool, Bytes record)
 	spool->identity.records++;
 }
 
+static void
+seek(Spool *spool, int whence)
+{
+	if (BufFileSeek(spool->file, 0, 0, whence) != 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not seek in temporary file"));
+}
+
 void
 spool_rewind(Spool *spool)
 {
-	if (BufFileSeek(spool->file, 0, 0, SEEK_SET) != 0)
-		ereport(ERROR, errcode_for_file_access(), errmsg("could not rewind temporary file"));
+	seek(spool, SEEK_SET);
 	spool->records_read = 0;
 }
 
@@ -170,6 +176,24 @@ spool_discard(FileSet *files, ParkedSpool parked)
 
 	if (parked.creator != 0)
 		BufFileDeleteFileSet(files, file_name(parked, name), false);
+}
+
+ParkedSpool
+spool_concatenate(FileSet *files, ParkedSpool first, ParkedSpool second)
+{
+	if (first.creator == 0 || second.creator == 0)
+		return first.creator == 0 ? second : first;
+
+	char name[MAXPGPATH];
+	Spool *to = spool_of(BufFileOpenFileSet(files, file_name(first, name), O_RDWR, false), first);
+	Spool *from = spool_open(files, second);
+
+	seek(to, SEEK_END);
+	for (Bytes record; spool_read(from, &record);)
+		spool_write(to, record);
+	spool_close(from);
+	spool_discard(files, second);
+	return spool_park(to);
 }
 
 ParkedSpool

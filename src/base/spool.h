@@ -39,6 +39,9 @@ extern ParkedSpool spool_park(Spool *spool);
 extern Spool *spool_open(FileSet *files, ParkedSpool parked);
 extern void spool_discard(FileSet *files, ParkedSpool parked);
 
+/* Moves the records of the second to the end of the first. */
+extern ParkedSpool spool_concatenate(FileSet *files, ParkedSpool first, ParkedSpool second);
+
 /* A spool of one record, and a copy of that record. */
 extern ParkedSpool park_record(FileSet *files, Bytes record);
 extern Bytes parked_record(FileSet *files, ParkedSpool parked);

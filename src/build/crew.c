@@ -43,7 +43,7 @@ typedef struct Board
 struct Crew
 {
 	const TaskKind *kind;
-	const Model *model;
+	Job *job;
 	void *own_tasks;
 	ParallelContext *parallel; /* NULL without workers */
 	Board *board;
@@ -134,12 +134,12 @@ crew_start(Job *job, FileSet *files, const TaskKind *kind, void *tasks, int coun
 	Crew *crew = palloc(sizeof(Crew));
 
 	*crew = (Crew){.kind = kind,
-				   .model = job->cube->model,
+				   .job = job,
 				   .own_tasks = tasks,
 				   .board = palloc(sizeof(Board)),
 				   .tasks = tasks};
 	*crew->board = (Board){.definition = job->cube->definition,
-						   .format = crew->model->format,
+						   .format = job->cube->model->format,
 						   .files = *files,
 						   .memory = crew_memory(Max(workers, 0)),
 						   .task_count = count};
@@ -150,9 +150,9 @@ crew_start(Job *job, FileSet *files, const TaskKind *kind, void *tasks, int coun
 }
 
 static void
-perform_tasks(const TaskKind *kind, const Model *model, Board *board, char *tasks)
+perform_tasks(const TaskKind *kind, Job *job, const Model *model, Board *board, char *tasks)
 {
-	Workbench bench = {model, &board->files, board->memory};
+	Workbench bench = {job, model, &board->files, board->memory};
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid task", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
@@ -169,7 +169,7 @@ perform_tasks(const TaskKind *kind, const Model *model, Board *board, char *task
 int
 crew_finish(Crew *crew)
 {
-	perform_tasks(crew->kind, crew->model, crew->board, crew->tasks);
+	perform_tasks(crew->kind, crew->job, crew->job->cube->model, crew->board, crew->tasks);
 	if (crew->parallel == NULL)
 		return 0;
 
@@ -198,5 +198,5 @@ crew_work(const TaskKind *kind, shm_toc *toc)
 
 	/* If the definition has come to mean something else meanwhile, the leader does the work. */
 	if (model->format == board->format)
-		perform_tasks(kind, model, board, shm_toc_lookup(toc, KEY_TASKS, false));
+		perform_tasks(kind, NULL, model, board, shm_toc_lookup(toc, KEY_TASKS, false));
 }

@@ -16,6 +16,7 @@
 /* What a task has to work with. */
 typedef struct Workbench
 {
+	Job *job; /* NULL in a worker */
 	const Model *model;
 	FileSet *files;
 	size_t memory;
@@ -31,7 +32,9 @@ typedef struct TaskKind
 typedef struct Crew Crew;
 typedef void WorkerMain(dsm_segment *segment, shm_toc *toc);
 
+/* For crew_size(). */
 #define TYPICAL_CELL_BYTES 16
+#define TYPICAL_FACT_BYTES 32
 
 /* How many workers to ask for, besides the leader, for tasks that read so many bytes in all. */
 extern int crew_size(const Job *job, double bytes);

@@ -8,7 +8,8 @@
 
 #include "base/compat.h"
 #include "build/recount.h"
-#include "flat/flat_table.h"
+#include "flat/flat_query.h"
+#include "flat/joins.h"
 
 /* For a value that its dictionary lacks.  No cell has it. */
 #define UNKNOWN_CODE (MAX_CODE_LIMIT + 1)

@@ -8,20 +8,10 @@
 #ifndef CUBOID_SEGMENTS_H
 #define CUBOID_SEGMENTS_H
 
-#include "build/job.h"
-#include "flat/flat_table.h"
+#include "build/flat_table.h"
 
 /*
- * Reads the sources once.  The ranges ascend and do not touch.  "latest" is the segment whose
- * dictionaries to extend, or NULL to start a generation.
- */
-extern FlatTable *flat_table_read(Job *job, const Range *ranges, int count, const Segment *latest);
-
-/* Ascending, without empty ranges.  A segment may end at any of their bounds. */
-extern const Density *flat_table_densities(const FlatTable *flat, int *count);
-
-/*
- * One Segment for each range, and frees the flat table.  The ranges ascend, and cover every row.
+ * One Segment for each range, and uses up the flat table.  The ranges ascend, and cover every row.
  * "pattern" is a segment whose key order to keep, or NULL.
  */
 extern List *segments_build(Job *job, FlatTable *flat, const Range *ranges, int count,

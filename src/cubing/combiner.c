@@ -11,7 +11,6 @@
 
 #include "miscadmin.h"
 
-#include "base/vector.h"
 #include "cubing/combiner.h"
 
 #define INITIAL_TABLE_BITS 14
@@ -86,8 +85,7 @@ combiner_create(const Shape *shape, size_t memory, CellSink sink, void *receiver
 	combiner->memory = memory;
 	combiner->sink = sink;
 	combiner->receiver = receiver;
-	for (int key = 0; key < shape->key_count; key++)
-		combiner->key_bits += shape->key_bits[key];
+	combiner->key_bits = shape_bits(shape, shape->key_count);
 	if (combiner->key_bits >= 64 || shape->cell_count < FEW_CELLS)
 		return combiner;
 
@@ -116,37 +114,6 @@ grow_table(Combiner *combiner)
 	for (int group = 0; group < combiner->totals->cells.count; group++)
 		*bucket_for(combiner->table, combiner->table_bits, combiner->multiplier,
 					combiner->group_keys[group]) = (Bucket){combiner->group_keys[group], group + 1};
-}
-
-VECTORIZED static void
-pack_keys(const Shape *shape, const Cells *cells, uint64 *restrict packed)
-{
-	int count = cells->count;
-
-	memset(packed, 0, count * sizeof(uint64));
-	for (int key = 0; key < shape->key_count; key++)
-	{
-		const uint32 *keys = cells->keys[key];
-		int bits = shape->key_bits[key];
-
-		if (bits == 0)
-			continue;
-		for (int i = 0; i < count; i++)
-			packed[i] = packed[i] << bits | keys[i];
-	}
-}
-
-static void
-unpack_keys(const Shape *shape, const uint64 *packed, Cells *cells)
-{
-	for (int key = shape->key_count - 1, shift = 0; key >= 0; shift += shape->key_bits[key--])
-	{
-		uint64 mask = (UINT64CONST(1) << shape->key_bits[key]) - 1;
-		uint32 *keys = cells->keys[key];
-
-		for (int i = 0, count = cells->count; i < count; i++)
-			keys[i] = packed[i] >> shift & mask;
-	}
 }
 
 /* Returns how many groups there are now. */
@@ -216,7 +183,7 @@ send_batch(Combiner *combiner, int first, CellBuffer *batch)
 
 	buffer_reserve(batch, count);
 	batch->cells.count = count;
-	unpack_keys(&combiner->shape, combiner->group_keys + first, &batch->cells);
+	shape_unpack(&combiner->shape, combiner->group_keys + first, &batch->cells);
 	for (int slot = 0; slot < totals->layout->count; slot++)
 	{
 		if (totals->words[slot] == NULL)
@@ -248,10 +215,9 @@ static bool
 stretch_has_ended(Combiner *combiner, uint64 last_key)
 {
 	uint64 changes = combiner->last_key ^ last_key;
-	int unsorted_bits = combiner->key_bits;
+	int unsorted_bits =
+		combiner->key_bits - shape_bits(&combiner->shape, combiner->shape.sorted_keys);
 
-	for (int key = 0; key < combiner->shape.sorted_keys; key++)
-		unsorted_bits -= combiner->shape.key_bits[key];
 	combiner->last_key = last_key;
 	return changes >> unsorted_bits != 0;
 }
@@ -283,7 +249,7 @@ combiner_add(Combiner *combiner, const Cells *cells)
 
 	if ((size_t) totals->count + cells->count > table_size(combiner) / 2)
 		grow_table(combiner);
-	pack_keys(&combiner->shape, cells, combiner->keys);
+	shape_pack(&combiner->shape, cells, combiner->keys);
 	buffer_extend(combiner->totals, find_groups(combiner, cells->count));
 	accumulate(combiner, cells);
 	combiner->cells_taken += cells->count;

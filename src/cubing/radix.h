@@ -6,7 +6,7 @@
 #define CUBOID_RADIX_H
 
 /*
- * Sorts by the "width" bits from "shift" up.  All higher bits must be equal, and the lower ones
+ * Sorts by the "width" bits from "shift" up.  All higher bits must be equal, and any lower ones
  * ascending.  "spare" has room for as many items.
  */
 extern void radix_sort(uint64 *items, uint64 *spare, int count, int shift, int width);

@@ -76,22 +76,15 @@ roll_slot(Rollup *rollup, const Cells *cells, int slot, const uint32 *firsts, in
 }
 
 static void
-gather(const uint32 *from, const uint32 *rows, int count, uint32 *restrict to)
-{
-	for (int i = 0; i < count; i++)
-		to[i] = from[rows[i]];
-}
-
-static void
 fill_batch(Rollup *rollup, const Cells *cells, const uint32 *firsts, int count)
 {
 	Cells *batch = &rollup->batch->cells;
 
 	batch->count = 0;
 	buffer_reserve(rollup->batch, count);
-	gather(rollup->ordering.rows, firsts, count, rollup->leaders);
+	gather_keys(rollup->ordering.rows, firsts, count, rollup->leaders);
 	for (int key = 0; key < cells->key_count; key++)
-		gather(cells->keys[key], rollup->leaders, count, batch->keys[key]);
+		gather_keys(cells->keys[key], rollup->leaders, count, batch->keys[key]);
 	for (int slot = 0; slot < cells->layout->count; slot++)
 		if (cells->words[slot] != NULL)
 			roll_slot(rollup, cells, slot, firsts, count);

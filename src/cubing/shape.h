@@ -20,4 +20,11 @@ typedef struct Shape
 	int64 cell_count;
 } Shape;
 
+/* Of so many first keys together. */
+extern int shape_bits(const Shape *shape, int key_count);
+
+/* For keys of fewer than 64 bits: a word for each cell, which sorts as its keys do. */
+extern void shape_pack(const Shape *shape, const Cells *cells, uint64 *packed);
+extern void shape_unpack(const Shape *shape, const uint64 *packed, Cells *cells);
+
 #endif

@@ -20,7 +20,7 @@
 #define MERGE_PART 2
 
 /* Memory allowing, a piece is this long, or as long as keeps the pieces this few. */
-#define PIECE_CELLS (1 << 18)
+#define PIECE_CELLS (1 << 16)
 #define FEW_PIECES 128
 #define MAX_PIECE_CELLS (1 << 29)
 

@@ -10,7 +10,6 @@
 #include "utils/memutils.h"
 
 #include "base/compat.h"
-#include "base/spool.h"
 #include "base/table.h"
 #include "dictionary/extend.h"
 #include "dictionary/trie.h"
@@ -19,13 +18,15 @@
 #define MAX_PIECE_VALUES 16384
 #define MAX_PIECE_BYTES (256 * 1024)
 
-struct ValueRun
+/* A run that is being merged. */
+typedef struct Cursor
 {
-	uint32 count;
-	Spool *values;	/* ascending */
-	Spool *answers; /* the values' numbers as one record, then a record with each one's code */
+	ValueRun *run;
+	Spool *values;
+	Spool *codes;
+	uint32 number;
 	Bytes current;
-};
+} Cursor;
 
 /* The piece being filled. */
 typedef struct PieceWriter
@@ -40,20 +41,44 @@ typedef struct PieceWriter
 	StringInfoData last;
 } PieceWriter;
 
-ValueRun *
-value_run_create(const ValueTable *values)
+ValueRun
+value_run_create(FileSet *files, const ValueTable *values)
 {
-	ValueRun *run = palloc(sizeof(ValueRun));
 	uint32 *numbers = value_table_sorted(values);
+	Spool *spool = spool_create(files);
+	StringInfoData record;
 
-	run->count = value_table_count(values);
-	run->values = spool_create(NULL);
-	run->answers = spool_create(NULL);
-	for (uint32 i = 0; i < run->count; i++)
-		spool_write(run->values, value_table_get(values, numbers[i]));
-	spool_write(run->answers, bytes_of(numbers, run->count * sizeof(uint32)));
+	initStringInfo(&record);
+	for (uint32 i = 0; i < value_table_count(values); i++)
+	{
+		Bytes value = value_table_get(values, numbers[i]);
+
+		resetStringInfo(&record);
+		appendBinaryStringInfoNT(&record, (const char *) &numbers[i], sizeof(uint32));
+		appendBinaryStringInfoNT(&record, (const char *) value.data, (int) value.length);
+		spool_write(spool, bytes_of(record.data, record.len));
+	}
+	pfree(record.data);
 	pfree(numbers);
-	return run;
+	return (ValueRun){.count = value_table_count(values), .values = spool_park(spool)};
+}
+
+/* False at the end, where the run gets its codes. */
+static bool
+advance(Cursor *cursor, FileSet *files)
+{
+	Bytes record;
+
+	if (!spool_read(cursor->values, &record))
+	{
+		spool_close(cursor->values);
+		spool_discard(files, cursor->run->values);
+		cursor->run->codes = spool_park(cursor->codes);
+		return false;
+	}
+	cursor->number = *(const uint32 *) record.data;
+	cursor->current = bytes_of(record.data + sizeof(uint32), record.length - sizeof(uint32));
+	return true;
 }
 
 static void
@@ -131,12 +156,12 @@ code_for(PieceWriter *writer, Bytes value)
 static int
 lowest_first(Datum a, Datum b, void *unused)
 {
-	return bytes_compare(((ValueRun *) DatumGetPointer(b))->current,
-						 ((ValueRun *) DatumGetPointer(a))->current);
+	return bytes_compare(((Cursor *) DatumGetPointer(b))->current,
+						 ((Cursor *) DatumGetPointer(a))->current);
 }
 
 uint32
-dictionary_extend(Dictionary *dictionary, List *runs)
+dictionary_extend(Dictionary *dictionary, FileSet *files, List *runs)
 {
 	binaryheap *heap = binaryheap_allocate(list_length(runs), lowest_first, NULL);
 	PieceWriter writer = {
@@ -150,18 +175,21 @@ dictionary_extend(Dictionary *dictionary, List *runs)
 	pieces_truncate(writer.table, dictionary->snapshot, dictionary->id, dictionary->code_limit);
 	foreach_ptr(ValueRun, run, runs)
 	{
-		spool_rewind(run->values);
-		if (spool_read(run->values, &run->current))
-			binaryheap_add(heap, PointerGetDatum(run));
+		Cursor *cursor = palloc(sizeof(Cursor));
+
+		*cursor = (Cursor){
+			.run = run, .values = spool_open(files, run->values), .codes = spool_create(files)};
+		if (advance(cursor, files))
+			binaryheap_add(heap, PointerGetDatum(cursor));
 	}
 	while (!binaryheap_empty(heap))
 	{
-		ValueRun *run = (ValueRun *) DatumGetPointer(binaryheap_first(heap));
-		uint32 code = code_for(&writer, run->current);
+		Cursor *cursor = (Cursor *) DatumGetPointer(binaryheap_first(heap));
+		uint32 answer[] = {cursor->number, code_for(&writer, cursor->current)};
 
-		spool_write(run->answers, bytes_of(&code, sizeof(code)));
-		if (spool_read(run->values, &run->current))
-			binaryheap_replace_first(heap, PointerGetDatum(run));
+		spool_write(cursor->codes, bytes_of(answer, sizeof(answer)));
+		if (advance(cursor, files))
+			binaryheap_replace_first(heap, PointerGetDatum(cursor));
 		else
 			binaryheap_remove_first(heap);
 	}
@@ -176,22 +204,14 @@ dictionary_extend(Dictionary *dictionary, List *runs)
 }
 
 uint32 *
-value_run_codes(ValueRun *run)
+value_run_codes(FileSet *files, const ValueRun *run)
 {
 	uint32 *codes = palloc_extended((run->count + 1) * sizeof(uint32), MCXT_ALLOC_HUGE);
-	uint32 *numbers = palloc_extended(run->count * sizeof(uint32), MCXT_ALLOC_HUGE);
-	Bytes record;
+	Spool *answers = spool_open(files, run->codes);
 
-	spool_rewind(run->answers);
-	spool_read(run->answers, &record);
-	memcpy(numbers, record.data, record.length);
 	codes[0] = NULL_CODE;
-	for (uint32 i = 0; spool_read(run->answers, &record); i++)
-		codes[numbers[i]] = *(const uint32 *) record.data;
-
-	pfree(numbers);
-	spool_close(run->values);
-	spool_close(run->answers);
-	pfree(run);
+	for (Bytes record; spool_read(answers, &record);)
+		codes[((const uint32 *) record.data)[0]] = ((const uint32 *) record.data)[1];
+	spool_close(answers);
 	return codes;
 }

@@ -7,21 +7,27 @@
 
 #include "nodes/pg_list.h"
 
+#include "base/spool.h"
 #include "dictionary/dictionary.h"
 #include "dictionary/value_table.h"
 
 /* The distinct values of some rows, sorted and out of memory. */
-typedef struct ValueRun ValueRun;
+typedef struct ValueRun
+{
+	uint32 count;
+	ParkedSpool values; /* ascending, each after its number */
+	ParkedSpool codes;	/* each after its number */
+} ValueRun;
 
-extern ValueRun *value_run_create(const ValueTable *values);
+extern ValueRun value_run_create(FileSet *files, const ValueTable *values);
 
 /*
  * Stores the values of these runs that the dictionary lacks as new pieces, and returns the new
  * code limit.  The handle goes on describing the dictionary as it was.
  */
-extern uint32 dictionary_extend(Dictionary *dictionary, List *runs);
+extern uint32 dictionary_extend(Dictionary *dictionary, FileSet *files, List *runs);
 
-/* After that, the code for each number of the run's ValueTable, and for 0.  Frees the run. */
-extern uint32 *value_run_codes(ValueRun *run);
+/* After that, the code for each number of the run's ValueTable, and for 0. */
+extern uint32 *value_run_codes(FileSet *files, const ValueRun *run);
 
 #endif

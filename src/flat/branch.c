@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "base/compat.h"
 #include "flat/branch.h"
@@ -17,6 +18,7 @@
 #define ROWS_PER_INDEX_PROBE 4
 
 #define INITIAL_ROWS 256
+#define MAX_ROWS (1 << 27)
 
 typedef struct BranchReader
 {
@@ -85,7 +87,7 @@ grow(BranchReader *reader)
 
 	branch->unmatched = repalloc_huge(branch->unmatched, size);
 	for (int i = 0; i < branch->column_count; i++)
-		branch->columns[i].codes = repalloc_huge(branch->columns[i].codes, size);
+		branch->columns[i].numbers = repalloc_huge(branch->columns[i].numbers, size);
 	reader->capacity *= 2;
 }
 
@@ -99,7 +101,7 @@ encode_row(BranchReader *reader, uint32 row, const Datum *values, const bool *nu
 		int position = reader->value_columns[i];
 		uint64 scratch;
 
-		column->codes[row] =
+		column->numbers[row] =
 			nulls[position]
 				? NULL_CODE
 				: value_table_add(column->values, codec_encode(codec, values[position], &scratch));
@@ -137,7 +139,7 @@ add_row(void *receiver, const Datum *values, const bool *nulls)
 	encode_row(reader, row, values, nulls);
 	branch->row_count++;
 	reader->given_up = key_index_add(branch->index, values, reader->key_columns) != row ||
-					   !note_matches(reader, row, nulls) || row == PG_INT32_MAX ||
+					   !note_matches(reader, row, nulls) || row == MAX_ROWS ||
 					   reader->context->mem_allocated > reader->memory;
 	return !reader->given_up;
 }
@@ -159,29 +161,52 @@ branch_create(const Model *model, int root, SourceSet sources)
 			branch->columns[branch->column_count++] =
 				(BranchColumn){.attribute = i,
 							   .values = value_table_create(),
-							   .codes = palloc0(INITIAL_ROWS * sizeof(uint32))};
+							   .numbers = palloc0(INITIAL_ROWS * sizeof(uint32))};
 	return branch;
 }
 
-static void
-branch_finish(Branch *branch)
+/* Moves the entries of an array by row to the rows' new numbers. */
+static uint32 *
+renumber(uint32 *by_row, uint32 rows, const uint32 *new_numbers, uint32 limit)
 {
-	key_index_finish(branch->index);
+	if (new_numbers == NULL)
+		return by_row;
+
+	uint32 *moved = palloc_extended(limit * sizeof(uint32), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+
+	for (uint32 row = 0; row < rows; row++)
+		moved[new_numbers[row]] = by_row[row];
+	pfree(by_row);
+	return moved;
+}
+
+static void
+branch_finish(Branch *branch, FileSet *files)
+{
+	uint32 limit;
+	uint32 *new_numbers = key_index_finish(branch->index, &limit);
+
+	branch->unmatched = renumber(branch->unmatched, branch->row_count, new_numbers, limit);
 	for (int i = 0; i < branch->column_count; i++)
 	{
 		BranchColumn *column = &branch->columns[i];
+		uint32 *numbers = renumber(column->numbers, branch->row_count, new_numbers, limit);
 
-		column->run = value_run_create(column->values);
+		column->coding =
+			(Coding){.values = value_run_create(files, column->values),
+					 .numbers = park_record(files, bytes_of(numbers, limit * sizeof(uint32)))};
 		value_table_free(column->values);
-		column->values = NULL;
+		pfree(numbers);
 	}
+	if (new_numbers != NULL)
+		pfree(new_numbers);
 }
 
 /* In the current memory context, which holds nothing else; NULL if it is better left alone. */
 static Branch *
-branch_read(const Model *model, int root, SourceSet sources, double facts, size_t memory,
-			Snapshot snapshot)
+branch_read(const ScanRequest *request, int root, SourceSet sources, size_t memory)
 {
+	const Model *model = request->model;
 	SourceQuery *query = source_query_create(model, sources);
 	Branch *branch = branch_create(model, root, sources);
 	BranchReader reader = {.model = model,
@@ -197,19 +222,21 @@ branch_read(const Model *model, int root, SourceSet sources, double facts, size_
 	for (int i = 0; i < branch->column_count; i++)
 		reader.value_columns[i] =
 			source_query_column(query, model->attributes[branch->columns[i].attribute].expression);
-	if (source_query_rows(query) > facts * ROWS_PER_INDEX_PROBE &&
+	if (source_query_rows(query) > request->expected_rows * ROWS_PER_INDEX_PROBE &&
 		key_known_unique(&model->sources[root]))
 		return NULL;
-	source_query_run(query, snapshot, add_row, &reader);
+	source_query_run(query, GetActiveSnapshot(), add_row, &reader);
 	if (reader.given_up)
 		return NULL;
-	branch_finish(branch);
+	branch_finish(branch, request->files);
 	return branch;
 }
 
 List *
-branches_read(const Model *model, double facts, size_t memory, Snapshot snapshot)
+branches_read(const ScanRequest *request)
 {
+	const Model *model = request->model;
+	size_t memory = request->memory / 2;
 	SourceSet taken = sources_needed_per_fact(model);
 	List *branches = NIL;
 
@@ -223,7 +250,7 @@ branches_read(const Model *model, double facts, size_t memory, Snapshot snapshot
 		MemoryContext context =
 			AllocSetContextCreate(CurrentMemoryContext, "cuboid branch", ALLOCSET_DEFAULT_SIZES);
 		MemoryContext caller = MemoryContextSwitchTo(context);
-		Branch *branch = branch_read(model, root, sources, facts, memory, snapshot);
+		Branch *branch = branch_read(request, root, sources, memory);
 
 		MemoryContextSwitchTo(caller);
 		if (branch == NULL)

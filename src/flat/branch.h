@@ -7,16 +7,18 @@
 #ifndef CUBOID_BRANCH_H
 #define CUBOID_BRANCH_H
 
-#include "dictionary/extend.h"
 #include "flat/key_index.h"
-#include "utils/snapshot.h"
+#include "flat/scan.h"
 
 typedef struct BranchColumn
 {
 	int attribute;
-	ValueTable *values; /* until the branch is read */
-	ValueRun *run;		/* from then on */
-	uint32 *codes;		/* by row; the numbers of the values, until the dictionary gives codes */
+
+	/* While the branch is read. */
+	ValueTable *values;
+	uint32 *numbers; /* of the values, by row */
+
+	Coding coding; /* from then on, but for its key */
 } BranchColumn;
 
 /* Row 0 stands for a fact that found none. */
@@ -31,10 +33,7 @@ typedef struct Branch
 	BranchColumn *columns;
 } Branch;
 
-/*
- * The Branches that are worth reading for so many facts, within that much memory.  The keys of
- * their roots are unique.
- */
-extern List *branches_read(const Model *model, double facts, size_t memory, Snapshot snapshot);
+/* The Branches that are worth reading for a scan.  The keys of their roots are unique. */
+extern List *branches_read(const ScanRequest *request);
 
 #endif

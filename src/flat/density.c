@@ -121,14 +121,20 @@ coarsen(DensityMap *map)
 	buckets_destroy(finer);
 }
 
+static void
+add_density(DensityMap *map, Density more)
+{
+	add_to_bucket(map, more);
+	while (map->buckets->members > (uint32) (MAX_BUCKETS + map->range_count))
+		coarsen(map);
+}
+
 void
 density_map_add(DensityMap *map, int64 position)
 {
 	if (position != map->latest.range.start && map->latest.rows > 0)
 	{
-		add_to_bucket(map, map->latest);
-		while (map->buckets->members > (uint32) (MAX_BUCKETS + map->range_count))
-			coarsen(map);
+		add_density(map, map->latest);
 		map->latest.rows = 0;
 	}
 	map->latest.range = (Range){position, position + 1};
@@ -161,4 +167,31 @@ density_map_list(DensityMap *map, int *count)
 		list[(*count)++] = bucket->density;
 	qsort(list, *count, sizeof(Density), by_start);
 	return list;
+}
+
+ParkedSpool
+density_map_park(DensityMap *map, FileSet *files)
+{
+	Spool *spool = spool_create(files);
+	int count;
+	const Density *list = density_map_list(map, &count);
+
+	spool_write(spool, bytes_of(&map->grain, sizeof(map->grain)));
+	for (int i = 0; i < count; i++)
+		spool_write(spool, bytes_of(&list[i], sizeof(Density)));
+	return spool_park(spool);
+}
+
+void
+density_map_absorb(DensityMap *map, FileSet *files, ParkedSpool parked)
+{
+	Spool *spool = spool_open(files, parked);
+	Bytes record;
+
+	spool_read(spool, &record);
+	while (map->grain < *(const int64 *) record.data)
+		coarsen(map);
+	while (spool_read(spool, &record))
+		add_density(map, *(const Density *) record.data);
+	spool_close(spool);
 }

@@ -5,6 +5,7 @@
 #ifndef CUBOID_DENSITY_H
 #define CUBOID_DENSITY_H
 
+#include "base/spool.h"
 #include "model/axis.h"
 
 /*
@@ -22,6 +23,10 @@ typedef struct DensityMap DensityMap;
 /* No Density will reach over a gap between the ranges, which ascend. */
 extern DensityMap *density_map_create(const Range *ranges, int count, bool is_time);
 extern void density_map_add(DensityMap *map, int64 position);
+
+/* Hands what one map has counted to another of the same ranges. */
+extern ParkedSpool density_map_park(DensityMap *map, FileSet *files);
+extern void density_map_absorb(DensityMap *map, FileSet *files, ParkedSpool parked);
 
 /* Ascending. */
 extern Density *density_map_list(DensityMap *map, int *count);

@@ -11,7 +11,8 @@
 
 #include "base/compat.h"
 #include "catalog/data_tables.h"
-#include "flat/flat_table.h"
+#include "flat/flat_query.h"
+#include "flat/keep.h"
 
 typedef struct Keeper
 {

@@ -2,7 +2,8 @@
  * key_index.c
  *	  Numbers the rows of a lookup from 1, and finds them by the bytes of their keys.
  *
- * Most keys are one integer from a narrow range, and are then found in a plain array.
+ * Most keys are one integer from a narrow range, and are then their rows' numbers, but for an
+ * offset.  Finding one takes a bit for each number, which stays in the cache.
  */
 #include "postgres.h"
 
@@ -17,9 +18,9 @@
 #include "flat/key_index.h"
 #include "flat/lookup_key.h"
 
-/* The array may have this many entries for each row, and some more whatever the rows. */
-#define ENTRIES_PER_ROW 6
-#define FREE_ENTRIES 131072
+/* There may be this many numbers for each row, and some more whatever the rows. */
+#define NUMBERS_PER_ROW 3
+#define FREE_NUMBERS 131072
 
 struct KeyIndex
 {
@@ -30,7 +31,7 @@ struct KeyIndex
 
 	/* One of these is NULL. */
 	ValueTable *table;
-	uint32 *array;
+	uint8 *present;
 	int64 least;
 	uint64 span;
 };
@@ -117,13 +118,34 @@ integer_key(const KeyIndex *index, uint32 row)
 	return bytes_to_integer(value_table_get(index->table, row));
 }
 
-void
-key_index_finish(KeyIndex *index)
+static uint32 *
+number_by_key(KeyIndex *index)
+{
+	uint32 rows = value_table_count(index->table);
+	uint32 *numbers = palloc_extended((rows + 1) * sizeof(uint32), MCXT_ALLOC_HUGE);
+
+	index->present = palloc0(index->span / BITS_PER_BYTE + 1);
+	numbers[0] = 0;
+	for (uint32 row = 1; row <= rows; row++)
+	{
+		uint64 offset = integer_key(index, row) - index->least;
+
+		index->present[offset / BITS_PER_BYTE] |= 1 << offset % BITS_PER_BYTE;
+		numbers[row] = offset + 1;
+	}
+	value_table_free(index->table);
+	index->table = NULL;
+	return numbers;
+}
+
+uint32 *
+key_index_finish(KeyIndex *index, uint32 *limit)
 {
 	uint32 rows = value_table_count(index->table);
 
+	*limit = rows + 1;
 	if (index->count > 1 || !index->offered[0].by_value || rows == 0)
-		return;
+		return NULL;
 
 	int64 greatest = index->least = integer_key(index, 1);
 
@@ -133,16 +155,10 @@ key_index_finish(KeyIndex *index)
 		greatest = Max(greatest, integer_key(index, row));
 	}
 	index->span = (uint64) greatest - (uint64) index->least;
-	if (index->span > (uint64) rows * ENTRIES_PER_ROW + FREE_ENTRIES)
-		return;
-
-	index->array =
-		MemoryContextAllocExtended(GetMemoryChunkContext(index), (index->span + 1) * sizeof(uint32),
-								   MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-	for (uint32 row = 1; row <= rows; row++)
-		index->array[integer_key(index, row) - index->least] = row;
-	value_table_free(index->table);
-	index->table = NULL;
+	if (index->span > (uint64) rows * NUMBERS_PER_ROW + FREE_NUMBERS)
+		return NULL;
+	*limit = index->span + 2;
+	return number_by_key(index);
 }
 
 uint32
@@ -150,12 +166,15 @@ key_index_find(KeyIndex *index, const Datum *values, const int *columns)
 {
 	uint64 scratch;
 
-	if (index->array == NULL)
+	if (index->table != NULL)
 		return value_table_find(index->table,
 								key_bytes(index, index->sought, values, columns, &scratch));
 
 	uint64 offset =
 		(uint64) codec_integer(index->sought, values[columns[0]]) - (uint64) index->least;
 
-	return offset <= index->span ? index->array[offset] : 0;
+	if (offset > index->span ||
+		!(index->present[offset / BITS_PER_BYTE] >> offset % BITS_PER_BYTE & 1))
+		return 0;
+	return offset + 1;
 }

@@ -18,8 +18,11 @@ extern KeyIndex *key_index_create(const Source *lookup);
 /* The key is values[columns[i]], none of them null.  One that is already there keeps its number. */
 extern uint32 key_index_add(KeyIndex *index, const Datum *values, const int *columns);
 
-/* Ends the adding. */
-extern void key_index_finish(KeyIndex *index);
+/*
+ * Ends the adding.  That may number the rows anew, up to *limit: the result then has the new number
+ * for each old one, and is otherwise NULL.
+ */
+extern uint32 *key_index_finish(KeyIndex *index, uint32 *limit);
 
 /* 0 if no row has the key. */
 extern uint32 key_index_find(KeyIndex *index, const Datum *values, const int *columns);

@@ -9,7 +9,6 @@
 #include "utils/memutils.h"
 
 #include "base/compat.h"
-#include "base/spool.h"
 #include "flat/density.h"
 #include "flat/lookup_key.h"
 #include "flat/orphans.h"
@@ -17,7 +16,7 @@
 
 struct Orphans
 {
-	const Model *model;
+	FileSet *files;
 	Codec *codecs[MAX_SOURCES]; /* by part of the key */
 	Spool *spool;				/* made for the first orphan */
 };
@@ -30,11 +29,11 @@ typedef struct Orphan
 } Orphan;
 
 Orphans *
-orphans_create(const Model *model)
+orphans_create(const Model *model, FileSet *files)
 {
 	Orphans *orphans = palloc0(sizeof(Orphans));
 
-	orphans->model = model;
+	orphans->files = files;
 	for (int source = FACT_SOURCE + 1; source < model->source_count; source++)
 		orphans->codecs[source] = codecs_for(keys_sought(&model->sources[source]));
 	return orphans;
@@ -46,7 +45,7 @@ spool_of(Orphans *orphans)
 	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(orphans));
 
 	if (orphans->spool == NULL)
-		orphans->spool = spool_create(NULL);
+		orphans->spool = spool_create(orphans->files);
 	MemoryContextSwitchTo(caller);
 	return orphans->spool;
 }
@@ -76,6 +75,12 @@ orphans_add(Orphans *orphans, int64 position, const JoinColumns *join, const Dat
 	spool_write(spool_of(orphans), bytes_of(orphan, size));
 }
 
+ParkedSpool
+orphans_park(Orphans *orphans)
+{
+	return spool_park(orphans->spool);
+}
+
 static Datum *
 key_of(const Model *model, const Orphan *orphan)
 {
@@ -89,33 +94,45 @@ key_of(const Model *model, const Orphan *orphan)
 	return key;
 }
 
-void
-orphans_store(Orphans *orphans, const Range *ranges, List *segments)
+static void
+add_waiting(const Model *model, Spool *orphans, const Range *ranges, int count,
+			WaitingKeys **waiting)
 {
-	if (orphans->spool == NULL)
-		return;
-
-	int count = list_length(segments);
-	WaitingKeys **waiting = palloc0(count * sizeof(WaitingKeys *));
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid orphan", ALLOCSET_DEFAULT_SIZES);
 
-	spool_rewind(orphans->spool);
-	for (Bytes record; spool_read(orphans->spool, &record); MemoryContextReset(scratch))
+	for (Bytes record; spool_read(orphans, &record); MemoryContextReset(scratch))
 	{
 		const Orphan *orphan = (const Orphan *) record.data;
 		int segment = range_containing(ranges, count, orphan->position);
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
-		const Datum *key = key_of(orphans->model, orphan);
+		const Datum *key = key_of(model, orphan);
 
 		MemoryContextSwitchTo(caller);
 		if (waiting[segment] == NULL)
-			waiting[segment] = waiting_create(orphans->model);
+			waiting[segment] = waiting_create(model);
 		waiting_add(waiting[segment], orphan->source, key);
+	}
+	MemoryContextDelete(scratch);
+}
+
+void
+orphans_store(const Model *model, FileSet *files, const ParkedSpool *scans, int scan_count,
+			  const Range *ranges, List *segments)
+{
+	int count = list_length(segments);
+	WaitingKeys **waiting = palloc0(count * sizeof(WaitingKeys *));
+
+	for (int scan = 0; scan < scan_count; scan++)
+	{
+		Spool *orphans = spool_open(files, scans[scan]);
+
+		if (orphans == NULL)
+			continue;
+		add_waiting(model, orphans, ranges, count, waiting);
+		spool_close(orphans);
 	}
 	for (int segment = 0; segment < count; segment++)
 		if (waiting[segment] != NULL)
 			waiting_store(waiting[segment], list_nth(segments, segment));
-	MemoryContextDelete(scratch);
-	spool_close(orphans->spool);
 }

@@ -10,13 +10,16 @@
 
 typedef struct Orphans Orphans;
 
-extern Orphans *orphans_create(const Model *model);
+extern Orphans *orphans_create(const Model *model, FileSet *files);
 
 /* No part of the key is null. */
 extern void orphans_add(Orphans *orphans, int64 position, const JoinColumns *join,
 						const Datum *values);
 
-/* Sets the waiting keys of a segment for each range.  This ends the use of the orphans. */
-extern void orphans_store(Orphans *orphans, const Range *ranges, List *segments);
+extern ParkedSpool orphans_park(Orphans *orphans);
+
+/* Sets the waiting keys of a segment for each range, from the orphans of several scans. */
+extern void orphans_store(const Model *model, FileSet *files, const ParkedSpool *scans,
+						  int scan_count, const Range *ranges, List *segments);
 
 #endif

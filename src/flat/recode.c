@@ -1,96 +1,55 @@
 /*
  * recode.c
- *	  From the numbers in a flat table to the codes of the cube's dictionaries.
+ *	  From the numbers in slices to the codes of the cube's dictionaries.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "base/compat.h"
-#include "flat/flat_table.h"
+#include "catalog/segment.h"
+#include "flat/density.h"
+#include "flat/recode.h"
+
+typedef struct CodeMap
+{
+	int key;
+	uint32 *codes; /* by the value of that key in a flat row */
+} CodeMap;
 
 typedef struct Recoder
 {
-	const FlatTable *flat;
-	const Range *ranges;
-	int range_count;
-	const int64 *key_order;
+	const RecodeRequest *request;
+	CodeMap *maps; /* by attribute */
+	int64 blocks;
 
-	uint32 **codes; /* by attribute, then by its key in a flat row */
 	CellBuffer *rows;
 	Cells recoded; /* it borrows the words of the rows */
 } Recoder;
 
-static BranchColumn *
-branch_column(const FlatTable *flat, int attribute, const Branch **owner)
-{
-	foreach_ptr(Branch, branch, flat->branches)
-		for (int i = 0; i < branch->column_count; i++)
-			if (branch->columns[i].attribute == attribute)
-			{
-				*owner = branch;
-				return &branch->columns[i];
-			}
-	return NULL;
-}
-
 static void
-recode_branch_column(const Branch *branch, BranchColumn *column)
+load_map(CodeMap *map, FileSet *files, const Coding *coding)
 {
-	uint32 *codes = value_run_codes(column->run);
+	if (map->codes != NULL)
+		pfree(map->codes);
+	*map = (CodeMap){coding->key, value_run_codes(files, &coding->values)};
+	if (coding->numbers.records == 0)
+		return;
 
-	for (uint32 row = 0; row < branch->row_count; row++)
-		column->codes[row] = codes[column->codes[row]];
-	pfree(codes);
-}
+	Bytes record = parked_record(files, coding->numbers);
+	uint32 *by_row = (uint32 *) record.data;
 
-/* Returns the new code limit. */
-static uint32
-encode_attribute(FlatTable *flat, int attribute, Dictionary *dictionary)
-{
-	const Branch *branch;
-	BranchColumn *column = branch_column(flat, attribute, &branch);
-	List *runs = column != NULL ? list_make1(column->run) : NIL;
-	uint32 code_limit = dictionary->code_limit;
-
-	foreach_ptr(Slice, slice, column != NULL ? NIL : flat->slices)
-		runs = lappend(runs, slice->values[attribute]);
-
-	/* With no rows there is no segment that would know of new values. */
-	if (flat->rows > 0)
-		code_limit = dictionary_extend(dictionary, runs);
-	if (column != NULL)
-		recode_branch_column(branch, column);
-	return code_limit;
-}
-
-int64
-flat_table_encode(FlatTable *flat, const Segment *latest, int64 job)
-{
-	MemoryContext caller = MemoryContextSwitchTo(flat->context);
-	int count = flat->cube->model->attribute_count;
-	int64 added = 0;
-
-	flat->generation = latest != NULL ? latest->generation : job;
-	flat->code_limits = palloc(count * sizeof(int64));
-	for (int i = 0; i < count; i++)
-	{
-		Dictionary dictionary = segment_dictionary(flat->cube, latest, i, flat->snapshot);
-
-		dictionary.id.generation = flat->generation;
-		flat->code_limits[i] = encode_attribute(flat, i, &dictionary);
-		added += flat->code_limits[i] - dictionary.code_limit;
-	}
-	flat->version = latest != NULL && added == 0 ? latest->version : job;
-	MemoryContextSwitchTo(caller);
-	return added;
+	for (size_t row = 0; row < record.length / sizeof(uint32); row++)
+		by_row[row] = map->codes[by_row[row]];
+	pfree(map->codes);
+	map->codes = by_row;
 }
 
 static void
 number_ranges(const Recoder *recoder, uint32 *numbers)
 {
 	const Cells *rows = &recoder->rows->cells;
-	const Range *ranges = recoder->ranges;
+	const Range *ranges = recoder->request->ranges;
 	int number = 0;
 
 	for (int i = 0; i < rows->count; i++)
@@ -99,20 +58,18 @@ number_ranges(const Recoder *recoder, uint32 *numbers)
 								  rows->keys[FLAT_POSITION_LOW][i]);
 
 		if (position < ranges[number].start || position >= ranges[number].end)
-			number = range_containing(ranges, recoder->range_count, position);
+			number = range_containing(ranges, recoder->request->range_count, position);
 		numbers[i] = number;
 	}
 }
 
 static void
-recode_attribute(const Recoder *recoder, int attribute, uint32 *restrict to)
+recode_attribute(const Recoder *recoder, int attribute, uint32 *to)
 {
 	const Cells *rows = &recoder->rows->cells;
-	const uint32 *numbers = rows->keys[recoder->flat->attribute_keys[attribute]];
-	const uint32 *codes = recoder->codes[attribute];
+	const CodeMap *map = &recoder->maps[attribute];
 
-	for (int i = 0, count = rows->count; i < count; i++)
-		to[i] = codes[numbers[i]];
+	gather_keys(map->codes, rows->keys[map->key], rows->count, to);
 }
 
 static void
@@ -138,7 +95,7 @@ start_measure_of_codes(Recoder *recoder, const Measure *measure)
 static void
 recode_batch(Recoder *recoder)
 {
-	const Model *model = recoder->flat->cube->model;
+	const Model *model = recoder->request->model;
 	const Cells *rows = &recoder->rows->cells;
 	uint32 **base_keys = recoder->recoded.keys + 1;
 
@@ -146,7 +103,8 @@ recode_batch(Recoder *recoder)
 	number_ranges(recoder, recoder->recoded.keys[0]);
 	memcpy(base_keys[UNMATCHED_KEY], rows->keys[FLAT_UNMATCHED], rows->count * sizeof(uint32));
 	for (int i = 0; i < model->dimension_count; i++)
-		recode_attribute(recoder, (int) recoder->key_order[i], base_keys[UNMATCHED_KEY + 1 + i]);
+		recode_attribute(recoder, (int) recoder->request->key_order[i],
+						 base_keys[UNMATCHED_KEY + 1 + i]);
 	arena_free(&recoder->rows->states);
 	foreach_ptr(Measure, measure, model->measures)
 		if (measure->kind->takes_codes)
@@ -154,45 +112,47 @@ recode_batch(Recoder *recoder)
 }
 
 static void
-send_slice(Recoder *recoder, Slice *slice, CellSink sink, void *receiver)
+send_slice(Recoder *recoder, const Slice *slice, int64 stride, CellSink sink, void *receiver)
 {
-	int attribute_count = recoder->flat->cube->model->attribute_count;
+	const RecodeRequest *request = recoder->request;
+	Run *run = run_open(request->files, slice->rows, &request->model->layout);
+	Bytes payload;
+	Bytes states;
 
-	for (int i = 0; i < attribute_count; i++)
-		if (slice->values[i] != NULL)
-			recoder->codes[i] = value_run_codes(slice->values[i]);
-	while (run_read_cells(slice->rows, NULL, recoder->rows))
+	for (int i = 0; i < request->model->attribute_count; i++)
+		if (slice->codings[i].key != 0)
+			load_map(&recoder->maps[i], request->files, &slice->codings[i]);
+	recoder->rows = buffer_create(run->key_count, run->layout);
+	recoder->recoded.words = recoder->rows->cells.words;
+	while (run_read_block(run, &payload, &states))
 	{
+		if (recoder->blocks++ % stride != 0)
+			continue;
+		block_read(run->block, states, NULL, recoder->rows);
 		recode_batch(recoder);
 		sink(receiver, &recoder->recoded);
 	}
-	run_close(slice->rows);
-	for (int i = 0; i < attribute_count; i++)
-		if (slice->values[i] != NULL)
-			pfree(recoder->codes[i]);
+	buffer_free(recoder->rows);
+	run_close(run);
 }
 
 void
-flat_table_send(FlatTable *flat, const Range *ranges, int count, const int64 *key_order,
-				CellSink sink, void *receiver)
+flat_recode(const RecodeRequest *request, int64 stride, CellSink sink, void *receiver)
 {
-	MemoryContext caller = MemoryContextSwitchTo(flat->context);
-	const Model *model = flat->cube->model;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid recoding", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	const Model *model = request->model;
 	CellBuffer *keys = buffer_create(model->dimension_count + 2, &model->layout);
-	Recoder recoder = {.flat = flat,
-					   .ranges = ranges,
-					   .range_count = count,
-					   .key_order = key_order,
-					   .codes = palloc(model->attribute_count * sizeof(uint32 *)),
-					   .rows = buffer_create(flat->key_count, &model->layout)};
+	Recoder recoder = {.request = request,
+					   .maps = palloc0(model->attribute_count * sizeof(CodeMap))};
+	Spool *slices = spool_open(request->files, request->slices);
 
 	buffer_reserve(keys, BATCH_CELLS);
 	recoder.recoded = keys->cells;
-	recoder.recoded.words = recoder.rows->cells.words;
-	foreach_ptr(Branch, branch, flat->branches)
-		for (int i = 0; i < branch->column_count; i++)
-			recoder.codes[branch->columns[i].attribute] = branch->columns[i].codes;
-	foreach_ptr(Slice, slice, flat->slices)
-		send_slice(&recoder, slice, sink, receiver);
+	for (Bytes slice; spool_read(slices, &slice);)
+		send_slice(&recoder, (const Slice *) slice.data, stride, sink, receiver);
+	spool_close(slices);
 	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
 }

@@ -1,16 +1,18 @@
 /*
  * scan.c
- *	  Reading the sources into a flat table.
+ *	  Reading the sources into slices of flat rows.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "base/compat.h"
+#include "flat/branch.h"
+#include "flat/density.h"
 #include "flat/filtered_orphans.h"
-#include "flat/flat_table.h"
 #include "flat/lookup_key.h"
+#include "flat/orphans.h"
+#include "flat/scan.h"
 
 /* A batch ends early once it has seen this many bytes of values and states. */
 #define BATCH_BYTES ((size_t) 1024 * 1024)
@@ -38,12 +40,9 @@ typedef struct MeasureInput
 
 typedef struct FlatScan
 {
-	FlatTable *flat;
+	const ScanRequest *request;
 	const Model *model;
-	size_t slice_memory;
-	RowProgress progress;
-	void *argument;
-	int64 expected_rows;
+	MemoryContext context;
 
 	/* Where a row of the query has what. */
 	int axis_column_count;
@@ -56,23 +55,16 @@ typedef struct FlatScan
 	int input_count;
 	MeasureInput *inputs;
 
+	int64 rows;
 	DensityMap *densities;
+	Orphans *orphans;
+	Spool *slices;
+	int slice_count;
 	uint64 *words; /* of one row */
 	CellBuffer *batch;
 	size_t batch_bytes;
 	Run *slice; /* NULL before its first row */
 } FlatScan;
-
-SourceQuery *
-flat_query(const Model *model, SourceSet sources, const Range *ranges, int count)
-{
-	SourceQuery *query = source_query_create(model, sources);
-
-	foreach_ptr(Expr, condition, model->filter)
-		source_query_require(query, condition);
-	source_query_within(query, ranges, count);
-	return query;
-}
 
 static size_t
 slice_bytes(const FlatScan *scan)
@@ -87,38 +79,49 @@ slice_bytes(const FlatScan *scan)
 static void
 end_slice(FlatScan *scan)
 {
-	Slice *slice = palloc(sizeof(Slice));
+	Slice *slice = palloc0(slice_size(scan->model));
+	int key = FLAT_FIXED_KEYS;
 
-	*slice = (Slice){scan->slice, palloc0(scan->model->attribute_count * sizeof(ValueRun *))};
-	run_rewind(slice->rows);
-	for (int i = 0; i < scan->encoder_count; i++)
+	slice->rows = run_park(scan->slice);
+	for (const Probe *probe = scan->probes; probe < scan->probes + scan->probe_count;
+		 probe++, key++)
+		for (int i = 0; scan->slice_count == 0 && i < probe->branch->column_count; i++)
+		{
+			const BranchColumn *column = &probe->branch->columns[i];
+
+			slice->codings[column->attribute] = column->coding;
+			slice->codings[column->attribute].key = key;
+		}
+	for (Encoder *encoder = scan->encoders; encoder < scan->encoders + scan->encoder_count;
+		 encoder++)
 	{
-		Encoder *encoder = &scan->encoders[i];
-
-		slice->values[encoder->attribute] = value_run_create(encoder->values);
+		slice->codings[encoder->attribute] = (Coding){
+			.key = key++, .values = value_run_create(scan->request->files, encoder->values)};
 		value_table_free(encoder->values);
 		encoder->values = value_table_create();
 	}
-	scan->flat->slices = lappend(scan->flat->slices, slice);
+	spool_write(scan->slices, bytes_of(slice, slice_size(scan->model)));
+	pfree(slice);
+	scan->slice_count++;
 	scan->slice = NULL;
 }
 
 static void
 end_batch(FlatScan *scan)
 {
-	MemoryContext caller = MemoryContextSwitchTo(scan->flat->context);
+	MemoryContext caller = MemoryContextSwitchTo(scan->context);
 	const Cells *cells = &scan->batch->cells;
 
 	if (scan->slice == NULL)
-		scan->slice = run_create(NULL, cells->key_count, cells->layout);
+		scan->slice = run_create(scan->request->files, cells->key_count, cells->layout);
 	run_add(scan->slice, cells);
-	scan->flat->rows += cells->count;
+	scan->rows += cells->count;
 	buffer_remove_first(scan->batch, cells->count);
 	scan->batch_bytes = 0;
-	if (slice_bytes(scan) > scan->slice_memory)
+	if (slice_bytes(scan) > scan->request->memory / 4)
 		end_slice(scan);
 	MemoryContextSwitchTo(caller);
-	scan->progress(scan->argument, scan->flat->rows, scan->expected_rows);
+	scan->request->progress(scan->request->argument, scan->rows);
 }
 
 static int64
@@ -153,7 +156,7 @@ join_row(FlatScan *scan, int cell, int64 position, const Datum *values, const bo
 			continue;
 		unmatched |= source_bit(join->source);
 		if (!any_is_null(nulls, join->keys, join->key_count))
-			orphans_add(scan->flat->orphans, position, join, values);
+			orphans_add(scan->orphans, position, join, values);
 	}
 	for (int i = 0; i < scan->probe_count; i++)
 	{
@@ -166,7 +169,7 @@ join_row(FlatScan *scan, int cell, int64 position, const Datum *values, const bo
 		if (row == 0 || branch->sources != source_bit(branch->root))
 			unmatched |= branch->unmatched[row];
 		if (row == 0 && has_key)
-			orphans_add(scan->flat->orphans, position, join, values);
+			orphans_add(scan->orphans, position, join, values);
 	}
 	return unmatched;
 }
@@ -222,19 +225,12 @@ add_row(void *receiver, const Datum *values, const bool *nulls)
 }
 
 static void
-plan_probes(FlatScan *scan, SourceQuery *query)
+plan_probes(FlatScan *scan, SourceQuery *query, List *branches)
 {
-	FlatTable *flat = scan->flat;
-
-	scan->probes = palloc(list_length(flat->branches) * sizeof(Probe));
-	foreach_ptr(Branch, branch, flat->branches)
-	{
+	scan->probes = palloc(list_length(branches) * sizeof(Probe));
+	foreach_ptr(Branch, branch, branches)
 		scan->probes[scan->probe_count++] =
 			(Probe){branch, join_key_columns(query, scan->model, branch->root)};
-		for (int i = 0; i < branch->column_count; i++)
-			flat->attribute_keys[branch->columns[i].attribute] = flat->key_count;
-		flat->key_count++;
-	}
 }
 
 static void
@@ -250,7 +246,6 @@ plan_encoders(FlatScan *scan, SourceQuery *query, SourceSet joined)
 		scan->encoders[scan->encoder_count++] =
 			(Encoder){i, source_query_column(query, attribute->expression), &attribute->codec,
 					  value_table_create()};
-		scan->flat->attribute_keys[i] = scan->flat->key_count++;
 	}
 }
 
@@ -266,96 +261,75 @@ plan_inputs(FlatScan *scan, SourceQuery *query)
 }
 
 static SourceQuery *
-plan_scan(FlatScan *scan, SourceSet joined, const Range *ranges, int count)
+plan_scan(FlatScan *scan, List *branches)
 {
+	const ScanRequest *request = scan->request;
 	const Model *model = scan->model;
 	const Axis *axis = model->options.axis;
-	SourceQuery *query = flat_query(model, joined, ranges, count);
+	SourceSet joined = every_source(model);
 
+	foreach_ptr(Branch, branch, branches)
+		joined &= ~branch->sources;
+
+	SourceQuery *query = flat_query(model, joined, request->ranges, request->range_count);
+
+	flat_query_limit(query, request->first_block, request->end_block);
 	if (axis != NULL)
 	{
 		scan->axis_column_count = list_length(axis_columns(axis));
 		scan->axis_columns = source_query_columns(query, axis_columns(axis));
-		scan->densities = density_map_create(ranges, count, axis_is_time(axis));
+		scan->densities =
+			density_map_create(request->ranges, request->range_count, axis_is_time(axis));
 	}
 	scan->joins = join_columns(query, model, joined & ~source_bit(FACT_SOURCE));
-	plan_probes(scan, query);
+	plan_probes(scan, query, branches);
 	plan_encoders(scan, query, joined);
 	plan_inputs(scan, query);
 	scan->words = palloc(model->layout.count * sizeof(uint64));
-	scan->batch = buffer_create(scan->flat->key_count, &model->layout);
+	scan->batch =
+		buffer_create(FLAT_FIXED_KEYS + scan->probe_count + scan->encoder_count, &model->layout);
 	return query;
 }
 
-/* Reads the branches, checks every lookup's key, and returns the sources left to the executor. */
-static SourceSet
-prepare_lookups(FlatTable *flat, double facts, size_t memory)
+static void
+check_keys(const Model *model, List *branches)
 {
-	const Model *model = flat->cube->model;
-	SourceSet joined = every_source(model);
 	SourceSet roots = 0;
 
-	flat->branches = branches_read(model, facts, memory, flat->snapshot);
-	foreach_ptr(Branch, branch, flat->branches)
-	{
-		joined &= ~branch->sources;
+	foreach_ptr(Branch, branch, branches)
 		roots |= source_bit(branch->root);
-	}
 	for (int source = FACT_SOURCE + 1; source < model->source_count; source++)
 		if (!(roots & source_bit(source)))
-			key_require_unique(model, source, flat->snapshot);
-	return joined;
+			key_require_unique(model, source, GetActiveSnapshot());
 }
 
-static void
-end_scan(FlatScan *scan, const Range *ranges)
+ScanResult
+flat_scan(const ScanRequest *request)
 {
-	FlatTable *flat = scan->flat;
+	List *branches = branches_read(request);
+	FlatScan scan = {.request = request,
+					 .model = request->model,
+					 .context = CurrentMemoryContext,
+					 .orphans = orphans_create(request->model, request->files),
+					 .slices = spool_create(request->files)};
 
-	if (scan->batch->cells.count > 0)
-		end_batch(scan);
-	if (scan->slice != NULL)
-		end_slice(scan);
-	if (scan->densities != NULL)
-		flat->densities = density_map_list(scan->densities, &flat->density_count);
-	else if (flat->rows > 0)
+	if (request->first_block == 0)
 	{
-		flat->densities = palloc(sizeof(Density));
-		flat->densities[flat->density_count++] = (Density){ranges[0], flat->rows};
+		check_keys(request->model, branches);
+		filtered_orphans_read(scan.orphans, request->model, GetActiveSnapshot(), request->ranges,
+							  request->range_count);
 	}
-}
+	source_query_run(plan_scan(&scan, branches), GetActiveSnapshot(), add_row, &scan);
+	if (scan.batch->cells.count > 0)
+		end_batch(&scan);
+	if (scan.slice != NULL)
+		end_slice(&scan);
 
-FlatTable *
-flat_table_scan(const Cube *cube, Snapshot snapshot, const Range *ranges, int count,
-				RowProgress progress, void *argument)
-{
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "cuboid flat table", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	const Model *model = cube->model;
-	size_t memory = (size_t) maintenance_work_mem * 1024;
-	SourceSet filtered = model->filter_sources | source_bit(FACT_SOURCE);
-	double facts = source_query_rows(flat_query(model, filtered, ranges, count));
-	FlatTable *flat = palloc(sizeof(FlatTable));
-	FlatScan scan = {.flat = flat,
-					 .model = model,
-					 .slice_memory = memory / 4,
-					 .progress = progress,
-					 .argument = argument,
-					 .expected_rows = (int64) Min(facts, 1e18)};
+	ScanResult result = {.rows = scan.rows,
+						 .slices = spool_park(scan.slices),
+						 .orphans = orphans_park(scan.orphans)};
 
-	*flat = (FlatTable){.context = context,
-						.cube = cube,
-						.snapshot = snapshot,
-						.key_count = FLAT_FIXED_KEYS,
-						.attribute_keys = palloc(model->attribute_count * sizeof(int)),
-						.orphans = orphans_create(model)};
-
-	SourceSet joined = prepare_lookups(flat, facts, memory / 2);
-
-	source_query_run(plan_scan(&scan, joined, ranges, count), snapshot, add_row, &scan);
-	end_scan(&scan, ranges);
-	filtered_orphans_read(flat->orphans, model, snapshot, ranges, count);
-	MemoryContextSwitchTo(caller);
-	return flat;
+	if (scan.densities != NULL)
+		result.densities = density_map_park(scan.densities, request->files);
+	return result;
 }

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "access/table.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_operator.h"
@@ -61,7 +62,8 @@ translate(Node *node, void *argument)
 	Assert(var->varno != 0);
 	if (query->join[source] != 0)
 		set_nulling_joins(var, bms_make_singleton(query->join[source]));
-	markVarForSelectPriv(query->parser, var);
+	if (var->varattno != SelfItemPointerAttributeNumber)
+		markVarForSelectPriv(query->parser, var);
 	return (Node *) var;
 }
 

@@ -322,33 +322,53 @@ write_block(BlockWriter *writer, const Cells *cells, int first, int available)
 	return block->count;
 }
 
-/* Writes blocks until no more than "spare" cells are left. */
 static void
-drain(BlockWriter *writer, int spare)
+drain(BlockWriter *writer)
 {
 	const Cells *cells = &writer->pending->cells;
-	int first = 0;
 
-	while (cells->count - first > spare)
+	for (int first = 0; first < cells->count;)
 		first += write_block(writer, cells, first, cells->count - first);
-	buffer_remove_first(writer->pending, first);
+	buffer_remove_first(writer->pending, cells->count);
+}
+
+/* With more cells than this at hand, the next block will be full. */
+static int
+enough_cells(const BlockWriter *writer)
+{
+	return writer->guess + writer->guess / 8;
 }
 
 void
 block_writer_add(BlockWriter *writer, const Cells *cells, int first, int count)
 {
-	buffer_append(writer->pending, cells, first, count);
-	if (writer->pending->states.used > 16 * MAX_STATE_BYTES)
-		drain(writer, 0);
-	else if (writer->pending->cells.count >=
-			 Min(writer->max_cells + writer->guess, 6 * writer->guess))
-		drain(writer, writer->guess + writer->guess / 8);
+	CellBuffer *pending = writer->pending;
+	int end = first + count;
+
+	/* Only the cells that complete the pending ones, and the last few, are copied. */
+	while (pending->cells.count > 0 && pending->cells.count + end - first > enough_cells(writer))
+	{
+		int earlier = pending->cells.count;
+
+		buffer_append(pending, cells, first, Max(enough_cells(writer) - earlier, 0));
+
+		int written = write_block(writer, &pending->cells, 0, pending->cells.count);
+
+		pending->cells.count = earlier;
+		buffer_remove_first(pending, Min(written, earlier));
+		first += Max(written - earlier, 0);
+	}
+	while (pending->cells.count == 0 && end - first > enough_cells(writer))
+		first += write_block(writer, cells, first, end - first);
+	buffer_append(pending, cells, first, end - first);
+	if (pending->states.used > 16 * MAX_STATE_BYTES)
+		drain(writer);
 }
 
 void
 block_writer_finish(BlockWriter *writer)
 {
-	drain(writer, 0);
+	drain(writer);
 	buffer_free(writer->pending);
 	pfree(writer->block);
 	pfree(writer->states.data);

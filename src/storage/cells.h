@@ -45,6 +45,13 @@ extern void buffer_extend(CellBuffer *buffer, int count);
 extern int buffer_add_words(CellBuffer *buffer, const uint64 *words);
 extern void buffer_remove_first(CellBuffer *buffer, int count);
 
+static inline void
+gather_keys(const uint32 *from, const uint32 *rows, int count, uint32 *restrict to)
+{
+	for (int i = 0; i < count; i++)
+		to[i] = from[rows[i]];
+}
+
 /* Compares two cells by their first keys. */
 static inline int
 cells_compare(const Cells *a, int a_cell, const Cells *b, int b_cell, int key_count)

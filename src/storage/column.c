@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/vector.h"
 #include "storage/bitpack.h"
 #include "storage/cells.h"
 #include "storage/column.h"
@@ -53,8 +54,9 @@ column_size(const Column *column, int count)
 		   (has_runs(column) ? varint_size(column->run_count) : 0) + data_size(column, count);
 }
 
-Column
-column_plan_keys(const uint32 *keys, int count)
+/* As a packed column, which knows its runs. */
+VECTORIZED static Column
+survey_keys(const uint32 *keys, int count)
 {
 	uint32 least = keys[0];
 	uint32 greatest = keys[0];
@@ -66,12 +68,17 @@ column_plan_keys(const uint32 *keys, int count)
 		greatest = Max(greatest, keys[i]);
 		runs += keys[i] != keys[i - 1];
 	}
+	return (Column){.encoding = greatest == 0 ? COLUMN_ZEROS : COLUMN_PACKED,
+					.base = least,
+					.span = greatest - least,
+					.width = bit_width(greatest - least),
+					.run_count = runs};
+}
 
-	Column best = {.encoding = greatest == 0 ? COLUMN_ZEROS : COLUMN_PACKED,
-				   .base = least,
-				   .span = greatest - least,
-				   .width = bit_width(greatest - least),
-				   .run_count = runs};
+Column
+column_plan_keys(const uint32 *keys, int count)
+{
+	Column best = survey_keys(keys, count);
 
 	for (int encoding = COLUMN_RUN_STARTS; encoding <= COLUMN_RUN_FLAGS; encoding++)
 	{
@@ -84,19 +91,34 @@ column_plan_keys(const uint32 *keys, int count)
 	return best;
 }
 
+/* The extremes of the words, after flipping the bits of "bias". */
+VECTORIZED static void
+survey_words(const uint64 *words, int count, uint64 bias, uint64 *least, uint64 *greatest)
+{
+	/* Vector units compare signed numbers. */
+	int64 low = PG_INT64_MAX;
+	int64 high = PG_INT64_MIN;
+
+	for (int i = 0; i < count; i++)
+	{
+		int64 word = (int64) (words[i] ^ bias ^ SIGN_BIT);
+
+		low = Min(low, word);
+		high = Max(high, word);
+	}
+	*least = (uint64) low ^ SIGN_BIT;
+	*greatest = (uint64) high ^ SIGN_BIT;
+}
+
 Column
 column_plan_words(const uint64 *words, int count, SlotKind kind)
 {
 	/* Sums are signed.  In other slots 0 means "nothing", and lies far from the real words. */
 	uint64 bias = kind == SLOT_ADD ? SIGN_BIT : 0;
-	uint64 least = PG_UINT64_MAX;
-	uint64 greatest = 0;
+	uint64 least;
+	uint64 greatest;
 
-	for (int i = 0; i < count; i++)
-	{
-		least = Min(least, words[i] ^ bias);
-		greatest = Max(greatest, words[i] ^ bias);
-	}
+	survey_words(words, count, bias, &least, &greatest);
 	if (least == bias && greatest == bias)
 		return (Column){.encoding = COLUMN_ZEROS};
 	if (kind == SLOT_ADD || least != 0)
@@ -123,6 +145,22 @@ write_header(const Column *column, uint8 *to)
 	return varint_put(varint_put(to, zigzag(column->base)), column->span);
 }
 
+/* Sets a bit for each cell but the first that starts a run. */
+VECTORIZED static void
+flag_run_starts(const uint32 *keys, int count, uint8 *flags)
+{
+	uint8 starts[BATCH_CELLS + sizeof(uint64)];
+
+	starts[0] = 0;
+	for (int i = 1; i < count; i++)
+		starts[i] = keys[i] != keys[i - 1];
+	memset(starts + count, 0, sizeof(uint64));
+
+	/* The product gathers the lowest bits of eight bytes in the highest byte. */
+	for (int i = 0; i < count; i += BITS_PER_BYTE)
+		flags[i / BITS_PER_BYTE] = load_u64(starts + i) * UINT64CONST(0x0102040810204080) >> 56;
+}
+
 uint8 *
 column_write_keys(const Column *column, const uint32 *keys, int count, uint8 *to)
 {
@@ -130,26 +168,22 @@ column_write_keys(const Column *column, const uint32 *keys, int count, uint8 *to
 	if (!has_runs(column))
 		return pack32(to, keys, count, column->base, column->width);
 
-	uint32 values[BATCH_CELLS + 1];
-	uint32 starts[BATCH_CELLS + 1];
+	uint8 flags[BATCH_CELLS / BITS_PER_BYTE] = {0};
+	uint32 values[BATCH_CELLS];
+	uint32 starts[BATCH_CELLS];
 	int runs = 1;
 
+	flag_run_starts(keys, count, flags);
 	starts[0] = 0;
-	for (int i = 1; i < count; i++)
-	{
-		starts[runs] = i;
-		runs += keys[i] != keys[i - 1];
-	}
-	for (int run = 0; run < runs; run++)
-		values[run] = keys[starts[run]];
+	for (int first = 0; first < count; first += 64)
+		for (uint64 bits = load_u64(flags + first / BITS_PER_BYTE); bits != 0; bits &= bits - 1)
+			starts[runs++] = first + pg_rightmost_one_pos64(bits);
+	gather_keys(keys, starts, runs, values);
 	to = pack32(varint_put(to, runs), values, runs, column->base, column->width);
 	if (column->encoding == COLUMN_RUN_STARTS)
 		return pack32(to, starts, runs, 0, bit_width(count));
-
-	values[0] = 0;
-	for (int i = 1; i < count; i++)
-		values[i] = keys[i] != keys[i - 1];
-	return pack32(to, values, count, 0, 1);
+	memcpy(to, flags, packed_size(count, 1));
+	return to + packed_size(count, 1);
 }
 
 uint8 *

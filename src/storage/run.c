@@ -131,3 +131,11 @@ run_discard(FileSet *files, ParkedRun parked)
 	spool_discard(files, parked.payloads);
 	spool_discard(files, parked.states);
 }
+
+ParkedRun
+run_concatenate(FileSet *files, ParkedRun first, ParkedRun second)
+{
+	return (ParkedRun){second.key_count, first.cell_count + second.cell_count,
+					   spool_concatenate(files, first.payloads, second.payloads),
+					   spool_concatenate(files, first.states, second.states)};
+}

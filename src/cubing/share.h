@@ -1,0 +1,23 @@
+/*
+ * share.h
+ *	  Dividing cells among workers by ranges of their keys, so that the results only need joining.
+ */
+#ifndef CUBOID_SHARE_H
+#define CUBOID_SHARE_H
+
+#include "cubing/shape.h"
+
+typedef struct Share Share;
+
+extern Share *share_create(const Shape *shape, CellSink sink, void *receiver);
+
+/* A CellSink, for a sample of the cells.  Every worker must give it the same sample. */
+extern void share_sample(void *share, const Cells *cells);
+
+/* Settles for one of so many ranges, which have about as many cells each. */
+extern void share_choose(Share *share, int number, int count);
+
+/* A CellSink that passes on the cells of that range. */
+extern void share_filter(void *share, const Cells *cells);
+
+#endif
