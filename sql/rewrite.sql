@@ -9,7 +9,7 @@ CREATE TABLE shop (id bigint PRIMARY KEY, region_id integer, kind varchar(10), f
                    open boolean);
 CREATE TABLE sale (day date, shop_id integer, channel text, size integer, customer integer,
                    price numeric(9, 2), cost numeric(9, 2), units integer, returned integer,
-                   weight float8, paid boolean, rating numeric, note text);
+                   weight float8, paid boolean, rating numeric, note text NOT NULL DEFAULT '');
 INSERT INTO region VALUES (1, 'north', 'cold'), (2, 'south', 'warm'), (3, NULL, 'warm');
 INSERT INTO shop SELECT i, nullif(i % 5, 0), ('{mall,street,NULL}'::text[])[1 + i % 3], i % 4,
                         i % 7 > 0
@@ -41,6 +41,7 @@ INSERT INTO served VALUES
 ('no join', 'SELECT count(*), count(price), sum(price), avg(price) FROM sale'),
 ('no rows', $$SELECT count(*), sum(units), avg(units), count(DISTINCT customer), min(price)
               FROM sale WHERE channel = 'none'$$),
+('never null', 'SELECT count(note) FROM sale WHERE note IS NOT NULL'),
 ('no aggregate', 'SELECT channel FROM sale GROUP BY 1'),
 ('nothing read', 'SELECT max(1) FROM sale'),
 ('distinct', 'SELECT DISTINCT ON (size) size, channel FROM sale ORDER BY size, channel'),

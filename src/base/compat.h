@@ -84,12 +84,13 @@
 
 #if PG_VERSION_NUM >= 180000
 #define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
-#define EXPLAIN_HEADER "commands/explain_state.h"
-#define EXPLAIN_FORMAT_HEADER "commands/explain_format.h"
+#define column_is_not_null(row, i)                                                                 \
+	(TupleDescCompactAttr(row, i)->attnullability == ATTNULLABLE_VALID)
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
 #else
 #define collation_is_c(collation) lc_collate_is_c(collation)
-#define EXPLAIN_HEADER "commands/explain.h"
-#define EXPLAIN_FORMAT_HEADER "commands/explain.h"
+#define column_is_not_null(row, i) (TupleDescAttr(row, i)->attnotnull)
 #endif
 
 /* Version 18 keeps the grouped expressions in a range table entry. */

@@ -4,12 +4,17 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/relation.h"
 #include "access/stratnum.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "base/compat.h"
@@ -179,24 +184,51 @@ partner_column(Match *match, const Var *var)
 	return NULL;
 }
 
-/* A lookup's key is null exactly where the lookup found no row. */
+/* A snapshot from before the constraint was added could still see NULLs. */
+static bool
+is_never_null(Oid relid, AttrNumber column)
+{
+	HeapTuple row = column > 0 ? SearchSysCacheAttNum(relid, column) : NULL;
+
+	if (row == NULL)
+		return false;
+
+	bool is_old = TransactionIdPrecedes(HeapTupleHeaderGetXmin(row->t_data), TransactionXmin);
+	Relation table = relation_open(relid, NoLock);
+	bool is_enforced = column_is_not_null(RelationGetDescr(table), column - 1);
+
+	relation_close(table, NoLock);
+	ReleaseSysCache(row);
+	return is_old && is_enforced;
+}
+
+static bool
+is_key(const Source *source, const Var *var)
+{
+	foreach_node(OpExpr, key, source->keys)
+		if (equal(var, strip_relabeling(lsecond(key->args))))
+			return true;
+	return false;
+}
+
+/* A lookup's key, or a NOT NULL column, is null exactly where its table gave no row. */
 static Expr *
-key_test_column(Match *match, const NullTest *test)
+null_test_column(Match *match, const NullTest *test)
 {
 	const Var *var = (const Var *) strip_relabeling(test->arg);
 
 	if (test->argisrow || !IsA(var, Var))
 		return NULL;
-	foreach_node(OpExpr, key, match->model->sources[var->varno - 1].keys)
-	{
-		if (!equal(var, strip_relabeling(lsecond(key->args))))
-			continue;
 
-		Expr *matched = matched_column(match, var->varno - 1);
+	const Source *source = &match->model->sources[var->varno - 1];
 
-		return test->nulltesttype == IS_NOT_NULL ? matched : make_notclause(matched);
-	}
-	return NULL;
+	if (!is_key(source, var) && (source->opaque || !is_never_null(source->relid, var->varattno)))
+		return NULL;
+
+	Expr *is_set = var->varno - 1 == FACT_SOURCE ? (Expr *) makeBoolConst(true, false)
+												 : matched_column(match, var->varno - 1);
+
+	return test->nulltesttype == IS_NOT_NULL ? is_set : make_notclause(is_set);
 }
 
 static bool
@@ -221,7 +253,7 @@ stored_column(Match *match, const Expr *expression)
 	if (IsA(mapped, Var))
 		column = partner_column(match, (Var *) mapped);
 	else if (IsA(mapped, NullTest))
-		column = key_test_column(match, (NullTest *) mapped);
+		column = null_test_column(match, (NullTest *) mapped);
 	return column == NULL && match->request.by_members ? member_column(match, mapped) : column;
 }
 

@@ -7,15 +7,13 @@
  */
 #include "postgres.h"
 
-#include "base/compat.h"
-
-#include EXPLAIN_FORMAT_HEADER
-#include EXPLAIN_HEADER
+#include "commands/explain.h"
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/ruleutils.h"
 
+#include "base/compat.h"
 #include "query/expr.h"
 #include "scan/live.h"
 #include "scan/node.h"
