@@ -72,6 +72,14 @@ SELECT checked($$SELECT level, count(*) FROM sales LEFT JOIN accounts ON id = bu
 SELECT checked($$SELECT level, count(*) FROM sales RIGHT JOIN accounts ON id = buyer AND site = 15
                  GROUP BY 1$$);
 
+-- The cheaper condition of a join protects the other, whichever is written first.
+SELECT checked($$SELECT level, count(*) FROM sales
+                 LEFT JOIN accounts ON id = buyer AND 10 / (level - 1) > 0 AND level <> 1
+                 GROUP BY 1$$);
+
+-- An aggregate that no cube serves may read a column of an outer query.
+SELECT checked($$SELECT id, (SELECT sum(price * level) FROM sales) FROM accounts$$);
+
 -- A range that starts within a month has part of that month.
 SELECT checked($$SELECT date_trunc('month', day::timestamp), sum(price) FROM sales
                  WHERE day BETWEEN '2013-04-21' AND '2013-05-21' GROUP BY 1$$);

@@ -9,6 +9,7 @@
 
 #include "catalog/pg_inherits.h"
 #include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
@@ -151,17 +152,43 @@ inherit_guards(const Match *match, const Source *source, bool is_left, Expr **gu
 	return true;
 }
 
+static Cost
+cost_of(const Expr *condition)
+{
+	QualCost cost;
+
+	cost_qual_eval_node(&cost, (Node *) unconstify(Expr *, condition), NULL);
+	return cost.per_tuple;
+}
+
+/* In the order that the planner would give them, so that "x <> 0" protects "10 / x > 1". */
+static List *
+cheapest_first(const List *conditions)
+{
+	List *ordered = NIL;
+
+	foreach_ptr(Expr, condition, conditions)
+	{
+		int place = list_length(ordered);
+
+		while (place > 0 && cost_of(list_nth(ordered, place - 1)) > cost_of(condition))
+			place--;
+		ordered = list_insert_nth(ordered, place, condition);
+	}
+	return ordered;
+}
+
 /* A guard is tried on rows that found no match too, where it must not fail. */
 static bool
 add_guards(const Match *match, const Source *source, const JoinItem *item, List *conditions,
 		   Expr **guard, List **on)
 {
-	foreach_ptr(Expr, condition, conditions)
+	if (conditions != NIL && in_model_terms(match, (Expr *) conditions) == NULL)
+		return false;
+	foreach_ptr(Expr, condition, cheapest_first(conditions))
 	{
 		Expr *mapped = in_model_terms(match, condition);
 
-		if (mapped == NULL)
-			return false;
 		*on = lappend(*on, mapped);
 		if (implies(source->filter, mapped))
 			continue;

@@ -63,13 +63,20 @@ column_name(const Query *query, const Var *var)
 		get_rte_attribute_name(rt_fetch(var->varno, query->rtable), var->varattno));
 }
 
+static void
+add_column(Var *var, void *columns)
+{
+	*(List **) columns = list_append_unique(*(List **) columns, var);
+}
+
 static char *
 aggregate_text(const Query *query, const Aggref *aggregate)
 {
-	List *columns = list_union(NIL, pull_var_clause((Node *) aggregate->args, 0));
+	List *columns = NIL;
 	const TargetEntry *first = aggregate->args != NIL ? linitial(aggregate->args) : NULL;
 	StringInfoData text;
 
+	visit_vars((Node *) aggregate->args, add_column, &columns);
 	initStringInfo(&text);
 	appendStringInfo(&text, "%s(%s", get_func_name(aggregate->aggfnoid),
 					 aggregate->aggdistinct != NIL ? "DISTINCT " : "");
