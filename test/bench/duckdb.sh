@@ -11,19 +11,23 @@ duckdb_times() {
 	awk '$1 == "Run" && $2 == "Time" { print ($5 > 0 ? $5 * 1000 : 0.5) }'
 }
 
-duckdb_load() {
-	[[ ! -e $work/ssb.duckdb ]] || return 0
+# duckdb_copy FILE TABLE...
+duckdb_copy() {
 	echo "Copying the data to DuckDB."
 	local table columns
 	rm -f "$work"/loading.duckdb*
-	for table in customer supplier part dates lineorder; do
-		columns=$(sql -At -c "SELECT string_agg(attname || ' ' || atttypid::regtype, ', '
-			ORDER BY attnum) FROM pg_attribute WHERE attrelid = '$table'::regclass AND attnum > 0")
+	for table in "${@:2}"; do
+		columns=$(sql -At -c "SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod),
+			', ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = '$table'::regclass AND attnum > 0")
 		sql -c "COPY $table TO STDOUT (FORMAT csv)" |
 			duck loading.duckdb -c "CREATE TABLE $table ($columns);
 				COPY $table FROM '/dev/stdin' (HEADER false, AUTO_DETECT false); ANALYZE $table"
 	done
-	mv "$work/loading.duckdb" "$work/ssb.duckdb"
+	mv "$work/loading.duckdb" "$work/$1"
+}
+
+duckdb_load() {
+	[[ -e $work/ssb.duckdb ]] || duckdb_copy ssb.duckdb customer supplier part dates lineorder
 }
 
 duckdb_describe() {
@@ -31,21 +35,25 @@ duckdb_describe() {
 		|| ', memory_limit = ' || current_setting('memory_limit');"
 }
 
-section_duckdb() {
+# time_duckdb_queries SERIES FILE REFERENCE
+time_duckdb_queries() {
 	local query
-	duckdb_load
-	forget duckdb
-	echo "Timing the queries: duckdb."
+	echo "Timing the queries: $1."
 	for query in "${queries[@]}"; do
-		duck -readonly ssb.duckdb -c "$(<"$query")" | sort >"$(answer_file duckdb "$query")"
+		duck -readonly "$2" -c "$(<"$query")" | sort >"$(answer_file "$1" "$query")"
 		{
 			cat "$query"
 			echo .timer on
 			repeat "$runs" cat "$query"
-		} | duck -readonly ssb.duckdb | duckdb_times |
-			record timings duckdb "$(basename "$query" .sql)"
+		} | duck -readonly "$2" | duckdb_times | record timings "$1" "$(basename "$query" .sql)"
 	done
-	check_answers duckdb postgres
+	check_answers "$1" "$3"
+}
+
+section_duckdb() {
+	duckdb_load
+	forget duckdb
+	time_duckdb_queries duckdb ssb.duckdb postgres
 }
 
 # Cuboids are built from the most dimensions down, so the sizes of all possible parents are known.

@@ -89,11 +89,11 @@ define_cube() {
 	)"
 }
 
-# time_build SUBJECT
+# time_build SUBJECT [CUBE]
 time_build() {
 	echo "Building the cube: $1."
 	sql -c CHECKPOINT
-	time_sql <<<"SELECT cube_build('ssb')" | awk '{ print $1 / 1000 }' |
+	time_sql <<<"SELECT cube_build('${2:-ssb}')" | awk '{ print $1 / 1000 }' |
 		record figures "$1" 'build seconds'
 
 	# So that writing out the build does not run beside the queries.

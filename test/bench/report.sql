@@ -9,7 +9,7 @@ SELECT count(*) > 0 AS has_timings FROM bench.timings \gset
     FROM bench.query_medians
     ORDER BY query \crosstabview 1 2 3 4
 
-    \pset title 'Over the 13 queries; "x" is times as fast as'
+    \pset title 'Over all queries; "x" is times as fast as'
     SELECT this.series,
            round(exp(avg(ln(this.ms)))::numeric, 2) AS "geomean ms",
            round(sum(this.ms)::numeric, 1) AS "total ms",
@@ -45,6 +45,9 @@ WITH measured(name, value) AS (
 SELECT this, that AS "divided by", round((a.value / b.value)::numeric, 3) AS ratio
 FROM (VALUES ('duckdb-build: build seconds', 'all: build seconds'),
              ('default: build seconds', 'postgres: total seconds'),
+             ('one-core: build seconds', 'default: build seconds'),
+             ('sales postgres: geomean', 'sales: geomean'),
+             ('sales duckdb: geomean', 'sales: geomean'),
              ('reconnect: geomean', 'default: geomean'),
              ('pgbench: tps, library loaded', 'pgbench: tps, no library'),
              ('writes with cube: COPY ms', 'writes without cube: COPY ms'),
