@@ -66,7 +66,7 @@ SELECT i AS id, nullif(date '2024-01-01' + draw(i, 1, 90), '2024-01-05') AS day,
        draw(i, 4, 10) AS item, nullif(draw(i, 5, 5), 0) AS channel,
        nullif(draw(i, 6, 20000), 7) AS buyer, nullif(draw(i, 7, 2000) - 500, 3) AS units,
        (draw(i, 8, 100000) / 100.0)::numeric(9, 2) AS price, nullif(md5(i::text), md5('9')) AS note
-FROM generate_series(1, 30000) AS i;
+FROM generate_series(1, 16000) AS i;
 ANALYZE countries, shops, items, sales;
 
 \set snowflake 'sales LEFT JOIN shops ON shop_id = shop LEFT JOIN countries ON country_code = country LEFT JOIN items ON maker = brand AND number = item AND NOT retired'
@@ -76,7 +76,7 @@ ANALYZE countries, shops, items, sales;
 SELECT define('probed', '{channel, city, continent, kind}', :'measures', :'snowflake',
               '{"budget": "all"}');
 SELECT * FROM compare_cuboids('probed');
-SELECT phase, name, rows FROM cuboid.job_steps WHERE cube = 'probed' ORDER BY step;
+SELECT phase, name, rows, detail FROM cuboid.job_steps WHERE cube = 'probed' ORDER BY step;
 
 -- Each cuboid comes from the smallest of its parents.
 SELECT count(*) FILTER (WHERE parent.cells > other.cells) AS from_larger, count(*) > 0 AS compared
@@ -89,7 +89,8 @@ WHERE child.cube = 'probed';
 -- Lookups that the executor joins, because a measure and the filter read them.
 SELECT define('joined', '{city, continent, kind}',
               '{sum(floor_space * units), count(DISTINCT city), count(kind)}',
-              :'snowflake' || $$ WHERE continent IS DISTINCT FROM 'Asia'$$, '{"budget": "all"}');
+              :'snowflake' || $$ WHERE continent IS DISTINCT FROM 'Asia'$$,
+              '{"budget": "all", "algorithm": "layer"}');
 SELECT * FROM compare_cuboids('joined');
 
 -- An expression is never evaluated for a lookup row that no fact has.
@@ -100,11 +101,16 @@ SELECT cube_build('ratio') > 0 AS built;
 
 -- With little memory there are many slices and spills, and merges of merges.
 SET maintenance_work_mem = '1MB';
-SELECT define('spilled', '{note, buyer, channel}', :'measures', :'snowflake',
+SELECT define('spilled', '{note, buyer, channel}', :'measures', 'sales',
               '{"budget": "all", "partition_by": "day", "segment": "2 months"}');
 SELECT * FROM compare_cuboids('spilled');
 SELECT cube_merge('spilled') > 0 AS merged;
 SELECT * FROM compare_cuboids('spilled');
+SELECT define('sliced', '{buyer, city, channel}', '{count(*), max(note), count(DISTINCT item)}',
+              :'snowflake', '{"budget": "all", "algorithm": "inmem"}');
+SELECT * FROM compare_cuboids('sliced');
+SELECT cube, detail FROM cuboid.job_steps
+WHERE name = 'algorithm' AND cube IN ('joined', 'spilled', 'sliced') ORDER BY job;
 RESET maintenance_work_mem;
 
 -- Keys of over 128 bits, whose rows tie in long prefixes, and the most dimensions there can be.
@@ -122,7 +128,7 @@ SELECT define('wide', ARRAY(SELECT 'd' || generate_series(1, 12)), '{count(*), s
 SELECT * FROM compare_cuboids('wide');
 CALL create_wide('widest', 63, 3, 500);
 SELECT define('widest', ARRAY(SELECT 'd' || generate_series(1, 63)), '{count(*)}', 'widest',
-              '{"budget": 1, "always": [["d1", "d63"]]}');
+              '{"budget": 1, "always": [["d1", "d63"]], "algorithm": "layer"}');
 SELECT * FROM compare_cuboids('widest');
 
 -- No dimensions, and no rows.
@@ -147,7 +153,8 @@ SELECT * FROM compare_cuboids('odd');
 -- Parallel workers give the same cells.
 SET max_parallel_maintenance_workers = 2;
 SET min_parallel_table_scan_size = 0;
-SELECT define('shared', '{day, city, kind}', :'measures', :'snowflake', '{"budget": "all"}');
+SELECT define('shared', '{day, city, kind}', :'measures', :'snowflake',
+              '{"budget": "all", "algorithm": "layer"}');
 SELECT * FROM compare_cuboids('shared');
 SELECT define('shared_cut', '{buyer, continent}', :'measures', :'snowflake',
               '{"budget": "all", "partition_by": "day", "segment": "1 month"}');

@@ -18,6 +18,13 @@
 #define done_by_avx2(call) 0
 #endif
 
+/* A plain loop in a static function is compiled twice instead, and the loader chooses. */
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORIZED
+#endif
+
 extern bool avx2_allowed;
 
 extern void simd_define_setting(void);

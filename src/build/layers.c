@@ -4,7 +4,7 @@
  *
  * Each is computed from the smallest of its direct parents, which is kept in a temporary file for
  * as long as it is the best that some unbuilt cuboid has.  The leader stores one layer while the
- * workers start on the next.
+ * workers start on the next.  A cuboid that has a draft only needs that put in order.
  */
 #include "postgres.h"
 
@@ -12,6 +12,7 @@
 
 #include "base/compat.h"
 #include "build/crew.h"
+#include "build/drafts.h"
 #include "build/layers.h"
 #include "build/plan.h"
 #include "build/readback.h"
@@ -32,15 +33,17 @@ typedef struct CuboidNode
 	const LatticeNode *lattice;
 	struct CuboidNode *siblings; /* the nodes of its segment, in the order of their graph */
 
+	Draft draft; /* with no slices, none */
 	ParkedRun run;
 	struct CuboidNode *parent; /* the smallest so far */
 	int users;				   /* unbuilt cuboids whose parent it is, and one until it is stored */
 } CuboidNode;
 
-/* Some children of one parent. */
+/* Some children of one parent, or one cuboid from its draft. */
 typedef struct DeriveTask
 {
 	ParkedRun parent;
+	int sorted_keys;
 	uint8 key_bits[MAX_DIMENSIONS + 1];
 	int count;
 	KeySet keys[MAX_DERIVED];
@@ -78,7 +81,8 @@ derive_children(const Workbench *bench, void *argument)
 
 	for (int i = 0; i < task->count; i++)
 		children[i] = run_create(bench->files, pg_popcount64(task->keys[i]), parent->layout);
-	cuboids_derive(parent, task->key_bits, task->keys, children, task->count, bench->memory);
+	cuboids_derive(parent, task->sorted_keys, task->key_bits, task->keys, children, task->count,
+				   bench->memory);
 	for (int i = 0; i < task->count; i++)
 		task->children[i] = run_park(children[i]);
 	run_close(parent);
@@ -106,19 +110,6 @@ cuboid_key_bits(const Segment *segment, CuboidId cuboid, uint8 *bits)
 	return count;
 }
 
-static KeySet
-keys_from_parent(const CuboidNode *child)
-{
-	int positions[MAX_DIMENSIONS + 1];
-	int count = inherited_keys(child->segment, child->parent->stored->id, child->stored->id,
-							   child->segment->key_order, positions);
-	KeySet keys = 0;
-
-	for (int i = 0; i < count; i++)
-		keys |= (KeySet) 1 << positions[i];
-	return keys;
-}
-
 /* The largest parents first, and the children of one parent together. */
 static int
 by_parent(const ListCell *a, const ListCell *b)
@@ -133,6 +124,16 @@ by_parent(const ListCell *a, const ListCell *b)
 	return (first > second) - (first < second);
 }
 
+static DeriveTask *
+add_task(Layer *layer, int first_child, const CuboidNode *like, ParkedRun input, int sorted_keys)
+{
+	DeriveTask *task = &layer->tasks[layer->task_count++];
+
+	*task = (DeriveTask){.parent = input, .sorted_keys = sorted_keys, .first_child = first_child};
+	cuboid_key_bits(like->segment, like->stored->id, task->key_bits);
+	return task;
+}
+
 /* No task takes more children than this, or reads more cells for them, unless it has only one. */
 static void
 make_tasks(Layer *layer, int most_children, double most_cells)
@@ -144,17 +145,18 @@ make_tasks(Layer *layer, int most_children, double most_cells)
 	for (int i = 0; i < list_length(layer->nodes); i++)
 	{
 		const CuboidNode *child = list_nth(layer->nodes, i);
-		const CuboidNode *parent = child->parent;
+		const CuboidNode *parent = child->draft.slices > 0 ? child : child->parent;
 
-		if (task == NULL || parent != ((CuboidNode *) list_nth(layer->nodes, i - 1))->parent ||
-			task->count >= most_children ||
-			(double) (task->count + 1) * (double) parent->run.cell_count > most_cells)
-		{
-			task = &layer->tasks[layer->task_count++];
-			*task = (DeriveTask){.parent = parent->run, .first_child = i};
-			cuboid_key_bits(parent->segment, parent->stored->id, task->key_bits);
-		}
-		task->keys[task->count++] = keys_from_parent(child);
+		if (child->draft.slices == 1)
+			continue;
+		if (child->draft.slices > 1)
+			task = add_task(layer, i, child, child->draft.run, child->draft.sorted_keys);
+		else if (task == NULL || parent != ((CuboidNode *) list_nth(layer->nodes, i - 1))->parent ||
+				 task->count >= most_children ||
+				 (double) (task->count + 1) * (double) parent->run.cell_count > most_cells)
+			task = add_task(layer, i, parent, parent->run, parent->run.key_count);
+		task->keys[task->count++] =
+			inherited_key_set(child->segment, parent->stored->id, child->stored->id);
 	}
 }
 
@@ -164,7 +166,9 @@ start_layer(Cubing *cubing, Layer *layer)
 	double cells = 0;
 
 	foreach_ptr(CuboidNode, node, layer->nodes)
-		cells += (double) node->parent->run.cell_count;
+		if (node->draft.slices != 1)
+			cells +=
+				(double) (node->draft.slices > 1 ? node->draft.run : node->parent->run).cell_count;
 
 	int workers = crew_size(cubing->job, cells * TYPICAL_CELL_BYTES);
 
@@ -225,6 +229,11 @@ finish_layer(Cubing *cubing, Layer *layer)
 	for (const DeriveTask *task = layer->tasks; task < layer->tasks + layer->task_count; task++)
 		for (int i = 0; i < task->count; i++)
 			take_result(cubing, list_nth(layer->nodes, task->first_child + i), task->children[i]);
+	foreach_ptr(CuboidNode, node, layer->nodes)
+		if (node->draft.slices == 1)
+			take_result(cubing, node, node->draft.run);
+		else
+			run_discard(cubing->files, node->draft.run);
 	job_step_end(cubing->job, 0, crew_detail(workers));
 }
 
@@ -249,7 +258,8 @@ store_layer(Cubing *cubing, Layer *layer)
 }
 
 static void
-add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedRun base)
+add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedRun base,
+			const Draft *drafts)
 {
 	CuboidNode *nodes = palloc(graph->count * sizeof(CuboidNode));
 
@@ -270,7 +280,10 @@ add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedR
 								.stored = &segment->cuboids[i],
 								.lattice = lattice,
 								.siblings = nodes,
+
 								.users = 1};
+		if (drafts != NULL)
+			nodes[i].draft = drafts[i];
 		layer->nodes = lappend(layer->nodes, &nodes[i]);
 	}
 	cubing->depth = Max(cubing->depth, graph->depth);
@@ -282,11 +295,12 @@ void
 layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases)
 {
 	LatticeGraph **graphs = plan_cuboids(job, files, segments, bases);
+	Draft **drafts = drafts_make(job, files, segments, graphs, bases);
 	Cubing cubing = {.job = job, .files = files, .depth = -1};
 
 	for (int i = 0; i < list_length(segments); i++)
 		if (graphs[i] != NULL)
-			add_segment(&cubing, list_nth(segments, i), graphs[i], bases[i]);
+			add_segment(&cubing, list_nth(segments, i), graphs[i], bases[i], drafts[i]);
 	for (int number = 0; number <= cubing.depth; number++)
 	{
 		cubing.layers[number].number = number;

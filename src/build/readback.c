@@ -51,3 +51,15 @@ inherited_keys(const Segment *segment, CuboidId parent, CuboidId child, const in
 			keys[count++] = segment_key_of(segment, parent, (int) key_order[i]);
 	return count;
 }
+
+KeySet
+inherited_key_set(const Segment *segment, CuboidId parent, CuboidId child)
+{
+	int positions[MAX_DIMENSIONS + 1];
+	int count = inherited_keys(segment, parent, child, segment->key_order, positions);
+	KeySet keys = 0;
+
+	for (int i = 0; i < count; i++)
+		keys |= (KeySet) 1 << positions[i];
+	return keys;
+}

@@ -6,6 +6,7 @@
 #define CUBOID_READBACK_H
 
 #include "catalog/segment.h"
+#include "cubing/derive.h"
 
 /* Sends the cells with the keys at these positions, and returns how many there were. */
 extern int64 stored_cuboid_send(const Cube *cube, const StoredCuboid *stored, Snapshot snapshot,
@@ -14,5 +15,8 @@ extern int64 stored_cuboid_send(const Cube *cube, const StoredCuboid *stored, Sn
 /* Where the keys of "child", in that key order, are among those of "parent".  Returns how many. */
 extern int inherited_keys(const Segment *segment, CuboidId parent, CuboidId child,
 						  const int64 *key_order, int *keys);
+
+/* The same as a set, in the segment's own key order. */
+extern KeySet inherited_key_set(const Segment *segment, CuboidId parent, CuboidId child);
 
 #endif

@@ -18,40 +18,45 @@ list_keys(KeySet keys, int *positions)
 	return count;
 }
 
+int
+common_prefix(KeySet all, KeySet keys)
+{
+	KeySet dropped = all & ~keys;
+
+	return pg_popcount64(keys & ((dropped & -dropped) - 1));
+}
+
 static Sorter *
-sorter_for(const Run *parent, const uint8 *key_bits, KeySet keys, Run *child, size_t memory)
+sorter_for(const Run *parent, int sorted_keys, const uint8 *key_bits, KeySet keys, Run *child,
+		   size_t memory)
 {
 	int positions[MAX_KEYS];
 	Shape shape = {.layout = parent->layout,
 				   .key_count = list_keys(keys, positions),
+				   .sorted_keys = Min(sorted_keys, common_prefix(PG_UINT64_MAX, keys)),
 				   .cell_count = parent->cell_count};
 
 	for (int key = 0; key < shape.key_count; key++)
-	{
 		shape.key_bits[key] = key_bits[positions[key]];
-		shape.sorted_keys += positions[key] == key;
-	}
 	return sorter_create(&shape, memory, run_add, child);
 }
 
-/* The block has the keys "read". */
-static void
-add_projection(Sorter *sorter, const Cells *block, KeySet read, KeySet keys)
+Cells
+cells_project(const Cells *cells, KeySet all, KeySet keys, uint32 **columns)
 {
-	uint32 *columns[MAX_KEYS];
-	Cells projection = *block;
+	Cells projection = *cells;
 
 	projection.keys = columns;
 	projection.key_count = 0;
-	for (int column = 0; read != 0; read &= read - 1, column++)
-		if (keys & read & -read)
-			columns[projection.key_count++] = block->keys[column];
-	sorter_add(sorter, &projection);
+	for (int column = 0; all != 0; all &= all - 1, column++)
+		if (keys & all & -all)
+			columns[projection.key_count++] = cells->keys[column];
+	return projection;
 }
 
 void
-cuboids_derive(Run *parent, const uint8 *key_bits, const KeySet *keys, Run **children, int count,
-			   size_t memory)
+cuboids_derive(Run *parent, int sorted_keys, const uint8 *key_bits, const KeySet *keys,
+			   Run **children, int count, size_t memory)
 {
 	Sorter *sorters[MAX_DERIVED];
 	int positions[MAX_KEYS];
@@ -59,7 +64,8 @@ cuboids_derive(Run *parent, const uint8 *key_bits, const KeySet *keys, Run **chi
 
 	for (int i = 0; i < count; i++)
 	{
-		sorters[i] = sorter_for(parent, key_bits, keys[i], children[i], memory / count);
+		sorters[i] =
+			sorter_for(parent, sorted_keys, key_bits, keys[i], children[i], memory / count);
 		read |= keys[i];
 	}
 
@@ -67,7 +73,12 @@ cuboids_derive(Run *parent, const uint8 *key_bits, const KeySet *keys, Run **chi
 
 	while (run_read_cells(parent, positions, block))
 		for (int i = 0; i < count; i++)
-			add_projection(sorters[i], &block->cells, read, keys[i]);
+		{
+			uint32 *columns[MAX_KEYS];
+			Cells projection = cells_project(&block->cells, read, keys[i], columns);
+
+			sorter_add(sorters[i], &projection);
+		}
 	for (int i = 0; i < count; i++)
 		sorter_finish(sorters[i]);
 	buffer_free(block);

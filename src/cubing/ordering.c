@@ -10,7 +10,7 @@
 
 #include "miscadmin.h"
 
-#include "base/vector.h"
+#include "base/simd.h"
 #include "cubing/ordering.h"
 #include "cubing/radix.h"
 #include "storage/bitpack.h"

@@ -13,6 +13,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "lib/qunique.h"
+#include "port/pg_bitutils.h"
 #include "utils/syscache.h"
 
 #include "base/table.h"
@@ -24,6 +25,9 @@
 
 /* Codes wait in an array until there are this many, which spares small sets any malloc(). */
 #define MAX_PENDING 512
+
+/* Passing over this many words of bits costs less than sorting one code. */
+#define WORDS_PER_CODE 8
 
 struct CodeBitmap
 {
@@ -47,9 +51,39 @@ compare_codes(const void *a, const void *b)
 	return *(const uint32 *) a != *(const uint32 *) b;
 }
 
+/* Sorts codes that lie close together by way of a bit for each.  False if they do not. */
+static bool
+sort_close_codes(uint32 *codes, int *count)
+{
+	uint64 bits[MAX_PENDING * WORDS_PER_CODE];
+	uint32 least = PG_UINT32_MAX;
+	uint32 greatest = 0;
+
+	for (int i = 0; i < *count; i++)
+	{
+		least = Min(least, codes[i]);
+		greatest = Max(greatest, codes[i]);
+	}
+
+	uint32 words = (greatest - least) / 64 + 1;
+
+	if (words > (uint32) *count * WORDS_PER_CODE)
+		return false;
+	memset(bits, 0, words * sizeof(uint64));
+	for (int i = 0; i < *count; i++)
+		bits[(codes[i] - least) / 64] |= UINT64CONST(1) << (codes[i] - least) % 64;
+	*count = 0;
+	for (uint32 word = 0; word < words; word++)
+		for (uint64 left = bits[word]; left != 0; left &= left - 1)
+			codes[(*count)++] = least + word * 64 + pg_rightmost_one_pos64(left);
+	return true;
+}
+
 static void
 sort_pending(CodeBitmap *bitmap)
 {
+	if (sort_close_codes(bitmap->pending, &bitmap->pending_count))
+		return;
 	sort_codes(bitmap->pending, bitmap->pending_count);
 	bitmap->pending_count =
 		(int) qunique(bitmap->pending, bitmap->pending_count, sizeof(uint32), compare_codes);

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "base/vector.h"
+#include "base/simd.h"
 #include "storage/bitpack.h"
 #include "storage/cells.h"
 #include "storage/column.h"

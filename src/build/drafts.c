@@ -1,0 +1,234 @@
+/*
+ * drafts.c
+ *	  The algorithm "inmem": cubing a base cuboid slice by slice, in memory.
+ *
+ * It saves reading each parent back from its file, and costs a sort of every cuboid unless there is
+ * only one slice.  So that is when "auto" takes it.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "base/compat.h"
+#include "build/crew.h"
+#include "build/drafts.h"
+#include "build/readback.h"
+#include "cubing/in_memory.h"
+
+/* A longer slice would not be sorted within the cache. */
+#define SLICE_CELLS 65536
+
+/* The blocks of a base cuboid that start in a range of its cells. */
+typedef struct DraftTask
+{
+	int segment;
+	ParkedRun base;
+	int64 first_cell;
+	int64 end_cell;
+	ParkedSpool cuboids; /* their ids, and their KeySets, each as one record */
+	ParkedSpool keys;
+	ParkedSpool drafts; /* the result, as one record */
+} DraftTask;
+
+typedef struct Drafter
+{
+	FileSet *files;
+	const LatticeGraph *graph;
+	const KeySet *keys;
+	Draft *drafts;
+} Drafter;
+
+static void
+extend_draft(FileSet *files, Draft *draft, Draft more)
+{
+	if (more.slices > 0)
+		*draft = (Draft){run_concatenate(files, draft->run, more.run), more.sorted_keys,
+						 draft->slices + more.slices};
+}
+
+static void
+cube_and_empty(const Drafter *drafter, CellBuffer *slice)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid slice", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	const Cells *cuboids = cube_slice(&slice->cells, drafter->graph, drafter->keys);
+
+	for (int i = 1; i < drafter->graph->count; i++)
+	{
+		Run *run = run_create(drafter->files, cuboids[i].key_count, cuboids[i].layout);
+
+		run_add(run, &cuboids[i]);
+		extend_draft(drafter->files, &drafter->drafts[i],
+					 (Draft){run_park(run), common_prefix(drafter->keys[0], drafter->keys[i]), 1});
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	buffer_remove_first(slice, slice->cells.count);
+}
+
+/* At worst every cuboid is as large as the slice, and has room to grow. */
+static bool
+is_full_slice(double cells, double bytes, int cuboids, size_t memory)
+{
+	return cells >= SLICE_CELLS || 2 * bytes * cuboids >= (double) memory;
+}
+
+static void
+draft_share(const Workbench *bench, void *argument)
+{
+	DraftTask *task = argument;
+	Bytes ids = parked_record(bench->files, task->cuboids);
+	int count = (int) (ids.length / sizeof(CuboidId));
+	Drafter drafter = {bench->files, lattice_graph((const CuboidId *) ids.data, count),
+					   (const KeySet *) parked_record(bench->files, task->keys).data,
+					   palloc0(count * sizeof(Draft))};
+	Run *base = run_open(bench->files, task->base, &bench->model->layout);
+	CellBuffer *block = buffer_create(base->key_count, base->layout);
+	CellBuffer *slice = buffer_create(base->key_count, base->layout);
+
+	for (int64 cell = 0; cell < task->end_cell && run_read_cells(base, NULL, block);
+		 cell += block->cells.count)
+	{
+		if (cell >= task->first_cell)
+			buffer_append(slice, &block->cells, 0, block->cells.count);
+
+		size_t bytes = slice->cells.count * cells_width(&slice->cells) + slice->states.used;
+
+		if (is_full_slice(slice->cells.count, (double) bytes, count, bench->memory))
+			cube_and_empty(&drafter, slice);
+	}
+	if (slice->cells.count > 0)
+		cube_and_empty(&drafter, slice);
+	run_close(base);
+	task->drafts = park_record(bench->files, bytes_of(drafter.drafts, count * sizeof(Draft)));
+}
+
+static const TaskKind drafting = {sizeof(DraftTask), draft_share, "cuboid_draft_worker"};
+
+PGDLLEXPORT WorkerMain cuboid_draft_worker;
+
+void
+cuboid_draft_worker(dsm_segment *segment, shm_toc *toc)
+{
+	crew_work(&drafting, toc);
+}
+
+static bool
+is_one_slice(const Model *model, const LatticeGraph *graph, ParkedRun base, size_t memory)
+{
+	double cells = (double) base.cell_count;
+	size_t width = base.key_count * sizeof(uint32) + model->layout.count * sizeof(uint64);
+
+	return !is_full_slice(cells, cells * (double) width, graph->count, memory);
+}
+
+static bool
+gets_drafts(const Model *model, const LatticeGraph *graph, ParkedRun base)
+{
+	if (graph == NULL || model->options.algorithm == ALGORITHM_LAYER)
+		return false;
+	return model->options.algorithm == ALGORITHM_INMEM ||
+		   is_one_slice(model, graph, base, crew_memory(0));
+}
+
+static DraftTask
+task_for(FileSet *files, const Segment *segment, const LatticeGraph *graph, ParkedRun base)
+{
+	CuboidId *ids = palloc(graph->count * sizeof(CuboidId));
+	KeySet *keys = palloc(graph->count * sizeof(KeySet));
+
+	for (int i = 0; i < graph->count; i++)
+	{
+		ids[i] = graph->nodes[i].cuboid;
+		keys[i] = inherited_key_set(segment, ids[0], ids[i]);
+	}
+	return (DraftTask){.base = base,
+					   .cuboids = park_record(files, bytes_of(ids, graph->count * sizeof(*ids))),
+					   .keys = park_record(files, bytes_of(keys, graph->count * sizeof(*keys)))};
+}
+
+/* Returns how many tasks it added. */
+static int
+divide_task(DraftTask whole, int workers, DraftTask *tasks)
+{
+	int64 cells = whole.base.cell_count;
+	int shares = (int) Min(workers + 1, cells / SLICE_CELLS + 1);
+
+	for (int i = 0; i < shares; i++)
+	{
+		tasks[i] = whole;
+		tasks[i].first_cell = cells * i / shares;
+		tasks[i].end_cell = cells * (i + 1) / shares;
+	}
+	return shares;
+}
+
+static char *
+explain_choice(const Model *model, int in_memory, int in_layers)
+{
+	if (model->options.algorithm != ALGORITHM_AUTO)
+		return psprintf("%s, as the options ask", in_memory > 0 ? "inmem" : "layer");
+	if (in_memory > 0 && in_layers > 0)
+		return psprintf("inmem for the %d of %d segments that fit in one slice, otherwise layer",
+						in_memory, in_memory + in_layers);
+	return in_memory > 0 ? "inmem, since each segment fits in one slice"
+						 : "layer, since no segment fits in one slice";
+}
+
+static void
+take_drafts(FileSet *files, const DraftTask *task, Draft *drafts)
+{
+	Bytes record = parked_record(files, task->drafts);
+
+	for (size_t i = 0; i < record.length / sizeof(Draft); i++)
+		extend_draft(files, &drafts[i], ((const Draft *) record.data)[i]);
+}
+
+Draft **
+drafts_make(Job *job, FileSet *files, List *segments, LatticeGraph *const *graphs,
+			const ParkedRun *bases)
+{
+	const Model *model = job->cube->model;
+	Draft **drafts = palloc0(list_length(segments) * sizeof(Draft *));
+	int in_memory = 0;
+	int in_layers = 0;
+	int64 cells = 0;
+	double work = 0;
+
+	for (int i = 0; i < list_length(segments); i++)
+	{
+		if (!gets_drafts(model, graphs[i], bases[i]))
+		{
+			in_layers += graphs[i] != NULL;
+			continue;
+		}
+		drafts[i] = palloc0(graphs[i]->count * sizeof(Draft));
+		in_memory++;
+		cells += bases[i].cell_count;
+		work += (double) bases[i].cell_count * graphs[i]->count;
+	}
+	if (in_memory + in_layers == 0)
+		return drafts;
+	job_step_begin(job, PHASE_CUBOIDS, "algorithm");
+
+	int workers = crew_size(job, work * TYPICAL_CELL_BYTES);
+	DraftTask *tasks = palloc(in_memory * (workers + 1) * sizeof(DraftTask));
+	int count = 0;
+
+	for (int i = 0; i < list_length(segments); i++)
+	{
+		if (drafts[i] == NULL)
+			continue;
+
+		DraftTask whole = task_for(files, list_nth(segments, i), graphs[i], bases[i]);
+
+		whole.segment = i;
+		count += divide_task(whole, workers, tasks + count);
+	}
+	crew_finish(crew_start(job, files, &drafting, tasks, count, Min(workers, count - 1)));
+	for (int i = 0; i < count; i++)
+		take_drafts(files, &tasks[i], drafts[tasks[i].segment]);
+	job_step_end(job, cells, explain_choice(model, in_memory, in_layers));
+	return drafts;
+}
