@@ -146,6 +146,12 @@ SELECT cube_create('orders', $$
 SELECT reason FROM cube_explain($$SELECT level, sum(weight) FROM orders JOIN accounts ON id = buyer
                                   GROUP BY 1$$);
 
+-- A lookup that is large enough for parallel workers still gets its snapshot.
+SET min_parallel_table_scan_size = 0;
+SELECT cube_build('orders') \gset
+RESET min_parallel_table_scan_size;
+SELECT checked($$SELECT level, sum(items) FROM orders JOIN accounts ON id = buyer GROUP BY 1$$);
+
 -- A lookup key that is not unique would multiply facts, so it fails the build.
 INSERT INTO accounts VALUES (1, 5);
 SELECT cube_create('sales', $$

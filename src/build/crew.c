@@ -86,6 +86,9 @@ crew_size(const Job *job, double bytes)
 	int most = Min(max_parallel_maintenance_workers, (int) (crew_memory(0) / MIN_MEMORY) - 1);
 	int workers = (int) Min(shares, most);
 
+	/* A worker makes its model from the definition, which a lookup's snapshot does not have. */
+	if (snapshot_lookup(job->cube->id) != 0)
+		return 0;
 	return workers > 0 && IsUnderPostmaster && is_parallel_safe_cube(job->cube) ? workers : 0;
 }
 

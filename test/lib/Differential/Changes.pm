@@ -162,6 +162,14 @@ sub range
 	return sprintf q{'%s', '%s'}, map { $axis->bound($_) } $start, $start + 1 + $axis->day;
 }
 
+# A merge is refused where its segments have a hole between them.
+sub merge
+{
+	my ($arguments) = @_;
+	return "DO \$\$ BEGIN PERFORM cube_merge($arguments);\n"
+	  . 'EXCEPTION WHEN object_not_in_prerequisite_state THEN END $$';
+}
+
 sub random_job
 {
 	my ($cube) = @_;
@@ -169,13 +177,14 @@ sub random_job
 	my @jobs = (
 		"SELECT cube_build($name, force => true)",
 		"CALL cube_maintain($name)",
+		"SELECT cube_optimize($name)",
 		"SELECT cube_alter($name, '{\"budget\": " . between(1, 5) . "}')");
 
 	if ($cube->{options}{partition_by})
 	{
 		my $range = range($cube->{schema}{axis});
-		push @jobs, "SELECT cube_merge($name)",
-		  map { "SELECT cube_$_($name, $range)" } qw(build merge purge purge);
+		push @jobs, merge($name), merge("$name, $range"),
+		  map { "SELECT cube_$_($name, $range)" } qw(build purge);
 	}
 	return pick(@jobs);
 }
@@ -185,7 +194,7 @@ sub random_setting
 	return 'SET ' . pick(
 		'TimeZone = '
 		  . pick(q{'UTC'}, q{'Europe/Madrid'}, q{'Asia/Kolkata'}, q{'America/Los_Angeles'}),
-		'parallel_setup_cost = ' . pick(0, 1000, 1000),
+		'min_parallel_table_scan_size = ' . pick(0, 1024) . '; SET parallel_setup_cost = 0',
 		'DateStyle = ' . pick('ISO', 'German'),
 		'work_mem = ' . pick(q{'64kB'}, q{'4MB'}),
 		'maintenance_work_mem = ' . pick(q{'1MB'}, q{'64MB'}),

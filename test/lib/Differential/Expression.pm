@@ -149,9 +149,18 @@ sub condition_with
 	return '(' . test_of(chance(0.25) ? $function->($operand) : $operand, $may_be_stable) . ')';
 }
 
+# The division fails on the rows that the cheaper test, which PostgreSQL tries first, leaves out.
+sub protected_division
+{
+	my ($operand) = @_;
+	my $test = "$operand->{sql} <> " . constant($operand);
+	return "($test AND 1 / ($test)::integer = 1)";
+}
+
 sub condition
 {
 	my (@operands) = @_;
+	return protected_division(pick(@operands)) if chance(0.04);
 	return condition_with(1, @operands);
 }
 

@@ -23,7 +23,6 @@ my @preamble = (
 	'SET search_path = scenario, public',
 	q{SET TimeZone = 'UTC'},
 	'SET jit = off',
-	'SET min_parallel_table_scan_size = 0',
 	'SET plan_cache_mode = force_generic_plan');
 
 sub needed

@@ -212,7 +212,13 @@ sub rescan
 	my ($cube) = @_;
 	my $step = step($cube);
 	my $operand = dimension($cube);
-	push @{ $step->{where} }, comparison($operand, 'v.x');
+	my $test = comparison($operand, 'v.x');
+	my $sql = pick(
+		"count(*) FILTER (WHERE $test)", "sum(CASE WHEN $test THEN 1 ELSE 0 END)",
+		"sum(CASE WHEN $test THEN f.id END)");
+
+	if (chance(0.7)) { push @{ $step->{where} }, $test }
+	else { push @{ $step->{aggregates} }, { sql => $sql, match => 'exact' } }
 	return query(
 		$step, 'SELECT s.*, v.x FROM ' . values_of($operand) . ' LEFT JOIN LATERAL (@) s ON true',
 		'exact');
@@ -268,7 +274,8 @@ sub counted_column_as_key
 	my ($cube) = @_;
 	my @dimensions = (some(1, 1, $cube->counted_columns), dimension($cube));
 	my @kinds = chance(0.8) ? 'of_members' : @derivations;
-	return mixed($cube, dimensions => \@dimensions, kinds => \@kinds, keys => [ 1, 2 ],
+	return mixed(
+		$cube, dimensions => \@dimensions, kinds => \@kinds, keys => [ 1, 2 ],
 		aggregates => [ 0, 1 ]);
 }
 
