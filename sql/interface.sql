@@ -8,10 +8,15 @@ cube_create(name text, query text, options jsonb DEFAULT '{}'::jsonb) void
 cube_definition(name text) text
 cube_drop(name text, if_exists boolean DEFAULT false) void
 cube_explain(query text) TABLE(cube text, used boolean, cuboid bigint, reason text, hint text, dimensions text[])
+cube_graph(name text) text
 cube_import_kylin(model jsonb, cube jsonb, name text DEFAULT NULL::text) void
 cube_maintain(IN name text DEFAULT NULL::text)
 cube_merge(name text, range_start text DEFAULT NULL::text, range_end text DEFAULT NULL::text) bigint
+cube_optimize(name text) bigint
+cube_plan(name text) TABLE(cuboid bigint, dimensions text[], layer integer, parent bigint, cells bigint, bytes bigint)
 cube_purge(name text, range_start text DEFAULT NULL::text, range_end text DEFAULT NULL::text) bigint
+cube_recommend(queries text[]) SETOF text
+cube_reset_workload(name text) void
 cube_verify(name text) TABLE(segment bigint, cuboid bigint, fault text)
 cuboid.allow_stale = off
 cuboid.cubes.cube text
@@ -77,6 +82,22 @@ cuboid.segments.bytes bigint
 cuboid.segments.dirty boolean
 cuboid.segments.reason text
 cuboid.segments.job bigint
+cuboid.snapshot_size_limit = 300
+cuboid.snapshots.cube text
+cuboid.snapshots.lookup text
+cuboid.snapshots.rows bigint
+cuboid.snapshots.bytes bigint
+cuboid.snapshots.dirty boolean
+cuboid.snapshots.reason text
+cuboid.snapshots.job bigint
+cuboid.workload.cube text
+cuboid.workload.dimensions text[]
+cuboid.workload.cuboid bigint
+cuboid.workload.hits bigint
+cuboid.workload.cells_read bigint
+cuboid.workload.misses bigint
+cuboid.workload.reason text
+cuboid.workload.latest timestamp with time zone
 cuboid_approx_count_distinct(value anyelement) bigint
 cuboid_approx_count_distinct(value anyelement, bits integer) bigint
 cuboid_approx_percentile(value double precision, fraction double precision) double precision

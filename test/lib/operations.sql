@@ -20,7 +20,7 @@ FROM generate_series(1, 2000) AS i;
 SELECT cube_create('sales', $$
     SELECT s.city, f.channel, sum(f.price), count(DISTINCT f.buyer)
     FROM store.sale f JOIN store.shop s ON s.id = f.shop GROUP BY 1, 2 $$,
-    '{"partition_by": "day", "segment": "1 month"}');
+    '{"partition_by": "day", "segment": "1 month", "derived": ["city"]}');
 
 -- Its definition depends on a primary key, so it is restored after the data.
 CREATE TABLE store.visit (shop integer);
