@@ -44,7 +44,10 @@ my %writers = (
 	q{INSERT INTO shops VALUES (:shop, 'new') ON CONFLICT DO NOTHING} => 10,
 	q{UPDATE shops SET phone = :id WHERE id = :shop} => 5,
 	q{UPDATE shops SET city = 'city ' || :id % 7 WHERE id = :shop} => 1,
-	q{DELETE FROM shops WHERE id = :shop} => 1);
+	q{DELETE FROM shops WHERE id = :shop} => 1,
+	'TRUNCATE march' => 1,
+	'BEGIN; ALTER TABLE march DISABLE TRIGGER ALL; UPDATE march SET price = price + 1 '
+	  . 'WHERE id = (SELECT min(id) FROM march); ALTER TABLE march ENABLE TRIGGER ALL; END' => 2);
 my %builders = (
 	q{SELECT cube_build('sales')} => 8,
 	q{CALL cube_maintain('sales')} => 2,
