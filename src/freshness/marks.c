@@ -233,9 +233,6 @@ marks_delete(int64 cube_id, Snapshot snapshot)
 Range
 mark_range(Mark mark)
 {
-	if (mark.level >= LEVEL_WHOLE)
-		return WHOLE_RANGE;
-
 	int64 last = mark.grain | ((INT64CONST(1) << mark.level) - 1);
 
 	return (Range){mark.grain, Min(last, END_POSITION - 1) + 1};

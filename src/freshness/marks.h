@@ -42,7 +42,7 @@ position_grain(int64 position, int level)
 	return (int64) ((uint64) position >> level << level);
 }
 
-/* The positions that a mark of the fact table stands for. */
+/* The positions that a mark below LEVEL_WHOLE stands for. */
 extern Range mark_range(Mark mark);
 
 /* Skips through the visible marks of a cube, at one descent of the index for each step. */

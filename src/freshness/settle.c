@@ -53,54 +53,6 @@ sources_fingerprints(const SourceStates *states, Range range)
 }
 
 static int
-compare_starts(const ListCell *a, const ListCell *b)
-{
-	int64 first = ((const Range *) lfirst(a))->start;
-	int64 second = ((const Range *) lfirst(b))->start;
-
-	return (first > second) - (first < second);
-}
-
-static List *
-add_lane_ranges(List *ranges, MarkReader *reader, Mark mark)
-{
-	for (bool more = true; more;)
-	{
-		Range *range = palloc(sizeof(Range));
-
-		*range = mark_range(mark);
-		ranges = lappend(ranges, range);
-		more = range->end != END_POSITION && marks_seek(reader, &mark, range->end);
-	}
-	return ranges;
-}
-
-Range *
-marked_ranges(const Cube *cube, Snapshot snapshot, int *count)
-{
-	MarkReader reader = marks_open(cube->id, snapshot);
-	List *all = NIL;
-
-	for (Mark mark = BEFORE_MARKS; marks_next_lane(&reader, &mark) && mark.source == FACT_SOURCE;)
-		all = add_lane_ranges(all, &reader, mark);
-	marks_close(&reader);
-	list_sort(all, compare_starts);
-
-	Range *ranges = palloc(list_length(all) * sizeof(Range));
-
-	*count = 0;
-	foreach_ptr(Range, range, all)
-	{
-		if (*count > 0 && range->start <= ranges[*count - 1].end)
-			ranges[*count - 1].end = Max(ranges[*count - 1].end, range->end);
-		else
-			ranges[(*count)++] = *range;
-	}
-	list_free_deep(all);
-	return ranges;
-}
-
-static int
 compare_segments(const ListCell *a, const ListCell *b)
 {
 	int64 first = ((const Segment *) lfirst(a))->range.start;

@@ -22,9 +22,6 @@ extern SourceStates *sources_capture(const Cube *cube);
  */
 extern uint64 *sources_fingerprints(const SourceStates *states, Range range);
 
-/* The ranges of the fact table that the visible marks touch: ascending, and not touching. */
-extern Range *marked_ranges(const Cube *cube, Snapshot snapshot, int *count);
-
 /*
  * Deletes the marks that the snapshot sees, after adding them to the "written" of the segments in
  * "kept", by segment_update().  Those are all the segments that the build leaves in place; it must

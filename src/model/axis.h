@@ -76,7 +76,6 @@ extern int64 axis_floor(const Axis *axis, int64 position, const AxisSpan *span);
 #define MONTHS(count) (&(AxisSpan){.interval = {.month = (count)}})
 
 /* On an axis of time, in UTC.  What lies outside the years 1 to 9999 is an infinity. */
-extern Timestamp position_to_timestamp(int64 position);
 extern int64 timestamp_to_position(Timestamp timestamp);
 
 #endif

@@ -14,14 +14,6 @@
 #define FIRST_MONDAY (INT64CONST(2) * MINUTES_PER_DAY)
 #define END_MONTH (INT64CONST(10000) * MONTHS_PER_YEAR)
 
-Timestamp
-position_to_timestamp(int64 position)
-{
-	if (position < FIRST_MINUTE)
-		return DT_NOBEGIN;
-	return position >= END_MINUTE ? DT_NOEND : position * USECS_PER_MINUTE;
-}
-
 int64
 timestamp_to_position(Timestamp timestamp)
 {
