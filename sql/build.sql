@@ -99,6 +99,16 @@ SELECT cube_create('ratio', $$
     SELECT 400 / floor_space AS ratio, count(*) FROM sales JOIN shops ON shop_id = shop GROUP BY 1 $$);
 SELECT cube_build('ratio') > 0 AS built;
 
+-- Integer keys that lie far apart, or are sought as another type.
+CREATE TABLE stations AS
+SELECT i * 4000000000 - 8000000000 AS far, i::smallint AS near, 'zone ' || i % 2 AS zone
+FROM generate_series(1, 3) AS i;
+CREATE VIEW other_stations AS SELECT near AS other_near, zone AS other_zone FROM stations;
+SELECT define('sparse', '{zone, other_zone}', '{count(*)}',
+              'sales LEFT JOIN stations ON far = (channel - 2) * 4000000000
+                     LEFT JOIN other_stations ON other_near = units');
+SELECT * FROM compare_cuboids('sparse');
+
 -- With little memory there are many slices and spills, and merges of merges.
 SET maintenance_work_mem = '1MB';
 SELECT define('spilled', '{note, buyer, channel}', :'measures', 'sales',
@@ -188,6 +198,18 @@ SELECT * FROM cuboid_data.kept_flat ORDER BY 1;
 INSERT INTO items VALUES ('ab', 3, 'again', false);
 SELECT cube_build('probed');
 SELECT cube_build('joined');
+INSERT INTO stations VALUES (0, 9, 'again');
+SELECT cube_build('sparse');
+UPDATE stations SET far = 1, near = 1 WHERE zone = 'again';
+SELECT cube_build('sparse');
+
+-- An error in one share of a parallel scan ends the build.
+SET min_parallel_table_scan_size = 0;
+SELECT cube_create('failing', 'SELECT 1 / (id - 15999) AS x, count(*) FROM sales GROUP BY 1');
+\set VERBOSITY sqlstate
+SELECT cube_build('failing');
+\set VERBOSITY default
+RESET min_parallel_table_scan_size;
 
 -- No temporary file is left, by those failures either.
 SELECT count(*) AS leftovers FROM pg_ls_dir('base/pgsql_tmp', true, false) AS name

@@ -138,8 +138,8 @@ add_row(void *receiver, const Datum *values, const bool *nulls)
 		grow(reader);
 	encode_row(reader, row, values, nulls);
 	branch->row_count++;
-	reader->given_up = key_index_add(branch->index, values, reader->key_columns) != row ||
-					   !note_matches(reader, row, nulls) || row == MAX_ROWS ||
+	key_index_add(branch->index, values, reader->key_columns);
+	reader->given_up = !note_matches(reader, row, nulls) || row == MAX_ROWS ||
 					   reader->context->mem_allocated > reader->memory;
 	return !reader->given_up;
 }
@@ -165,32 +165,16 @@ branch_create(const Model *model, int root, SourceSet sources)
 	return branch;
 }
 
-/* Moves the entries of an array by row to the rows' new numbers. */
-static uint32 *
-renumber(uint32 *by_row, uint32 rows, const uint32 *new_numbers, uint32 limit)
-{
-	if (new_numbers == NULL)
-		return by_row;
-
-	uint32 *moved = palloc_extended(limit * sizeof(uint32), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-
-	for (uint32 row = 0; row < rows; row++)
-		moved[new_numbers[row]] = by_row[row];
-	pfree(by_row);
-	return moved;
-}
-
 static void
 branch_finish(Branch *branch, FileSet *files)
 {
 	uint32 limit;
-	uint32 *new_numbers = key_index_finish(branch->index, &limit);
 
-	branch->unmatched = renumber(branch->unmatched, branch->row_count, new_numbers, limit);
+	branch->unmatched = key_index_renumber(branch->index, branch->unmatched, &limit);
 	for (int i = 0; i < branch->column_count; i++)
 	{
 		BranchColumn *column = &branch->columns[i];
-		uint32 *numbers = renumber(column->numbers, branch->row_count, new_numbers, limit);
+		uint32 *numbers = key_index_renumber(branch->index, column->numbers, &limit);
 
 		column->coding =
 			(Coding){.values = value_run_create(files, column->values),
@@ -198,8 +182,6 @@ branch_finish(Branch *branch, FileSet *files)
 		value_table_free(column->values);
 		pfree(numbers);
 	}
-	if (new_numbers != NULL)
-		pfree(new_numbers);
 }
 
 /* In the current memory context, which holds nothing else; NULL if it is better left alone. */
@@ -226,7 +208,8 @@ branch_read(const ScanRequest *request, int root, SourceSet sources, size_t memo
 		key_known_unique(&model->sources[root]))
 		return NULL;
 	source_query_run(query, GetActiveSnapshot(), add_row, &reader);
-	if (reader.given_up)
+	if (reader.given_up ||
+		!key_index_finish(branch->index, memory - Min(memory, reader.context->mem_allocated)))
 		return NULL;
 	branch_finish(branch, request->files);
 	return branch;

@@ -10,6 +10,7 @@
 #include "access/stratnum.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
@@ -22,6 +23,11 @@
 #define NUMBERS_PER_ROW 3
 #define FREE_NUMBERS 131072
 
+#define INITIAL_ROWS 256
+
+/* At worst, in a ValueTable. */
+#define HASHED_KEY_BYTES 80
+
 struct KeyIndex
 {
 	int count;
@@ -29,8 +35,10 @@ struct KeyIndex
 	Codec *offered;
 	StringInfoData joined;
 
-	/* One of these is NULL. */
-	ValueTable *table;
+	uint32 rows;
+	int64 *integers; /* the keys, if each is one integer, from row 1 on */
+
+	ValueTable *table; /* not used once there are bits */
 	uint8 *present;
 	int64 least;
 	uint64 span;
@@ -80,6 +88,8 @@ key_index_create(const Source *lookup)
 						.offered = codecs_for(keys_offered(lookup)),
 						.table = value_table_create()};
 	initStringInfo(&index->joined);
+	if (index->count == 1 && index->offered[0].by_value)
+		index->integers = palloc(INITIAL_ROWS * sizeof(int64));
 	return index;
 }
 
@@ -103,62 +113,92 @@ key_bytes(KeyIndex *index, const Codec *codecs, const Datum *values, const int *
 	return bytes_of(index->joined.data, index->joined.len);
 }
 
-uint32
+void
 key_index_add(KeyIndex *index, const Datum *values, const int *columns)
+{
+	uint32 row = index->rows++;
+	uint64 scratch;
+
+	if (index->integers == NULL)
+	{
+		value_table_add(index->table, key_bytes(index, index->offered, values, columns, &scratch));
+		return;
+	}
+	if (row >= INITIAL_ROWS && (row & (row - 1)) == 0)
+		index->integers = repalloc_huge(index->integers, (size_t) 2 * row * sizeof(int64));
+	index->integers[row] = codec_integer(index->offered, values[columns[0]]);
+}
+
+static bool
+has_narrow_range(KeyIndex *index)
+{
+	int64 greatest = index->least = index->integers[0];
+
+	for (uint32 row = 1; row < index->rows; row++)
+	{
+		index->least = Min(index->least, index->integers[row]);
+		greatest = Max(greatest, index->integers[row]);
+	}
+	index->span = (uint64) greatest - (uint64) index->least;
+	return index->span <= (uint64) index->rows * NUMBERS_PER_ROW + FREE_NUMBERS;
+}
+
+static inline bool
+is_present(const KeyIndex *index, uint64 offset)
+{
+	return index->present[offset / BITS_PER_BYTE] >> offset % BITS_PER_BYTE & 1;
+}
+
+/* False if a key repeats. */
+static bool
+set_bits(KeyIndex *index)
+{
+	index->present = palloc0(index->span / BITS_PER_BYTE + 1);
+	for (uint32 row = 0; row < index->rows; row++)
+	{
+		uint64 offset = index->integers[row] - index->least;
+
+		if (is_present(index, offset))
+			return false;
+		index->present[offset / BITS_PER_BYTE] |= 1 << offset % BITS_PER_BYTE;
+	}
+	return true;
+}
+
+bool
+key_index_finish(KeyIndex *index, size_t memory)
 {
 	uint64 scratch;
 
-	return value_table_add(index->table,
-						   key_bytes(index, index->offered, values, columns, &scratch));
-}
-
-static int64
-integer_key(const KeyIndex *index, uint32 row)
-{
-	return bytes_to_integer(value_table_get(index->table, row));
-}
-
-static uint32 *
-number_by_key(KeyIndex *index)
-{
-	uint32 rows = value_table_count(index->table);
-	uint32 *numbers = palloc_extended((rows + 1) * sizeof(uint32), MCXT_ALLOC_HUGE);
-
-	index->present = palloc0(index->span / BITS_PER_BYTE + 1);
-	numbers[0] = 0;
-	for (uint32 row = 1; row <= rows; row++)
+	if (index->integers != NULL && index->rows > 0)
 	{
-		uint64 offset = integer_key(index, row) - index->least;
-
-		index->present[offset / BITS_PER_BYTE] |= 1 << offset % BITS_PER_BYTE;
-		numbers[row] = offset + 1;
+		if (has_narrow_range(index))
+			return set_bits(index);
+		if ((size_t) index->rows * HASHED_KEY_BYTES > memory)
+			return false;
+		for (uint32 row = 0; row < index->rows; row++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			value_table_add(index->table, integer_to_bytes(index->integers[row], &scratch));
+		}
 	}
-	value_table_free(index->table);
-	index->table = NULL;
-	return numbers;
+	return value_table_count(index->table) == index->rows;
 }
 
 uint32 *
-key_index_finish(KeyIndex *index, uint32 *limit)
+key_index_renumber(const KeyIndex *index, uint32 *by_row, uint32 *length)
 {
-	uint32 rows = value_table_count(index->table);
+	*length = index->present == NULL ? index->rows + 1 : index->span + 2;
+	if (index->present == NULL)
+		return by_row;
 
-	*limit = rows + 1;
-	if (index->count > 1 || !index->offered[0].by_value || rows == 0)
-		return NULL;
+	uint32 *moved = palloc_extended(*length * sizeof(uint32), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 
-	int64 greatest = index->least = integer_key(index, 1);
-
-	for (uint32 row = 2; row <= rows; row++)
-	{
-		index->least = Min(index->least, integer_key(index, row));
-		greatest = Max(greatest, integer_key(index, row));
-	}
-	index->span = (uint64) greatest - (uint64) index->least;
-	if (index->span > (uint64) rows * NUMBERS_PER_ROW + FREE_NUMBERS)
-		return NULL;
-	*limit = index->span + 2;
-	return number_by_key(index);
+	moved[0] = by_row[0];
+	for (uint32 row = 0; row < index->rows; row++)
+		moved[index->integers[row] - index->least + 1] = by_row[row + 1];
+	pfree(by_row);
+	return moved;
 }
 
 uint32
@@ -166,15 +206,12 @@ key_index_find(KeyIndex *index, const Datum *values, const int *columns)
 {
 	uint64 scratch;
 
-	if (index->table != NULL)
+	if (index->present == NULL)
 		return value_table_find(index->table,
 								key_bytes(index, index->sought, values, columns, &scratch));
 
 	uint64 offset =
 		(uint64) codec_integer(index->sought, values[columns[0]]) - (uint64) index->least;
 
-	if (offset > index->span ||
-		!(index->present[offset / BITS_PER_BYTE] >> offset % BITS_PER_BYTE & 1))
-		return 0;
-	return offset + 1;
+	return offset <= index->span && is_present(index, offset) ? offset + 1 : 0;
 }

@@ -15,14 +15,17 @@ extern bool key_index_serves(const Source *lookup);
 
 extern KeyIndex *key_index_create(const Source *lookup);
 
-/* The key is values[columns[i]], none of them null.  One that is already there keeps its number. */
-extern uint32 key_index_add(KeyIndex *index, const Datum *values, const int *columns);
+/* The next row's key is values[columns[i]], none of them null. */
+extern void key_index_add(KeyIndex *index, const Datum *values, const int *columns);
+
+/* Ends the adding.  False if a key repeats, or if the index would need more memory. */
+extern bool key_index_finish(KeyIndex *index, size_t memory);
 
 /*
- * Ends the adding.  That may number the rows anew, up to *limit: the result then has the new number
- * for each old one, and is otherwise NULL.
+ * Finishing may have numbered the rows anew.  This takes an array by their first numbers, and
+ * returns one by those that are found, and its length.
  */
-extern uint32 *key_index_finish(KeyIndex *index, uint32 *limit);
+extern uint32 *key_index_renumber(const KeyIndex *index, uint32 *by_row, uint32 *length);
 
 /* 0 if no row has the key. */
 extern uint32 key_index_find(KeyIndex *index, const Datum *values, const int *columns);

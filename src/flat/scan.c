@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "utils/guc.h"
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
@@ -16,6 +18,8 @@
 
 /* A batch ends early once it has seen this many bytes of values and states. */
 #define BATCH_BYTES ((size_t) 1024 * 1024)
+
+#define MIN_WORK_MEM 64
 
 typedef struct Probe
 {
@@ -303,9 +307,24 @@ check_keys(const Model *model, List *branches)
 			key_require_unique(model, source, GetActiveSnapshot());
 }
 
+/* Until the end of the current GUC nest level, the executor's joins keep to a part of the memory.
+ */
+static void
+limit_join_memory(const ScanRequest *request)
+{
+	double each = (double) request->memory / 4 / request->model->source_count / hash_mem_multiplier;
+
+	set_config_option("work_mem", psprintf("%.0f", Max(each / 1024, MIN_WORK_MEM)), PGC_USERSET,
+					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+}
+
 ScanResult
 flat_scan(const ScanRequest *request)
 {
+	int guc_level = NewGUCNestLevel();
+
+	limit_join_memory(request);
+
 	List *branches = branches_read(request);
 	FlatScan scan = {.request = request,
 					 .model = request->model,
@@ -324,6 +343,7 @@ flat_scan(const ScanRequest *request)
 		end_batch(&scan);
 	if (scan.slice != NULL)
 		end_slice(&scan);
+	AtEOXact_GUC(false, guc_level);
 
 	ScanResult result = {.rows = scan.rows,
 						 .slices = spool_park(scan.slices),
