@@ -7,7 +7,8 @@ OBJS = $(SOURCES:.c=.o)
 SCRIPT = sql/cuboid--$(EXTVERSION).sql
 SAMPLE = test/cuboid_sample.sql
 DATA_built = $(SCRIPT) $(SAMPLE)
-EXTRA_CLEAN = $(OBJS:.o=.d) .compile-flags dist results regression.diffs regression.out
+EXTRA_CLEAN = test/fuzz/build test/checkers/allocations.[do] \
+	$(OBJS:.o=.d) .compile-flags dist results regression.diffs regression.out
 
 # For "make installcheck". "make test" finds its own tests.
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
@@ -18,6 +19,13 @@ PG_CPPFLAGS = -Isrc '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 PG_CFLAGS = -std=gnu11 -fvisibility=hidden -Wno-declaration-after-statement -O3 -MMD -MP
 SHLIB_LINK = -lroaring -lm
 override with_llvm = no
+
+ifeq ($(CHECKER),sanitizers)
+include test/checkers/sanitizers.mk
+OBJS += test/checkers/allocations.o
+PG_CFLAGS += $(SANITIZER_FLAGS)
+SHLIB_LINK += $(SANITIZER_LINK)
+endif
 
 PG_CONFIG ?= pg_config
 export PG_CONFIG
@@ -88,9 +96,17 @@ deb: all
 setup:
 	@test/setup build
 
+TEST_FILES = $(strip $(if $(filter command line,$(origin REGRESS)),$(REGRESS:%=sql/%.sql)) \
+	$(SPEC:%=test/isolation/specs/%.spec) $(TAP:%=test/t/%.pl))
 test:
-	@test/run $(SUITES) $(if $(filter command line,$(origin REGRESS)),$(REGRESS:%=sql/%.sql)) \
-		$(SPEC:%=test/isolation/specs/%.spec) $(TAP:%=test/t/%.pl)
+	@test/run $(SUITES) $(TEST_FILES)
+
+test-sanitizers test-valgrind: test-%:
+	@$(MAKE) -s test CHECKER=$* $(if $(SUITES)$(TEST_FILES),,SUITES=regress)
+
+# Such as "make fuzz TARGETS=block DURATION=600 SEED=7".
+fuzz:
+	@test/fuzz/run $(TARGETS)
 
 test-packages:
 	@test/packages
@@ -127,5 +143,6 @@ lint-shell:
 lint-perl:
 	find test -name '*.p[lm]' -exec perlcritic --quiet {} +
 
+.PHONY: fuzz test-sanitizers test-valgrind
 .PHONY: FORCE dist deb setup test differential test-packages demo bench lint lint-format \
 	lint-shell lint-perl $(LINT_SOURCES)
