@@ -21,6 +21,8 @@
 int64
 cube_update(const Cube *cube, BuildRequest request)
 {
+	segments_discard_corrupt(cube);
+
 	int64 before = cube_expire(cube);
 	int64 build = cube_refresh(cube, request);
 	int64 after = cube_expire(cube);

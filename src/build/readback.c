@@ -22,7 +22,9 @@ stored_cuboid_send(const Cube *cube, const StoredCuboid *stored, Snapshot snapsh
 	MemoryContext states =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid states", ALLOCSET_DEFAULT_SIZES);
 	int64 count = 0;
+	SegmentReading reading;
 
+	segment_reading_begin(&reading, cube, stored->tree.segment);
 	layer_start(reader, &stored->tree, cuboid_width(stored->id) + 1, layout, NULL, NULL);
 	for (const CellBlock *block; (block = layer_next(reader)) != NULL; MemoryContextReset(states))
 	{
@@ -34,6 +36,7 @@ stored_cuboid_send(const Cube *cube, const StoredCuboid *stored, Snapshot snapsh
 		count += block->count;
 	}
 	layer_close(reader);
+	segment_reading_end(&reading);
 	buffer_free(cells);
 	MemoryContextDelete(states);
 	return count;

@@ -241,8 +241,7 @@ parse_tuple(const Cube *cube, Relation table, HeapTuple tuple)
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
 				errmsg("catalog entry of segment " INT64_FORMAT " of cube \"%s\" is corrupt",
 					   row.numbers[COLUMN_ID], cube->name),
-				errhint("Drop the cube and create it again with the call that cube_definition() "
-						"prints."));
+				errhint("Call cube_build(), which builds its range again."));
 
 	Segment *segment = segment_of_row(&row);
 
@@ -265,7 +264,9 @@ segment_of_tuple(const Cube *cube, Relation table, HeapTuple tuple)
 
 	Parsed *parsed = hash_search(*cube->segments, &revision, HASH_FIND, NULL);
 
-	if (parsed == NULL)
+	/* A damaged revision may be that of another row. */
+	if (parsed == NULL ||
+		parsed->segment->id != DatumGetInt64(row_value(table, tuple, COLUMN_ID + 1)))
 	{
 		Segment *segment = parse_tuple(cube, table, tuple);
 
@@ -321,6 +322,20 @@ segment_update(const Cube *cube, const Segment *segment, Snapshot snapshot)
 	segment_insert(cube, segment);
 }
 
+static void
+delete_segment(const Cube *cube, int64 id, int deepest_layer, Snapshot snapshot)
+{
+	for (int layer = 0; layer <= deepest_layer; layer++)
+	{
+		char *name = layer_table_name(cube, layer);
+
+		/* Rebuilding is how one recovers from the loss of a table. */
+		if (OidIsValid(own_relid(DATA_SCHEMA, name)))
+			delete_rows(DATA_SCHEMA, name, snapshot, &id, 1);
+	}
+	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){cube->id, id}, 2);
+}
+
 void
 segment_delete(const Cube *cube, const Segment *segment, Snapshot snapshot)
 {
@@ -328,15 +343,60 @@ segment_delete(const Cube *cube, const Segment *segment, Snapshot snapshot)
 
 	for (int i = 0; i < segment->cuboid_count; i++)
 		deepest = Max(deepest, segment->cuboids[i].layer);
-	for (int layer = 0; layer <= deepest; layer++)
-	{
-		char *name = layer_table_name(cube, layer);
+	delete_segment(cube, segment->id, deepest, snapshot);
+}
 
-		/* Rebuilding is how one recovers from the loss of a table. */
-		if (OidIsValid(own_relid(DATA_SCHEMA, name)))
-			delete_rows(DATA_SCHEMA, name, snapshot, &segment->id, 1);
+void
+segments_discard_corrupt(const Cube *cube)
+{
+	Relation table = own_table_open(CATALOG_SCHEMA, SEGMENT_CATALOG, AccessShareLock);
+	SysScanDesc scan = rows_begin(table, NULL, &cube->id, 1);
+	int deepest = snapshot_lookup(cube->id) > 0 ? 0 : MAX_DIMENSIONS;
+
+	for (HeapTuple tuple; (tuple = systable_getnext(scan)) != NULL;)
+	{
+		Row row = row_read(table, tuple);
+
+		if (row_checksum(&row) == row.numbers[COLUMN_CHECKSUM])
+			continue;
+		ereport(WARNING, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg("dropping segment " INT64_FORMAT
+					   " of cube \"%s\", whose catalog entry is corrupt",
+					   row.numbers[COLUMN_ID], cube->name));
+		delete_segment(cube, row.numbers[COLUMN_ID], deepest, NULL);
 	}
-	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){cube->id, segment->id}, 2);
+	systable_endscan(scan);
+	table_close(table, NoLock);
+	foreach_ptr(Cube, snapshot, cube->snapshots)
+		segments_discard_corrupt(snapshot);
+}
+
+void
+segment_error_context(const Cube *cube, int64 segment)
+{
+	if (geterrcode() == ERRCODE_DATA_CORRUPTED)
+		errcontext("segment " INT64_FORMAT " of cube \"%s\"", segment, cube->name);
+}
+
+static void
+name_segment(void *argument)
+{
+	const SegmentReading *reading = argument;
+
+	segment_error_context(reading->cube, reading->segment);
+}
+
+void
+segment_reading_begin(SegmentReading *reading, const Cube *cube, int64 segment)
+{
+	*reading = (SegmentReading){{error_context_stack, name_segment, reading}, cube, segment};
+	error_context_stack = &reading->callback;
+}
+
+void
+segment_reading_end(const SegmentReading *reading)
+{
+	error_context_stack = reading->callback.previous;
 }
 
 void

@@ -69,6 +69,23 @@ extern void segment_update(const Cube *cube, const Segment *segment, Snapshot sn
 /* Deletes the row and its blocks. */
 extern void segment_delete(const Cube *cube, const Segment *segment, Snapshot snapshot);
 
+/* Deletes, with a warning, the segments of a cube and its snapshots whose rows are damaged. */
+extern void segments_discard_corrupt(const Cube *cube);
+
+/* For an error context callback: names the segment, if the error is about corrupt data. */
+extern void segment_error_context(const Cube *cube, int64 segment);
+
+/* The same for every error from the beginning to the end. */
+typedef struct SegmentReading
+{
+	ErrorContextCallback callback;
+	const Cube *cube;
+	int64 segment;
+} SegmentReading;
+
+extern void segment_reading_begin(SegmentReading *reading, const Cube *cube, int64 segment);
+extern void segment_reading_end(const SegmentReading *reading);
+
 /* Deletes the rows of a cube that is being dropped. */
 extern void segments_forget(int64 cube_id);
 

@@ -8,6 +8,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
+#include "base/corrupt.h"
 #include "base/table.h"
 #include "dictionary/codec.h"
 
@@ -56,13 +57,32 @@ codec_encode_reference(const Codec *codec, Datum value)
 							 : bytea_to_bytes(value);
 }
 
+/* Words of 16 bits: a header, a second one unless the first has its top bit set, and digits. */
+static bool
+is_whole_numeric(Bytes bytes)
+{
+	uint16 header;
+
+	if (bytes.length < sizeof(header) || bytes.length % sizeof(header) != 0)
+		return false;
+	memcpy(&header, bytes.data, sizeof(header));
+	return (header & 0x8000) != 0 || bytes.length > sizeof(header);
+}
+
+Datum
+numeric_decode(Bytes bytes)
+{
+	require_stored(is_whole_numeric(bytes), "number");
+	return bytes_to_bytea(bytes);
+}
+
 Datum
 codec_decode(const Codec *codec, Bytes bytes)
 {
 	if (codec->length < 0)
-		return bytes_to_bytea(bytes);
-	if (bytes.length != (codec->by_value ? sizeof(int64) : (size_t) codec->length))
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("stored value has the wrong size"));
+		return codec->type == NUMERICOID ? numeric_decode(bytes) : bytes_to_bytea(bytes);
+	require_stored(bytes.length == (codec->by_value ? sizeof(int64) : (size_t) codec->length),
+				   "value");
 	if (codec->by_value)
 		return Int64GetDatum(bytes_to_integer(bytes));
 	return PointerGetDatum(memcpy(palloc(bytes.length), bytes.data, bytes.length));

@@ -74,5 +74,6 @@ codec_encode(const Codec *codec, Datum value, uint64 *scratch)
 
 /* A copy in the current memory context. */
 extern Datum codec_decode(const Codec *codec, Bytes bytes);
+extern Datum numeric_decode(Bytes bytes);
 
 #endif

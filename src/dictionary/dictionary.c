@@ -11,6 +11,7 @@
 #include "lib/ilist.h"
 #include "utils/memutils.h"
 
+#include "base/corrupt.h"
 #include "base/table.h"
 #include "dictionary/dictionary.h"
 #include "dictionary/trie.h"
@@ -64,6 +65,14 @@ index_by_value(Forest *forest)
 	}
 }
 
+static bool
+is_run_of(const Piece *piece, const Codec *codec)
+{
+	return codec->by_value && piece->low.length == sizeof(int64) &&
+		   piece->high.length == sizeof(int64) &&
+		   bytes_to_integer(piece->high) - bytes_to_integer(piece->low) == piece->count - 1;
+}
+
 static Forest *
 forest_load(const Dictionary *dictionary)
 {
@@ -80,6 +89,8 @@ forest_load(const Dictionary *dictionary)
 	forest->pieces = pieces_read(table, dictionary->snapshot, dictionary->id,
 								 dictionary->code_limit, &forest->piece_count);
 	table_close(table, NoLock);
+	for (const Piece *piece = forest->pieces; piece < forest->pieces + forest->piece_count; piece++)
+		require_stored(!piece->is_run || is_run_of(piece, &dictionary->codec), "dictionary");
 	index_by_value(forest);
 	if (dictionary->code_limit <= MAX_DECODED_CODES)
 		forest->decoded = palloc0(dictionary->code_limit * sizeof(Datum));
@@ -226,9 +237,7 @@ piece_holding(const Forest *forest, uint32 code)
 Datum
 dictionary_value(Dictionary *dictionary, uint32 code)
 {
-	if (code == NULL_CODE || code >= dictionary->code_limit)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("code %u is not in its dictionary", code));
+	require_stored(code != NULL_CODE && code < dictionary->code_limit, "code");
 
 	Forest *forest = forest_of(dictionary);
 

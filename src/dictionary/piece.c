@@ -14,9 +14,11 @@
 #include "lib/stringinfo.h"
 
 #include "base/compat.h"
+#include "base/corrupt.h"
 #include "base/hash.h"
 #include "base/table.h"
 #include "dictionary/piece.h"
+#include "dictionary/trie.h"
 
 enum
 {
@@ -45,7 +47,7 @@ require_sound(bool sound, Relation table)
 	if (!sound)
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
 				errmsg("dictionary table \"%s\" is corrupt", RelationGetRelationName(table)),
-				errhint("Rebuild the whole cube: call cube_build() with force => true."));
+				errhint_rebuild());
 }
 
 void
@@ -144,6 +146,7 @@ piece_read_trie(Relation table, Snapshot snapshot, DictionaryId id, const Piece 
 	trie.length -= sizeof(uint64);
 	require_sound(
 		digest_bytes(piece_checksum(id, piece), trie) == load_u64(trie.data + trie.length), table);
+	require_sound(trie_count(trie) == piece->count, table);
 	return trie;
 }
 

@@ -3,8 +3,7 @@
  *	  count(DISTINCT), as a set of dictionary codes.
  *
  * The first byte of a state names its format.  Most cells hold a few codes, as varint steps from
- * one to the next; a large set is a Roaring bitmap in its portable form.  Old releases of CRoaring
- * trust their input, so states come only from checksummed blocks, and SQL cannot make one up.
+ * one to the next; a large set is a Roaring bitmap in its portable form.
  */
 #include "postgres.h"
 
@@ -16,8 +15,10 @@
 #include "port/pg_bitutils.h"
 #include "utils/syscache.h"
 
+#include "base/corrupt.h"
 #include "base/table.h"
 #include "measure/distinct.h"
+#include "measure/roaring_format.h"
 #include "measure/slot.h"
 
 #define FORMAT_STEPS 1
@@ -141,6 +142,13 @@ add_steps(CodeBitmap *bitmap, const uint8 *next, const uint8 *end)
 	}
 }
 
+static roaring_bitmap_t *
+read_roaring(Bytes saved)
+{
+	roaring_format_check(saved);
+	return roaring_bitmap_portable_deserialize_safe((const char *) saved.data, saved.length);
+}
+
 CodeBitmap *
 bitmap_merge(CodeBitmap *bitmap, Bytes state)
 {
@@ -150,13 +158,13 @@ bitmap_merge(CodeBitmap *bitmap, Bytes state)
 		bitmap->pending_size = 8;
 		bitmap->pending = palloc(bitmap->pending_size * sizeof(uint32));
 	}
-	if (state.length > 0 && state.data[0] == FORMAT_STEPS)
+	require_stored(state.length > 0 &&
+					   (state.data[0] == FORMAT_STEPS || state.data[0] == FORMAT_ROARING),
+				   "bitmap");
+	if (state.data[0] == FORMAT_STEPS)
 		add_steps(bitmap, state.data + 1, state.data + state.length);
-	else if (state.length > 0 && state.data[0] == FORMAT_ROARING)
-		add_roaring(bitmap, roaring_bitmap_portable_deserialize_safe((const char *) state.data + 1,
-																	 state.length - 1));
 	else
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("invalid stored bitmap"));
+		add_roaring(bitmap, read_roaring(bytes_of(state.data + 1, state.length - 1)));
 	return bitmap;
 }
 
@@ -246,7 +254,7 @@ distinct_finish(const Measure *measure, const uint64 *words)
 	StringInfoData state;
 
 	initStringInfo(&state);
-	distinct_save(measure, word_to_pointer(words[0]), &state);
+	distinct_save(measure, word_to_accumulator(words[0]), &state);
 	return bytes_to_bytea(bytes_of(state.data, state.len));
 }
 

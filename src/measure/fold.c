@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "base/corrupt.h"
 #include "measure/fold.h"
 
 #define FOLD_VERSION 1
@@ -44,8 +45,7 @@ free_unless_kept(const Measure *measure, Datum value, Datum kept)
 void *
 fold_merge(const Measure *measure, void *accumulator, Bytes state, FoldFunction fold)
 {
-	if (state.length == 0 || state.data[0] != FOLD_VERSION)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("invalid stored value"));
+	require_stored(state.length > 0 && state.data[0] == FOLD_VERSION, "value");
 
 	Datum value = codec_decode(&measure->codec, bytes_of(state.data + 1, state.length - 1));
 	Datum *total = accumulator;
@@ -74,5 +74,5 @@ fold_save(const Measure *measure, void *accumulator, StringInfo state)
 Datum
 fold_value(uint64 accumulator)
 {
-	return *(Datum *) word_to_pointer(accumulator);
+	return *(Datum *) word_to_accumulator(accumulator);
 }

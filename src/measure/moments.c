@@ -14,6 +14,7 @@
 #include "utils/array.h"
 #include "utils/float.h"
 
+#include "base/corrupt.h"
 #include "measure/slot.h"
 
 #define MOMENTS_VERSION 1
@@ -57,8 +58,7 @@ moments_start(const Measure *measure, Datum input, uint64 *words, Arena *states)
 static void *
 moments_merge(const Measure *measure, void *accumulator, Bytes state)
 {
-	if (state.length != STATE_BYTES || state.data[0] != MOMENTS_VERSION)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("invalid stored variance"));
+	require_stored(state.length == STATE_BYTES && state.data[0] == MOMENTS_VERSION, "variance");
 
 	Moments *total = accumulator;
 	Moments more = {word_to_float(load_u64(state.data + 1)),
@@ -88,7 +88,7 @@ moments_save(const Measure *measure, void *accumulator, StringInfo state)
 static Datum
 moments_finish(const Measure *measure, const uint64 *words)
 {
-	const Moments *moments = word_to_pointer(words[0]);
+	const Moments *moments = word_to_accumulator(words[0]);
 	Datum values[] = {Float8GetDatum(moments->count), Float8GetDatum(moments->sum),
 					  Float8GetDatum(moments->deviations)};
 

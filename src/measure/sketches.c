@@ -55,7 +55,7 @@ sketch_finish(const Measure *measure, const uint64 *words)
 	StringInfoData saved;
 
 	initStringInfo(&saved);
-	measure->kind->save(measure, word_to_pointer(words[0]), &saved);
+	measure->kind->save(measure, word_to_accumulator(words[0]), &saved);
 	return partial_from_saved(&saved);
 }
 

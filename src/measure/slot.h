@@ -5,6 +5,7 @@
 #ifndef CUBOID_SLOT_H
 #define CUBOID_SLOT_H
 
+#include "base/corrupt.h"
 #include "base/varint.h"
 #include "measure/measure.h"
 
@@ -41,6 +42,14 @@ static inline void *
 word_to_pointer(uint64 word)
 {
 	return DatumGetPointer((Datum) word);
+}
+
+/* For a group whose counts say that it has a state. */
+static inline void *
+word_to_accumulator(uint64 word)
+{
+	require_stored(word != 0, "cell");
+	return word_to_pointer(word);
 }
 
 static inline Bytes

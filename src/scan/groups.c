@@ -7,6 +7,7 @@
 #include "common/int.h"
 #include "utils/memutils.h"
 
+#include "base/corrupt.h"
 #include "scan/groups.h"
 #include "storage/cells.h"
 
@@ -109,8 +110,8 @@ bucket_for(const GroupTable *table, uint64 tag, uint32 *const *keys, uint32 row)
 	if (likely(tag < table->dense_size))
 		return &table->buckets[tag];
 	if (table->dense_size > 0)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("stored code is not in its dictionary"));
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("stored code is corrupt"),
+				errhint_rebuild());
 	for (uint32 bucket = home_bucket(table, tag);; bucket = next_bucket(table, bucket))
 	{
 		uint32 group = table->buckets[bucket] - 1;

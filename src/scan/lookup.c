@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 
 #include "base/compat.h"
+#include "base/corrupt.h"
 #include "base/table.h"
 #include "catalog/data_tables.h"
 #include "model/snapshots.h"
@@ -71,19 +72,22 @@ read_snapshot(Lookup *lookup, const Cube *snapshot, const Segment *segment, Snap
 	CellBuffer *buffer = buffer_create(model->dimension_count, &model->layout);
 	int places[MAX_DIMENSIONS];
 	int64 cells = 0;
+	SegmentReading reading;
 
+	segment_reading_begin(&reading, snapshot, segment->id);
 	for (int i = 0; i < model->dimension_count; i++)
 		places[i] = segment_key_of(segment, base->id, i);
 	layer_start(reader, &base->tree, model->dimension_count + 1, &model->layout, NULL, NULL);
 	for (const CellBlock *block; (block = layer_next(reader)) != NULL;)
 	{
-		if ((cells += block->count) > segment->rows)
-			ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("stored snapshot is too long"));
+		cells += block->count;
+		require_stored(cells <= segment->rows, "snapshot");
 		block_read(block, bytes_of("", 0), places, buffer);
 		add_cells(lookup, &buffer->cells);
 	}
 	buffer_free(buffer);
 	layer_close(reader);
+	segment_reading_end(&reading);
 }
 
 static Lookup *

@@ -351,9 +351,8 @@ name_segment(void *argument)
 {
 	const StoredScan *stored = argument;
 
-	if (stored->part != NULL && geterrcode() == ERRCODE_DATA_CORRUPTED)
-		errcontext("segment " INT64_FORMAT " of cube \"%s\"", stored->part->segment->id,
-				   stored->scan->cube->name);
+	if (stored->part != NULL)
+		segment_error_context(stored->scan->cube, stored->part->segment->id);
 }
 
 bool

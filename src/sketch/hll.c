@@ -28,6 +28,9 @@
 #define RANK_BITS 6
 #define RANK_MASK ((1 << RANK_BITS) - 1)
 
+/* Registers can stand for more than a bigint holds. */
+#define MAX_ESTIMATE 9e18
+
 struct Hll
 {
 	int bits;
@@ -259,5 +262,5 @@ hll_estimate(Hll *hll)
 	for (int rank = PG_UINT8_MAX; rank > 0; rank--)
 		sum = (sum + with_rank[rank]) / 2;
 	sum += count * sigma(with_rank[0] / count);
-	return llround(count * count / (2 * M_LN2 * sum));
+	return llround(Min(count * count / (2 * M_LN2 * sum), MAX_ESTIMATE));
 }

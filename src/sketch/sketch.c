@@ -4,15 +4,14 @@
  */
 #include "postgres.h"
 
+#include "base/corrupt.h"
 #include "base/varint.h"
 #include "sketch/sketch.h"
 
 void
 sketch_require(bool sound)
 {
-	if (!sound)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("invalid stored sketch"),
-				errhint("Build the cube again, with force => true."));
+	require_stored(sound, "sketch");
 }
 
 Bytes

@@ -24,6 +24,9 @@
 #define COMPRESSION 500
 #define MAX_CENTROIDS 2048
 
+/* Ranks are exact as doubles. */
+#define MAX_VALUES (UINT64CONST(1) << 53)
+
 typedef struct Centroid
 {
 	double mean;
@@ -189,6 +192,15 @@ tdigest_percentile(TDigest *digest, double fraction)
 	return share == 0 ? low : low + share * (value_at(digest, (uint64) rank + 1) - low);
 }
 
+static uint64
+take_weight(const TDigest *digest, Bytes *saved)
+{
+	uint64 weight = take_varint(saved);
+
+	sketch_require(weight < MAX_VALUES && value_count(digest) + weight < MAX_VALUES);
+	return weight;
+}
+
 static void
 merge_totals(TDigest *digest, Bytes *saved)
 {
@@ -197,9 +209,9 @@ merge_totals(TDigest *digest, Bytes *saved)
 
 	digest->least = Min(digest->least, least);
 	digest->greatest = Max(digest->greatest, greatest);
-	digest->minus_infinities += take_varint(saved);
-	digest->infinities += take_varint(saved);
-	digest->nans += take_varint(saved);
+	digest->minus_infinities += take_weight(digest, saved);
+	digest->infinities += take_weight(digest, saved);
+	digest->nans += take_weight(digest, saved);
 }
 
 TDigest *
@@ -217,12 +229,13 @@ tdigest_merge(TDigest *digest, Bytes saved)
 	for (uint64 i = 0; i < header / 2; i++)
 	{
 		double mean = take_double(&saved);
-		uint64 weight = weighted ? take_varint(&saved) : 1;
+		uint64 weight = weighted ? take_weight(digest, &saved) : 1;
 
 		sketch_require(isfinite(mean) && weight > 0);
 		add_centroid(digest, mean, weight);
 	}
-	sketch_require(saved.length == 0);
+	sketch_require(saved.length == 0 && value_count(digest) > 0 &&
+				   value_count(digest) < MAX_VALUES);
 	return digest;
 }
 

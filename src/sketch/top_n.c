@@ -206,10 +206,7 @@ top_n_add(TopN *top, Datum key, Numeric weight)
 static Numeric
 take_numeric(Bytes *rest)
 {
-	Bytes bytes = take_string(rest);
-
-	sketch_require(bytes.length >= sizeof(uint16));
-	return DatumGetNumeric(bytes_to_bytea(bytes));
+	return DatumGetNumeric(numeric_decode(take_string(rest)));
 }
 
 static void

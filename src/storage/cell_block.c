@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 
+#include "base/corrupt.h"
 #include "base/hash.h"
 #include "storage/bitpack.h"
 #include "storage/cell_block.h"
@@ -44,8 +45,7 @@ require_sound(bool sound, const char *fault)
 {
 	if (unlikely(!sound))
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("stored block is corrupt"),
-				errdetail_internal("%s", fault),
-				errhint("Rebuild the cube: call cube_build() with force => true."));
+				errdetail_internal("%s", fault), errhint_rebuild());
 }
 
 CellBlock *

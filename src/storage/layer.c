@@ -13,6 +13,7 @@
 #include "utils/fmgroids.h"
 
 #include "base/compat.h"
+#include "base/corrupt.h"
 #include "base/hash.h"
 #include "base/table.h"
 #include "storage/layer.h"
@@ -219,8 +220,7 @@ fetch_block(LayerReader *reader, int64 number)
 	if (!index_getnext_slot(reader->scan, ForwardScanDirection, reader->row) ||
 		DatumGetInt64(column_of_row(reader, COLUMN_BLOCK)) != number)
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("stored block " INT64_FORMAT " is missing", number),
-				errhint("Rebuild the cube: call cube_build() with force => true."));
+				errmsg("stored block " INT64_FORMAT " is missing", number), errhint_rebuild());
 	reader->current = number;
 	return bytea_to_bytes(column_of_row(reader, COLUMN_PAYLOAD));
 }
@@ -250,8 +250,7 @@ descend(LayerReader *reader, Bytes payload)
 	for (int i = summaries->count - 1; i >= 0; i--)
 	{
 		/* A child is written before its parent, so even a damaged tree has no cycle. */
-		if (children[i] >= (uint64) reader->current)
-			ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED), errmsg("stored summary is invalid"));
+		require_stored(children[i] < (uint64) reader->current, "summary");
 		if (wanted[i])
 			reader->waiting = lappend_int(reader->waiting, (int) children[i]);
 	}
