@@ -112,6 +112,16 @@ SELECT change, f.* FROM (VALUES
     ('UPDATE shops SET town = ''town 1'' WHERE shop = 2')) AS changes (change),
     faults_after(change) AS f;
 
+-- A cuboid of so many blocks that its summaries have summaries.
+CREATE TABLE readings AS SELECT i AS id, sqrt(i) AS x FROM generate_series(1, 30000) AS i;
+SELECT cube_create('readings', format('SELECT id, %s FROM readings GROUP BY 1',
+                                      string_agg(format('sum(x + %s)', i), ', ')))
+FROM generate_series(1, 10) AS i;
+SELECT cube_build('readings') IS NOT NULL AS built;
+SELECT max(get_byte(payload, 1)) AS height FROM cuboid_data.readings_layer_0;
+SELECT * FROM cube_verify('readings');
+SELECT count(*) FROM cuboid_data.readings_cells;
+
 BEGIN READ ONLY;
 TABLE faults;
 COMMIT;

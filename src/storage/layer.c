@@ -44,8 +44,8 @@ typedef struct LayerWriter
 	StoredTree *tree;
 	int key_count;
 	CellBlock *summary_block;
-	CellBuffer *summary;
-	BlockWriter *above[MAX_HEIGHT]; /* takes the summaries of the blocks of each height */
+	CellBuffer *summary[MAX_HEIGHT]; /* adding one may store a block of the next height */
+	BlockWriter *above[MAX_HEIGHT];	 /* takes the summaries of the blocks of each height */
 	int64 written[MAX_HEIGHT];
 } LayerWriter;
 
@@ -101,8 +101,16 @@ static void store_summaries(void *receiver, Bytes payload, Bytes states);
 static void
 store_block(LayerWriter *writer, const CellBlock *block, Bytes payload, Bytes states)
 {
-	Cells *summary = &writer->summary->cells;
 	int height = block->height;
+
+	if (writer->above[height] == NULL)
+	{
+		writer->summary[height] = buffer_create(2 * writer->key_count, &summary_layout);
+		writer->above[height] = block_writer_create(2 * writer->key_count, &summary_layout,
+													height + 1, store_summaries, writer);
+	}
+
+	Cells *summary = &writer->summary[height]->cells;
 
 	insert_block(writer, payload, states);
 	writer->written[height]++;
@@ -113,10 +121,7 @@ store_block(LayerWriter *writer, const CellBlock *block, Bytes payload, Bytes st
 		summary->keys[key][0] = block->keys[key].base;
 		summary->keys[writer->key_count + key][0] = upper->base + upper->span;
 	}
-	buffer_words(writer->summary, 0)[0] = writer->tree->root;
-	if (writer->above[height] == NULL)
-		writer->above[height] = block_writer_create(2 * writer->key_count, &summary_layout,
-													height + 1, store_summaries, writer);
+	buffer_words(writer->summary[height], 0)[0] = writer->tree->root;
 	block_writer_add(writer->above[height], summary, 0, 1);
 }
 
@@ -140,8 +145,7 @@ layer_write(Relation layer, Run *run, StoredTree *tree)
 						  .bulk = GetBulkInsertState(),
 						  .tree = tree,
 						  .key_count = run->key_count,
-						  .summary_block = block_create(2 * run->key_count, &summary_layout),
-						  .summary = buffer_create(2 * run->key_count, &summary_layout)};
+						  .summary_block = block_create(2 * run->key_count, &summary_layout)};
 	Bytes payload;
 	Bytes states;
 
