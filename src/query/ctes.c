@@ -3,16 +3,18 @@
  *	  Turning WITH queries into subqueries.
  *
  * The planner would do so with those that are read once.  We also do so with one that is read often
- * but only names a table or a join, as dbt's models begin.
+ * but only names a table or a join, as dbt's models begin.  It becomes a barrier, so that its
+ * conditions still come before any of its reader's that could fail.  It keeps its ctename, by which
+ * flatten.c tells it from a barrier that hides rows.
  */
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 
 #include "base/compat.h"
+#include "query/comparison.h"
 #include "query/ctes.h"
 #include "query/flatten.h"
 
@@ -21,6 +23,12 @@ typedef struct Inlining
 	const CommonTableExpr *cte;
 	int depth;
 } Inlining;
+
+static bool
+would_materialize(const CommonTableExpr *cte)
+{
+	return cte->cterefcount > 1 && cte->ctematerialized != CTEMaterializeNever;
+}
 
 static bool
 replace_references(Node *node, Inlining *inlining)
@@ -48,6 +56,8 @@ replace_references(Node *node, Inlining *inlining)
 		*entry = (RangeTblEntry){.type = T_RangeTblEntry,
 								 .rtekind = RTE_SUBQUERY,
 								 .subquery = subquery,
+								 .security_barrier = would_materialize(inlining->cte),
+								 .ctename = entry->ctename,
 								 .alias = entry->alias,
 								 .eref = entry->eref,
 								 .inFromCl = entry->inFromCl};
@@ -55,7 +65,7 @@ replace_references(Node *node, Inlining *inlining)
 	return false;
 }
 
-/* True if reading it twice would repeat real work, or lose a filter that guards its reader. */
+/* True if reading it twice would repeat real work, or a scan would not apply its filter first. */
 static bool
 is_worth_keeping(Node *node, void *unused)
 {
@@ -64,21 +74,28 @@ is_worth_keeping(Node *node, void *unused)
 	if (IsA(node, Query))
 		return !is_simple_query((Query *) node) ||
 			   query_tree_walker((Query *) node, is_worth_keeping, NULL, 0);
-	if (IsA(node, FromExpr) && contain_leaked_vars(((FromExpr *) node)->quals))
+	if (IsA(node, FromExpr) && ((FromExpr *) node)->quals != NULL &&
+		!filter_is_safe((Expr *) ((FromExpr *) node)->quals))
 		return true;
 	return expression_tree_walker(node, is_worth_keeping, NULL);
 }
 
 static bool
+writes_or_locks(Node *node, void *unused)
+{
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, writes_or_locks, NULL);
+	return ((Query *) node)->commandType != CMD_SELECT || ((Query *) node)->rowMarks != NIL ||
+		   query_tree_walker((Query *) node, writes_or_locks, NULL, 0);
+}
+
+static bool
 should_inline(const CommonTableExpr *cte)
 {
-	Query *query = castNode(Query, cte->ctequery);
-
 	return cte->ctematerialized != CTEMaterializeAlways && cte->cterefcount > 0 &&
-		   query->commandType == CMD_SELECT && query->rowMarks == NIL &&
-		   !contain_volatile_functions((Node *) query) &&
-		   (cte->cterefcount == 1 || cte->ctematerialized == CTEMaterializeNever ||
-			!is_worth_keeping((Node *) query, NULL));
+		   !cte->cterecursive && !writes_or_locks(cte->ctequery, NULL) &&
+		   !contain_volatile_functions(cte->ctequery) &&
+		   !(would_materialize(cte) && is_worth_keeping(cte->ctequery, NULL));
 }
 
 typedef struct References
@@ -106,16 +123,14 @@ count_references(Node *node, References *references)
 static bool
 inline_within(Node *node, void *unused)
 {
-	if (node == NULL)
+	/* A recursive query's reference to itself must not be moved or copied. */
+	if (node == NULL || (IsA(node, CommonTableExpr) && ((CommonTableExpr *) node)->cterecursive))
 		return false;
 	if (!IsA(node, Query))
 		return expression_tree_walker(node, inline_within, NULL);
 
 	Query *query = (Query *) node;
 
-	/* A recursive query's reference to itself must not be moved or copied. */
-	if (query->hasRecursive)
-		return false;
 	for (int i = 0; i < list_length(query->cteList);)
 	{
 		CommonTableExpr *cte = list_nth(query->cteList, i);

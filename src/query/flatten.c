@@ -191,7 +191,7 @@ loose_subquery(Query *query, int relation, bool nullable)
 	RangeTblEntry *entry = rt_fetch(relation, query->rtable);
 	ColumnUse use = column_use(query, relation);
 
-	if (entry->security_barrier || entry->securityQuals != NIL ||
+	if ((entry->security_barrier && entry->ctename == NULL) || entry->securityQuals != NIL ||
 		!is_simple_query(entry->subquery) || use.whole_row)
 		return NULL;
 

@@ -57,6 +57,7 @@ read_cast(const FuncExpr *call, Widening *widening)
 		case F_NUMERIC_INT2:
 		case F_NUMERIC_INT4:
 		case F_NUMERIC_INT8:
+		case F_NUMERIC_MONEY:
 			return true;
 		case F_FLOAT8_INT2:
 		case F_FLOAT8_INT4:

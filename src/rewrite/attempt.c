@@ -12,6 +12,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "base/compat.h"
+#include "base/recover.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "rewrite/attempt.h"
@@ -27,6 +28,14 @@ typedef struct Grouped
 	List *translated; /* keys */
 	bool failed;
 } Grouped;
+
+typedef struct Search
+{
+	Match blank;
+	SourceSet avoided;
+	MemoryContext context; /* for the result */
+	Match *result;
+} Search;
 
 static bool
 translate_all(Match *match, List **expressions)
@@ -67,7 +76,8 @@ group_keys(Query *query)
 
 /*
  * Grouping sets make a key null by finding it in the target list, so each must be distinct, must
- * not fold into a constant, and must not blend into the expression around it.
+ * not fold into a constant, and must not blend into the expression around it.  Even a column needs
+ * that, since it may also stand for the other side of a join key.
  */
 static bool
 shield_keys(Grouped *grouped)
@@ -80,8 +90,7 @@ shield_keys(Grouped *grouped)
 
 		if (relations_read(folded) == NULL || checkExprHasSubLink((Node *) folded))
 			return false;
-		shielded = list_append_unique(
-			shielded, IsA(folded, Var) ? folded : make_coalesce(list_make1(folded)));
+		shielded = list_append_unique(shielded, make_coalesce(list_make1(folded)));
 	}
 	grouped->translated = shielded;
 	return list_length(shielded) == list_length(grouped->keys);
@@ -280,25 +289,51 @@ has_sets(const Model *model)
 	return false;
 }
 
+static void
+search_both_ways(void *argument)
+{
+	Search *task = argument;
+	Match blank = task->blank;
+
+	MemoryContextSwitchTo(task->context);
+	task->result = search(&blank, task->avoided);
+	if ((task->result->miss.kind != MISS_COLUMN && task->result->miss.kind != MISS_AGGREGATE) ||
+		!has_sets(blank.model))
+		return;
+	blank.request.by_members = true;
+
+	Match *by_members = search(&blank, task->avoided);
+
+	if (by_members->miss.kind == MISS_NONE)
+		task->result = by_members;
+}
+
+/*
+ * Folding constants may fail in a part of the query that the planner would have dropped, as in
+ * CASE WHEN $1 <> 0 THEN sum(x * (1 / $1)) END.  So it is left to the planner to raise the error.
+ */
 Match *
 rewrite_for_cube(Query *level, const Cube *cube, bool allow_stale, SourceSet avoided,
 				 PlannerInfo *folder)
 {
-	Match blank = {.model = cube->model,
-				   .folder = folder,
-				   .query = level,
-				   .request = {.cube = cube->id,
-							   .format = cube->model->format,
-							   .allow_stale = allow_stale,
-							   .cuboid = -1}};
-	Match *match = search(&blank, avoided);
+	Search task = {.blank = {.model = cube->model,
+							 .folder = folder,
+							 .query = level,
+							 .request = {.cube = cube->id,
+										 .format = cube->model->format,
+										 .allow_stale = allow_stale,
+										 .cuboid = -1}},
+				   .avoided = avoided,
+				   .context = CurrentMemoryContext};
+	ErrorData *error = run_recoverably(search_both_ways, &task);
 
-	if ((match->miss.kind != MISS_COLUMN && match->miss.kind != MISS_AGGREGATE) ||
-		!has_sets(cube->model))
-		return match;
-	blank.request.by_members = true;
+	if (error == NULL)
+		return task.result;
+	if (error->sqlerrcode == ERRCODE_INTERNAL_ERROR)
+		ReThrowError(error);
 
-	Match *by_members = search(&blank, avoided);
+	Match *failed = palloc0(sizeof(Match));
 
-	return by_members->miss.kind == MISS_NONE ? by_members : match;
+	decline(failed, MISS_CONSTANT_FAILS, NULL);
+	return failed;
 }

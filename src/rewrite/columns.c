@@ -7,6 +7,7 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/stratnum.h"
+#include "access/sysattr.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
@@ -121,11 +122,12 @@ member_column(Match *match, const Expr *expression)
 			   : NULL;
 }
 
+/* A key such as coalesce(code, '') is not null without a row, so it could not tell. */
 static Expr *
 matched_column(Match *match, int lookup)
 {
-	const OpExpr *key = linitial(match->model->sources[lookup].keys);
-	Expr *live = make_null_test(lsecond(key->args), IS_NOT_NULL);
+	Var *table = makeVar(lookup + 1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0);
+	Expr *live = make_null_test((Expr *) table, IS_NOT_NULL);
 
 	return scan_column(match, (ScanColumn){.kind = SCAN_MATCHED, .number = lookup, .live = live},
 					   live);

@@ -26,6 +26,8 @@ static const char *const texts[][2] = {
 					   "query."},
 	[MISS_FORBIDDEN] = {"the query calls a function that the reader may not execute",
 						"Grant EXECUTE on it."},
+	[MISS_CONSTANT_FAILS] = {"a constant expression of the query raises an error",
+							 "Leave out the part that cannot be computed."},
 	[MISS_LATERAL] = {"the query uses LATERAL, or the whole row of a join",
 					  "Aggregate in a subquery, and join its result."},
 	[MISS_FACT_HIDDEN] = {"the fact table is inside a full join, an outer join or a security "

@@ -19,9 +19,9 @@
 #include "utils/syscache.h"
 
 #include "base/compat.h"
+#include "query/comparison.h"
 #include "query/expr.h"
 #include "rewrite/offer.h"
-#include "scan/comparison.h"
 #include "scan/live_query.h"
 #include "scan/node.h"
 

@@ -14,6 +14,7 @@
 #include "optimizer/clauses.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/timestamp.h"
 #include "utils/typcache.h"
 
 #include "base/compat.h"
@@ -125,13 +126,27 @@ from_measure(Goal *goal, Expr *input, Expr *guard)
 		keeps_type ? input : typed_null(measure->partial_type));
 }
 
+static bool
+is_empty_interval(const Expr *value)
+{
+	if (!IsA(value, Const) || is_null_constant(value))
+		return is_null_constant(value);
+
+	const Interval *span = DatumGetIntervalP(((const Const *) value)->constvalue);
+
+	return span->month == 0 && span->day == 0 && span->time == 0;
+}
+
 static Expr *
 times(Expr *value, Expr *rows, Oid type)
 {
 	Oid multiply = type == INT8OID ? F_INT8MUL : type == NUMERICOID ? F_NUMERIC_MUL : F_FLOAT8MUL;
 
-	if (type == INTERVALOID || type == MONEYOID)
-		return is_null_constant(value) ? value : NULL;
+	/* An interval is multiplied in floating point, which could lose microseconds. */
+	if (type == INTERVALOID)
+		return is_empty_interval(value) ? value : NULL;
+	if (type == MONEYOID)
+		return make_call(F_CASH_MUL_INT8, list_make2(value, rows));
 	return make_call(multiply, list_make2(make_cast(value, type), make_cast(rows, type)));
 }
 
@@ -204,6 +219,8 @@ combine(const Goal *goal, Expr *first, Expr *second)
 	Oid add = type == INT8OID		   ? F_INT8PL
 			  : type == NUMERICOID	   ? F_NUMERIC_ADD
 			  : type == FLOAT8OID	   ? F_FLOAT8PL
+			  : type == MONEYOID	   ? F_CASH_PL
+			  : type == INTERVALOID	   ? F_INTERVAL_PL
 			  : type == FLOAT8ARRAYOID ? F_FLOAT8_COMBINE
 									   : InvalidOid;
 

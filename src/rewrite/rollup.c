@@ -109,6 +109,10 @@ average(Match *match, Oid type, Expr *input)
 
 	if (sum == NULL || count == NULL)
 		return NULL;
+
+	/* Unlike a sum of floats, their average starts from 0, and so is never -0. */
+	if (type == FLOAT8OID)
+		sum = make_call(F_FLOAT8PL, list_make2(sum, make_cast(make_bigint(0), FLOAT8OID)));
 	return make_call(divide, list_make2(make_cast(sum, type),
 										make_cast(count, type == NUMERICOID ? type : FLOAT8OID)));
 }

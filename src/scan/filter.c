@@ -15,8 +15,8 @@
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
+#include "query/comparison.h"
 #include "query/expr.h"
-#include "scan/comparison.h"
 #include "scan/filter.h"
 
 /* Trying a code beforehand costs about as much as scanning this many cells. */

@@ -17,6 +17,8 @@
 
 #include "base/compat.h"
 #include "measure/layout.h"
+#include "query/comparison.h"
+#include "query/expr.h"
 #include "scan/emit.h"
 #include "scan/live.h"
 #include "scan/live_query.h"
@@ -116,19 +118,47 @@ bind_parameters(Node *node, void *scan)
 							  by_value);
 }
 
+/* The planner orders conditions by cost.  This keeps one behind the others on its own tables. */
+static Expr *
+behind(List *earlier, Expr *condition)
+{
+	SourceSet sources = expression_sources((Node *) condition);
+	List *guards = NIL;
+
+	foreach_ptr(Node, guard, earlier)
+		if ((expression_sources(guard) & ~sources) == 0)
+			guards = lappend(guards, guard);
+	return guards != NIL ? make_and_then(make_ands_explicit(guards), condition) : condition;
+}
+
+/* As for stored cells, a filter that could fail sees only what the safe ones let through. */
+static List *
+source_conditions(ScanContext *scan)
+{
+	List *safe = list_copy(scan->request->where);
+	List *conditions = NIL;
+
+	foreach_ptr(Expr, filter, scan->filters)
+	{
+		Expr *bound = (Expr *) bind_parameters((Node *) live_filter(scan->request, filter), scan);
+
+		if (filter_is_safe(filter))
+			safe = lappend(safe, bound);
+		else
+			bound = behind(safe, bound);
+		conditions = lappend(conditions, bound);
+	}
+	return conditions;
+}
+
 static QueryDesc *
 start_query(ScanContext *scan, List *outputs)
 {
 	EState *reader = scan->node->state;
-	List *filters = NIL;
 	int range_count;
-
-	foreach_ptr(Expr, filter, scan->filters)
-		filters =
-			lappend(filters, bind_parameters((Node *) live_filter(scan->request, filter), scan));
-
-	PlannedStmt *plan = live_plan(scan->cube->model, scan->request, scan->coverage, filters,
-								  outputs, reader->es_param_list_info, &range_count);
+	PlannedStmt *plan =
+		live_plan(scan->cube->model, scan->request, scan->coverage, source_conditions(scan),
+				  outputs, reader->es_param_list_info, &range_count);
 
 	scan->counts.live_ranges += range_count;
 	if (plan == NULL)

@@ -7,10 +7,13 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
+#include "utils/rel.h"
 #include "utils/ruleutils.h"
 
 #include "base/compat.h"
@@ -36,7 +39,20 @@ typedef struct CuboidScanState
 	MemoryContext pass_context; /* reset by a rescan */
 	StoredScan *stored;
 	LiveScan *live;
+	List *sources; /* open relations */
 } CuboidScanState;
+
+/* As under any cursor that reads them, this connection cannot then truncate, alter or drop them. */
+static List *
+open_sources(const Model *model, SourceSet sources)
+{
+	List *relations = NIL;
+
+	for (int i = 0; i < model->source_count; i++)
+		if (sources & source_bit(i))
+			relations = lappend(relations, relation_open(model->sources[i].relid, AccessShareLock));
+	return relations;
+}
 
 static void
 begin_scan(CustomScanState *node, EState *estate, int flags)
@@ -55,6 +71,7 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 				errmsg("could not read a cube that was altered after the query was planned"),
 				errhint("Run the query again."));
 
+	state->sources = open_sources(scan->cube->model, scan->request->sources);
 	scan->trial = ExecStoreAllNullTuple(ExecInitExtraTupleSlot(
 		estate, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsVirtual));
 	scan->evaluation = CreateExprContext(estate);
@@ -121,11 +138,28 @@ next_row(ScanState *node)
 	return state->stage == STAGE_DONE ? ExecClearTuple(row) : row;
 }
 
+/*
+ * When an UPDATE checks a row again, its subqueries run as usual.  ExecScan() of older minor
+ * releases would take this node for a join that is itself being checked.
+ */
 static TupleTableSlot *
 execute_scan(CustomScanState *node)
 {
-	/* It lies below an aggregate, so no row of it is ever locked and checked again. */
-	return ExecScan(&node->ss, next_row, NULL);
+	PlanState *plan = &node->ss.ps;
+
+	for (;;)
+	{
+		CHECK_FOR_INTERRUPTS();
+		ResetExprContext(plan->ps_ExprContext);
+
+		TupleTableSlot *row = plan->ps_ExprContext->ecxt_scantuple = next_row(&node->ss);
+
+		if (TupIsNull(row))
+			return NULL;
+		if (ExecQual(plan->qual, plan->ps_ExprContext))
+			return plan->ps_ProjInfo != NULL ? ExecProject(plan->ps_ProjInfo) : row;
+		InstrCountFiltered1(plan, 1);
+	}
 }
 
 static void
@@ -134,6 +168,8 @@ end_scan(CustomScanState *node)
 	const ScanContext *scan = &((CuboidScanState *) node)->scan;
 
 	end_stage((CuboidScanState *) node);
+	foreach_ptr(RelationData, source, ((CuboidScanState *) node)->sources)
+		relation_close(source, NoLock);
 
 	/* Neither a plain EXPLAIN nor a look at a cuboid's cells says what queries need. */
 	if (scan->coverage != NULL && scan->request->cuboid < 0)

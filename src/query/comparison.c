@@ -15,8 +15,8 @@
 #include "utils/typcache.h"
 
 #include "base/compat.h"
+#include "query/comparison.h"
 #include "query/expr.h"
-#include "scan/comparison.h"
 
 #define NOT_EQUAL_STRATEGY (BTMaxStrategyNumber + 1)
 

@@ -1,0 +1,79 @@
+-- Corners of the rewrite that random queries do not reach.
+\i test/lib/checks.sql
+CREATE SCHEMA edges;
+SET search_path = edges, public;
+SET cuboid.force = on;
+
+CREATE TABLE region (id integer PRIMARY KEY, name text);
+CREATE TABLE shop (id integer PRIMARY KEY, region_id integer, kind text NOT NULL);
+CREATE TABLE medium (code text UNIQUE, label text NOT NULL);
+CREATE TABLE sale (day date NOT NULL, shop_id integer, channel text, size integer, customer integer,
+                   units integer, weight float8, fee money, wait interval);
+INSERT INTO region VALUES (1, 'north'), (2, 'south');
+INSERT INTO shop SELECT i, i % 3, 'kind ' || i % 2 FROM generate_series(2, 9) AS i;
+INSERT INTO medium VALUES ('web', 'screen'), (NULL, 'unknown');
+INSERT INTO sale
+SELECT date '2024-01-01' + i % 60, nullif(i % 7, 0), ('{web,phone,7,NULL}'::text[])[1 + i % 4], i % 3,
+       nullif(i % 11, 0), nullif(i % 5, 4), CASE i % 3 WHEN 0 THEN '-0' ELSE i::float8 END,
+       nullif(i % 8, 1)::money, nullif(i % 9, 1) * interval '7 hours'
+FROM generate_series(1, 200) AS i;
+
+SELECT cube_create('edges', $$
+    SELECT s.day, s.shop_id, s.channel, s.size, h.region_id, h.kind, m.label,
+           coalesce(s.units, -1) > 1 AS many, sum(units), min(units), sum(coalesce(customer, 99)),
+           sum(weight), sum(fee), sum(wait), count(DISTINCT customer)
+    FROM sale s JOIN shop h ON h.id = s.shop_id JOIN region r ON r.id = h.region_id
+    LEFT JOIN medium m ON coalesce(m.code, '') = coalesce(s.channel, '')
+    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8 $$,
+    '{"partition_by": "day", "segment": "1 month", "groups": [{"max_dimensions": 1}]}');
+SELECT cube_build('edges') IS NOT NULL AS built;
+
+CREATE TABLE served (name text, query text);
+\set ECHO none
+INSERT INTO served VALUES
+('key that is never null', $$SELECT count(m.label) FROM sale s
+    LEFT JOIN medium m ON coalesce(m.code, '') = coalesce(s.channel, '')$$),
+('rolled up side of a key', $$SELECT h.id, r.id AS region, h.region_id, count(*) FROM sale s
+    JOIN shop h ON h.id = s.shop_id JOIN region r ON r.id = h.region_id GROUP BY h.id, ROLLUP (r.id)$$),
+('negative zero', 'SELECT size, sum(weight), avg(weight) FROM sale GROUP BY 1'),
+('money', $$SELECT sum(coalesce(fee, '1')), sum(CASE size WHEN 1 THEN fee ELSE '0' END) AS part,
+    avg(fee::numeric) FROM sale$$),
+('interval', $$SELECT avg(coalesce(wait, '0')), sum(CASE size WHEN 1 THEN wait ELSE '0' END)
+    FROM sale$$),
+('failure in a dropped subquery', $$SELECT count(*),
+    CASE WHEN false THEN (SELECT count(*) FROM sale WHERE size > 1 / 0) END FROM sale$$),
+('failure in an unread cte', $$WITH unread AS (SELECT sum(units + 1 / 0) FROM sale)
+    SELECT count(*) FROM sale$$),
+('filtered cte read twice', $$
+    WITH s AS (SELECT * FROM sale WHERE day >= date '2024-02-01' - interval '30 days')
+    SELECT size, count(*) FROM s GROUP BY 1 UNION ALL SELECT 9, sum(units) FROM s$$),
+('cte that guards its reader', $$
+    WITH s AS (SELECT * FROM sale WHERE size = 1 OR size = 2 OR size > 2)
+    SELECT count(*) FROM s WHERE 10 / size > 6
+    UNION ALL SELECT max(day - '2024-01-01') FROM (SELECT day FROM s WHERE 10 / size > 6 OFFSET 0) q$$),
+('beside a recursive cte', $$
+    WITH RECURSIVE s AS (SELECT * FROM sale), n (i) AS (SELECT 0 UNION SELECT i + 1 FROM n WHERE i < 1)
+    SELECT i, count(*) FROM n JOIN s ON size = i GROUP BY 1$$);
+\set ECHO all
+SELECT name, c.* FROM served, compare(query) AS c;
+
+-- The same with rows that only the table has.
+INSERT INTO sale SELECT * FROM sale WHERE day < '2024-01-20';
+SELECT count(*), bool_and(same) AS same, bool_and(cubes = 'edges') AS used, bool_and(live) AS live
+FROM served, compare(query);
+SELECT cube_build('edges') IS NOT NULL AS built;
+
+-- Whether a constant that cannot be computed is an error is for the planner to say.
+PREPARE share (integer) AS SELECT CASE WHEN $1 <> 0 THEN sum(units * (10 / $1)) END AS share FROM sale;
+EXECUTE share(0);
+SELECT sum(units * (10 / 0)) FROM sale;
+SELECT used, reason FROM cube_explain('SELECT CASE WHEN false THEN sum(1 / 0) END FROM sale');
+
+-- A cursor keeps its tables from being emptied under it.
+BEGIN;
+DECLARE total CURSOR FOR SELECT count(*) FROM sale;
+TRUNCATE sale;
+ROLLBACK;
+
+SET client_min_messages = warning;
+DROP SCHEMA edges CASCADE;
