@@ -110,11 +110,11 @@ forest_open(const Dictionary *dictionary)
 	dlist_foreach_modify(each, &forests)
 	{
 		Forest *forest = dlist_container(Forest, link, each.cur);
-		bool same_column = forest->table == table &&
-						   forest->id.generation == dictionary->id.generation &&
-						   forest->id.attribute == dictionary->id.attribute;
+		bool same_column =
+			forest->table == table && forest->id.attribute == dictionary->id.attribute;
 
-		if (same_column && forest->id.version == dictionary->id.version)
+		if (same_column && forest->id.generation == dictionary->id.generation &&
+			forest->id.version == dictionary->id.version)
 		{
 			dlist_move_head(&forests, &forest->link);
 			return forest;
