@@ -10,7 +10,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/planner.h"
 
 #include "base/compat.h"
 #include "query/expr.h"
@@ -122,7 +121,8 @@ live_plan(const Model *model, const ScanRequest *request, const Coverage *covera
 									false));
 	join_list_install(&join, query);
 
-	PlannedStmt *plan = standard_planner(query, NULL, 0, parameters);
+	/* Through the hooks, since another library's path hook may rely on its planner hook. */
+	PlannedStmt *plan = planner(query, NULL, 0, parameters);
 
 	forget_permissions(plan);
 	return plan;
