@@ -11,7 +11,8 @@ COMMENT ON FUNCTION cuboid.model_of IS 'what a cube is made of; see the view cub
 
 CREATE FUNCTION cuboid.segments_of(cube_id bigint)
 	RETURNS TABLE (segment bigint, range_start text, range_end text, rows bigint, cuboids integer,
-	               cells bigint, bytes bigint, reason text, job bigint, is_gap boolean)
+	               cells bigint, bytes bigint, reason text, job bigint, is_gap boolean,
+	               shard bigint, node text)
 	AS 'MODULE_PATHNAME', 'cuboid_segments_of' LANGUAGE c STABLE STRICT ROWS 10;
 COMMENT ON FUNCTION cuboid.segments_of IS 'segments of a cube; see the view cuboid.segments';
 
@@ -24,7 +25,7 @@ COMMENT ON FUNCTION cuboid.cuboids_of IS 'cuboids of a cube; see the view cuboid
 -- A range that was found empty, and that nobody asked for, is of interest only once it has rows.
 CREATE VIEW cuboid.segments AS
 SELECT c.name COLLATE "default" AS cube, s.segment, s.range_start, s.range_end, s.rows, s.cuboids,
-       s.cells, s.bytes, s.reason IS NOT NULL AS dirty, s.reason, s.job
+       s.cells, s.bytes, s.reason IS NOT NULL AS dirty, s.reason, s.job, s.shard, s.node
 FROM cuboid.cube_catalog c, cuboid.segments_of(c.id) s
 WHERE NOT s.is_gap OR s.reason IS NOT NULL;
 COMMENT ON VIEW cuboid.segments IS 'the built ranges of each cube, and whether they are dirty';
@@ -47,7 +48,8 @@ SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
 FROM cuboid.cube_catalog c
 CROSS JOIN cuboid.model_of(c.id) m
 LEFT JOIN LATERAL (
-	SELECT count(*) AS built, count(*) FILTER (WHERE NOT is_gap OR reason IS NOT NULL) AS segments,
+	SELECT count(segment) AS built,
+	       count(*) FILTER (WHERE NOT is_gap OR reason IS NOT NULL) AS segments,
 	       count(reason) AS dirty_segments, coalesce(sum(rows), 0)::bigint AS rows,
 	       coalesce(sum(cells), 0)::bigint AS cells, coalesce(sum(bytes), 0)::bigint AS bytes
 	FROM cuboid.segments_of(c.id)) s ON m.may_inspect;

@@ -16,6 +16,8 @@
 #include "api/values.h"
 #include "base/compat.h"
 #include "base/role.h"
+#include "citus/reports.h"
+#include "citus/shard_cubes.h"
 #include "workload/workload.h"
 
 PG_FUNCTION_INFO_V1(cuboid_cube_plan);
@@ -37,6 +39,9 @@ cuboid_cube_plan(PG_FUNCTION_ARGS)
 {
 	const Cube *cube = cube_require_owned(cube_name_argument(fcinfo));
 	const Model *model = cube_require_model(cube);
+
+	shards_refuse(cube, "cube_plan");
+
 	RoleSwitch caller = role_become(cube->owner);
 	Outline outline = cube_forecast(cube);
 
@@ -63,6 +68,7 @@ cuboid_cube_graph(PG_FUNCTION_ARGS)
 	const Cube *cube = cube_require_owned(cube_name_argument(fcinfo));
 
 	cube_require_model(cube);
+	shards_refuse(cube, "cube_graph");
 
 	Outline outline = outline_stored(cube);
 
@@ -99,6 +105,8 @@ cuboid_workload_of(PG_FUNCTION_ARGS)
 {
 	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
 
+	if (shards_have_report(cube))
+		return shards_workload_of(fcinfo, cube);
 	InitMaterializedSRF(fcinfo, 0);
 	foreach_ptr(Usage, usage, cube != NULL && cube_may_inspect(cube) ? workload_of(cube) : NIL)
 	{
@@ -118,6 +126,10 @@ cuboid_workload_of(PG_FUNCTION_ARGS)
 PGDLLEXPORT Datum
 cuboid_cube_reset_workload(PG_FUNCTION_ARGS)
 {
-	workload_reset(cube_require_owned(cube_name_argument(fcinfo)));
+	const Cube *cube = cube_require_owned(cube_name_argument(fcinfo));
+
+	workload_reset(cube);
+	if (cube->distributed)
+		shards_reset_workload(cube);
 	PG_RETURN_VOID();
 }

@@ -22,6 +22,8 @@
 #include "build/ranges.h"
 #include "build/tidy.h"
 #include "build/verify.h"
+#include "citus/reports.h"
+#include "citus/shard_cubes.h"
 
 PG_FUNCTION_INFO_V1(cuboid_cube_build);
 PG_FUNCTION_INFO_V1(cuboid_cube_merge);
@@ -95,6 +97,17 @@ job_result(FunctionCallInfo fcinfo, int64 job)
 	return Int64GetDatum(job);
 }
 
+/* The bounds as any node reads them, whatever its DateStyle and TimeZone. */
+static List *
+bounds_for_shards(FunctionCallInfo fcinfo, const Cube *cube)
+{
+	Range range = range_arguments(fcinfo, cube);
+	const Axis *axis = cube->model->options.axis;
+
+	return list_make2(PG_ARGISNULL(ARGUMENT_START) ? NULL : axis_show(axis, range.start),
+					  PG_ARGISNULL(ARGUMENT_END) ? NULL : axis_show(axis, range.end));
+}
+
 PGDLLEXPORT Datum
 cuboid_cube_build(PG_FUNCTION_ARGS)
 {
@@ -106,6 +119,12 @@ cuboid_cube_build(PG_FUNCTION_ARGS)
 		.range = range_arguments(fcinfo, cube),
 		.force = !PG_ARGISNULL(ARGUMENT_FORCE) && PG_GETARG_BOOL(ARGUMENT_FORCE),
 		.by_hand = !PG_ARGISNULL(ARGUMENT_START) && !PG_ARGISNULL(ARGUMENT_END)};
+
+	if (cube->distributed)
+		return job_result(fcinfo, shards_job(cube, "build",
+											 lappend(bounds_for_shards(fcinfo, cube),
+													 request.force ? "true" : "false")));
+
 	RoleSwitch caller = role_become(cube->owner);
 	int64 job = cube_update(cube, request);
 
@@ -119,6 +138,8 @@ cuboid_cube_merge(PG_FUNCTION_ARGS)
 	const Cube *cube = cube_argument(fcinfo, "cube_merge()");
 
 	cube_require_model(cube);
+	if (cube->distributed)
+		return job_result(fcinfo, shards_job(cube, "merge", bounds_for_shards(fcinfo, cube)));
 
 	Range range = range_arguments(fcinfo, cube);
 	RoleSwitch caller = role_become(cube->owner);
@@ -133,6 +154,8 @@ cuboid_cube_purge(PG_FUNCTION_ARGS)
 {
 	const Cube *cube = cube_argument(fcinfo, "cube_purge()");
 
+	if (cube->distributed)
+		return job_result(fcinfo, shards_job(cube, "purge", bounds_for_shards(fcinfo, cube)));
 	return job_result(fcinfo, cube_purge_range(cube, range_arguments(fcinfo, cube)));
 }
 
@@ -142,12 +165,22 @@ cuboid_cube_optimize(PG_FUNCTION_ARGS)
 	const Cube *cube = cube_argument(fcinfo, "cube_optimize()");
 
 	cube_require_model(cube);
+	if (cube->distributed)
+		return job_result(fcinfo, shards_job(cube, "optimize", NIL));
 
 	RoleSwitch caller = role_become(cube->owner);
 	int64 job = cube_optimize(cube);
 
 	role_restore(caller);
 	return job_result(fcinfo, job);
+}
+
+static ErrorData *
+maintain(int64 id)
+{
+	const Cube *cube = cube_by_id(id);
+
+	return cube != NULL && cube->distributed ? shards_maintain(id) : cube_maintain_in_steps(id);
 }
 
 /* A cube that fails does not keep the others waiting for their turn. */
@@ -166,7 +199,7 @@ maintain_own_cubes(void)
 		}
 	foreach_ptr(Cube, cube, cubes)
 	{
-		ErrorData *error = cube_maintain_in_steps(cube->id);
+		ErrorData *error = maintain(cube->id);
 
 		if (error == NULL)
 			continue;
@@ -196,8 +229,7 @@ cuboid_cube_maintain(PG_FUNCTION_ARGS)
 		maintain_own_cubes();
 	else
 	{
-		ErrorData *error =
-			cube_maintain_in_steps(cube_require_owned(cube_name_argument(fcinfo))->id);
+		ErrorData *error = maintain(cube_require_owned(cube_name_argument(fcinfo))->id);
 
 		if (error != NULL)
 			ReThrowError(error);
@@ -213,6 +245,8 @@ cuboid_cube_verify(PG_FUNCTION_ARGS)
 	const Cube *cube = cube_require_owned(cube_name_argument(fcinfo));
 
 	cube_require_model(cube);
+	if (cube->distributed)
+		return shards_cube_verify(fcinfo, cube);
 	InitMaterializedSRF(fcinfo, 0);
 
 	RoleSwitch caller = role_become(cube->owner);

@@ -97,7 +97,7 @@ cuboid_after_alter(PG_FUNCTION_ARGS)
 	{
 		const Cube *cube = listing->definition == relid ? cube_by_id(listing->id) : NULL;
 
-		if (cube != NULL && cube->model != NULL)
+		if (cube != NULL && cube->model != NULL && !cube->distributed)
 			data_tables_prepare(cube);
 	}
 	PG_RETURN_VOID();

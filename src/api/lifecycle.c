@@ -24,6 +24,7 @@
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
 #include "catalog/directory.h"
+#include "citus/shard_cubes.h"
 #include "freshness/triggers.h"
 #include "freshness/watch.h"
 
@@ -140,14 +141,19 @@ drop_snapshots(const Cube *cube, const Model *model)
 
 /* Makes the relations and triggers of a cube match its catalog row, which is new or changed. */
 static Cube *
-install(int64 id)
+install(int64 id, bool is_new)
 {
 	Cube *cube = cube_by_id(id);
 
 	cube_require_model(cube);
 	drop_snapshots(cube, cube->model);
-	data_tables_prepare(cube);
-	triggers_install(cube);
+	if (cube->distributed)
+		shards_define(cube, is_new);
+	else
+	{
+		data_tables_prepare(cube);
+		triggers_install(cube);
+	}
 	cube_invalidate(cube);
 	CommandCounterIncrement();
 	return cube;
@@ -167,6 +173,7 @@ cube_create(const char *name, const char *query, Jsonb *options)
 	const Model *model = model_create(copyObjectImpl(definition), listing.options);
 
 	check_sources(model);
+	(void) distribution_hook(model); /* for its errors */
 	snapshots_check_size(model);
 	drop_remains(name, model);
 	listing.fact = model->sources[FACT_SOURCE].relid;
@@ -174,7 +181,7 @@ cube_create(const char *name, const char *query, Jsonb *options)
 	directory_insert(&listing);
 	triggers_remove(listing.id); /* restored likewise, for a cube that had this id */
 
-	Cube *cube = install(listing.id);
+	Cube *cube = install(listing.id, true);
 
 	advise_preloading();
 	return cube;
@@ -247,7 +254,7 @@ cube_alter(const char *name, Jsonb *changes)
 	if (!same_dimensions(cube->model, model))
 		cells_view_drop(cube);
 	directory_update(&listing);
-	advise_rebuilding(cube, install(cube->id));
+	advise_rebuilding(cube, install(cube->id, false));
 }
 
 /* Queries lock the sources and then the cube's tables, so dropping must go in that order too. */
@@ -264,6 +271,7 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 {
 	PreventCommandIfReadOnly("cube_drop()");
 	cube = lock_against_builds(cube);
+	shards_drop(cube);
 	lock_sources(cube->model);
 	cube_invalidate(cube);
 	directory_delete(cube->id);

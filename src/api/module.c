@@ -9,6 +9,7 @@
 
 #include "base/simd.h"
 #include "build/snapshots.h"
+#include "citus/shard_cubes.h"
 #include "rewrite/planning.h"
 #include "scan/node.h"
 #include "workload/workload.h"
@@ -24,6 +25,7 @@ _PG_init(void)
 	cuboid_scan_register();
 	planning_install();
 	workload_install();
+	shards_install();
 	snapshots_define_setting();
 	simd_define_setting();
 	MarkGUCPrefixReserved("cuboid");

@@ -15,6 +15,7 @@
 
 #include "base/compat.h"
 #include "catalog/directory.h"
+#include "citus/reports.h"
 #include "freshness/freshness.h"
 
 PG_FUNCTION_INFO_V1(cuboid_cube_id);
@@ -121,13 +122,12 @@ cuboid_model_of(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* Starts the result.  The cube is in *cube if there are segments that the user may know of. */
+/* Starts the result.  The cube may be NULL. */
 static List *
-segments_to_show(FunctionCallInfo fcinfo, const Cube **cube)
+segments_to_show(FunctionCallInfo fcinfo, const Cube *cube)
 {
 	InitMaterializedSRF(fcinfo, 0);
-	*cube = cube_by_id(PG_GETARG_INT64(0));
-	return *cube && cube_may_inspect(*cube) ? segments_read(*cube, GetActiveSnapshot()) : NIL;
+	return cube && cube_may_inspect(cube) ? segments_read(cube, GetActiveSnapshot()) : NIL;
 }
 
 static bool
@@ -196,14 +196,20 @@ emit_segment(FunctionCallInfo fcinfo, const Cube *cube, const Segment *segment, 
 	add_text(&row, reason);
 	add_bigint(&row, segment->job);
 	add(&row, BoolGetDatum(segment->is_gap), false);
+	add(&row, 0, true); /* shard */
+	add(&row, 0, true); /* node */
 	emit(fcinfo, &row);
 }
 
 PGDLLEXPORT Datum
 cuboid_segments_of(PG_FUNCTION_ARGS)
 {
-	const Cube *cube;
-	List *segments = segments_to_show(fcinfo, &cube);
+	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
+
+	if (shards_have_report(cube))
+		return shards_segments_of(fcinfo, cube);
+
+	List *segments = segments_to_show(fcinfo, cube);
 	Staleness *staleness = NULL;
 
 	if (segments != NIL && cube->model != NULL)
@@ -267,8 +273,12 @@ emit_cuboid(FunctionCallInfo fcinfo, const Model *model, List *copies, int start
 PGDLLEXPORT Datum
 cuboid_cuboids_of(PG_FUNCTION_ARGS)
 {
-	const Cube *cube;
-	List *segments = segments_to_show(fcinfo, &cube);
+	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
+
+	if (shards_have_report(cube))
+		return shards_cuboids_of(fcinfo, cube);
+
+	List *segments = segments_to_show(fcinfo, cube);
 	List *copies = NIL;
 
 	foreach_ptr(Segment, segment, segments)

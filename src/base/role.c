@@ -15,7 +15,7 @@
 #include "base/role.h"
 #include "base/table.h"
 
-static void
+void
 set_until_restored(const char *name, const char *value)
 {
 	set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
@@ -82,6 +82,8 @@ run_as_extension(const char *format, ...)
 	RoleSwitch previous = role_become(extension_owner());
 
 	set_until_restored("client_min_messages", "warning");
+	/* What a cube stores belongs to this node alone. */
+	set_until_restored("citus.enable_ddl_propagation", "off");
 	SPI_connect();
 	if (SPI_execute(sql.data, false, 0) < 0)
 		elog(ERROR, "could not execute \"%s\"", sql.data);

@@ -16,6 +16,9 @@ typedef struct RoleSwitch
 extern RoleSwitch role_become(Oid role);
 extern void role_restore(RoleSwitch previous);
 
+/* Changes a setting until the next role_restore(). */
+extern void set_until_restored(const char *name, const char *value);
+
 extern Oid extension_owner(void);
 extern Oid relation_owner(Oid relid);
 

@@ -157,12 +157,22 @@ forget_old_jobs(const Job *job, Relation jobs, Relation steps)
 	}
 }
 
+void
+job_discard(Job *job)
+{
+	JobLog *log = job->log;
+
+	PopActiveSnapshot();
+	error_context_stack = log->error_context.previous;
+	MemoryContextSwitchTo(log->caller);
+	MemoryContextDelete(log->context);
+}
+
 int64
 job_finish(Job *job)
 {
 	Relation jobs = own_table_open(CATALOG_SCHEMA, "job_catalog", RowExclusiveLock);
 	Relation steps = own_table_open(CATALOG_SCHEMA, "step_catalog", RowExclusiveLock);
-	JobLog *log = job->log;
 	int64 id = job->id;
 
 	forget_old_jobs(job, jobs, steps);
@@ -170,11 +180,7 @@ job_finish(Job *job)
 	record_steps(job, steps);
 	table_close(steps, NoLock);
 	table_close(jobs, NoLock);
-
-	PopActiveSnapshot();
-	error_context_stack = log->error_context.previous;
-	MemoryContextSwitchTo(log->caller);
-	MemoryContextDelete(log->context);
+	job_discard(job);
 	CommandCounterIncrement();
 	return id;
 }

@@ -27,6 +27,9 @@ extern Job *job_start(const Cube *cube, const char *kind, Snapshot snapshot);
 /* Records the job, forgets the cube's oldest, frees the job's memory and returns its id. */
 extern int64 job_finish(Job *job);
 
+/* Ends a job that has done nothing, without a record. */
+extern void job_discard(Job *job);
+
 /* Deletes the records of a cube that is being dropped. */
 extern void jobs_forget(int64 cube_id);
 

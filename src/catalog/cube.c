@@ -35,6 +35,8 @@ typedef struct Entry
 	bool outdated;
 } Entry;
 
+bool (*distribution_hook)(const Model *model);
+
 static dlist_head entries;
 
 static void
@@ -115,6 +117,7 @@ load_model(Entry *entry)
 
 	role_restore(previous);
 	cube->identity = digest_number(entry->dependencies.version, model->format);
+	cube->distributed = distribution_hook(model);
 	cube->model = model;
 	for (int source = 0; source < model->source_count; source++)
 		if (model->sources[source].snapshot != NULL)

@@ -19,9 +19,10 @@ typedef struct Cube
 	Oid owner;		/* invalid if the view is gone */
 	Oid fact;		/* as the catalog has it */
 	Jsonb *options;
-	Model *model;	 /* NULL if the definition no longer loads */
-	char *fault;	 /* and then, why */
-	uint64 identity; /* of the view's rule, the functions it calls and the model's format */
+	Model *model;	  /* NULL if the definition no longer loads */
+	char *fault;	  /* and then, why */
+	uint64 identity;  /* of the view's rule, the functions it calls and the model's format */
+	bool distributed; /* it stores nothing, and has a cube on each shard of its fact table */
 	char *dictionary_table;
 	MemoryContext context;	/* holds all of this */
 	struct HTAB **segments; /* where segments_read() keeps those it has parsed */
@@ -38,6 +39,9 @@ typedef struct Cube
 
 /* NULL if the lookup has none. */
 extern Cube *cube_snapshot(const Cube *cube, int source);
+
+/* Decides Cube.distributed, or breaks the cube by an error. */
+extern bool (*distribution_hook)(const Model *model);
 
 /* False in nearly every query, and then very quick. */
 extern bool relation_has_cubes(Oid fact);

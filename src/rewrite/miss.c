@@ -18,6 +18,9 @@
 static const char *const texts[][2] = {
 	[MISS_SWITCHED_OFF] = {"cuboid.rewrite is off", "SET cuboid.rewrite = on."},
 	[MISS_DISABLED] = {"the cube is disabled", "Set its option \"enabled\" with cube_alter()."},
+	[MISS_DISTRIBUTED] =
+		{"the table is distributed, and each shard decides for itself",
+		 "EXPLAIN shows the plan of a shard, and cuboid.workload why shards missed."},
 	[MISS_NOT_GROUPED] = {"the query needs single rows of the fact table",
 						  "A cube serves aggregates, GROUP BY and DISTINCT, if no LIMIT, window, "
 						  "UNION or materialized WITH query lies between them and the fact table."},

@@ -118,6 +118,8 @@ unfit(const Planning *planning, Query *level, const Cube *cube)
 		return MISS_BROKEN;
 	if (!cube->model->options.enabled)
 		return MISS_DISABLED;
+	if (cube->distributed)
+		return MISS_DISTRIBUTED;
 	if (contain_volatile_functions((Node *) level))
 		return MISS_VOLATILE;
 	return calls_forbidden_function((Node *) level, planning->folder) ? MISS_FORBIDDEN : MISS_NONE;

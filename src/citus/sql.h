@@ -1,0 +1,28 @@
+/*
+ * sql.h
+ *	  Running statements on this node.  Citus has no interface but SQL that needs no linking.
+ */
+#ifndef CUBOID_CITUS_SQL_H
+#define CUBOID_CITUS_SQL_H
+
+#include "nodes/pg_list.h"
+
+/*
+ * Runs as the current user, with pg_catalog alone on the search path.  Each row is an array of
+ * strings, in which NULL stays NULL.
+ */
+extern List *sql_rows(const char *sql);
+
+/* The first value of a statement that returns one row. */
+extern char *sql_value(const char *sql);
+
+/* NULL gives the null value. */
+extern const char *sql_literal(const char *text);
+
+/* A list of strings as a text[]. */
+extern char *sql_array(List *texts);
+
+/* The qualified name of a function in the schema that the extension was installed in. */
+extern char *sql_interface(const char *function);
+
+#endif
