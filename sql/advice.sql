@@ -80,6 +80,7 @@ SELECT cube_optimize('wide') AS job \gset
 SELECT kind, segments_added, segments_dropped,
        (SELECT count(*) FROM cuboid.job_steps WHERE job = :job AND phase = 1) AS source_reads
 FROM cuboid.jobs WHERE job = :job;
+SELECT rows > 0 AS some_kept FROM cuboid.job_steps WHERE job = :job AND name = 'kept cuboids';
 SELECT cells_read(:'unusual'), * FROM compare(:'unusual');
 SELECT * FROM cube_verify('wide');
 SELECT cube_reset_workload('wide');

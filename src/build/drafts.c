@@ -232,3 +232,30 @@ drafts_make(Job *job, FileSet *files, List *segments, LatticeGraph *const *graph
 	job_step_end(job, cells, explain_choice(model, in_memory, in_layers));
 	return drafts;
 }
+
+Draft **
+drafts_copy(Job *job, FileSet *files, const Segment *former, const LatticeGraph *graph)
+{
+	Draft **drafts = palloc(sizeof(Draft *));
+	const StoredCuboid *stored = former->cuboids;
+	int64 cells = 0;
+
+	job_step_begin(job, PHASE_CUBOIDS, "kept cuboids");
+	drafts[0] = palloc0(graph->count * sizeof(Draft));
+	for (int i = 1; i < graph->count; i++)
+	{
+		/* Both are by descending id. */
+		while (stored->id > graph->nodes[i].cuboid &&
+			   stored < former->cuboids + former->cuboid_count - 1)
+			stored++;
+		if (stored->id != graph->nodes[i].cuboid)
+			continue;
+
+		ParkedRun run = stored_cuboid_park(job->cube, stored, job->snapshot, files);
+
+		drafts[0][i] = (Draft){.run = run, .sorted_keys = run.key_count, .slices = 1};
+		cells += run.cell_count;
+	}
+	job_step_end(job, cells, NULL);
+	return drafts;
+}

@@ -23,4 +23,8 @@ typedef struct Draft
 extern Draft **drafts_make(Job *job, FileSet *files, List *segments, LatticeGraph *const *graphs,
 						   const ParkedRun *bases);
 
+/* The same for one segment, with a finished draft of each cuboid that "former" has stored. */
+extern Draft **drafts_copy(Job *job, FileSet *files, const Segment *former,
+						   const LatticeGraph *graph);
+
 #endif

@@ -110,13 +110,17 @@ cuboid_key_bits(const Segment *segment, CuboidId cuboid, uint8 *bits)
 	return count;
 }
 
-/* The largest parents first, and the children of one parent together. */
+/* The largest parents first, and the children of one parent together; those with drafts last. */
 static int
 by_parent(const ListCell *a, const ListCell *b)
 {
 	const CuboidNode *first = ((const CuboidNode *) lfirst(a))->parent;
 	const CuboidNode *second = ((const CuboidNode *) lfirst(b))->parent;
+	bool first_drafted = ((const CuboidNode *) lfirst(a))->draft.slices > 0;
+	bool second_drafted = ((const CuboidNode *) lfirst(b))->draft.slices > 0;
 
+	if (first_drafted != second_drafted)
+		return first_drafted ? 1 : -1;
 	if (first->run.cell_count != second->run.cell_count)
 		return first->run.cell_count > second->run.cell_count ? -1 : 1;
 	if (first->segment != second->segment)
@@ -292,10 +296,12 @@ add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedR
 }
 
 void
-layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases)
+layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
+			 const Segment *former)
 {
 	LatticeGraph **graphs = plan_cuboids(job, files, segments, bases);
-	Draft **drafts = drafts_make(job, files, segments, graphs, bases);
+	Draft **drafts = former != NULL ? drafts_copy(job, files, former, graphs[0])
+									: drafts_make(job, files, segments, graphs, bases);
 	Cubing cubing = {.job = job, .files = files, .depth = -1};
 
 	for (int i = 0; i < list_length(segments); i++)

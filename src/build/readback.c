@@ -42,6 +42,15 @@ stored_cuboid_send(const Cube *cube, const StoredCuboid *stored, Snapshot snapsh
 	return count;
 }
 
+ParkedRun
+stored_cuboid_park(const Cube *cube, const StoredCuboid *stored, Snapshot snapshot, FileSet *files)
+{
+	Run *run = run_create(files, cuboid_width(stored->id) + 1, &cube->model->layout);
+
+	stored_cuboid_send(cube, stored, snapshot, NULL, run->key_count, run_add, run);
+	return run_park(run);
+}
+
 int
 inherited_keys(const Segment *segment, CuboidId parent, CuboidId child, const int64 *key_order,
 			   int *keys)

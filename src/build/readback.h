@@ -12,6 +12,10 @@
 extern int64 stored_cuboid_send(const Cube *cube, const StoredCuboid *stored, Snapshot snapshot,
 								const int *keys, int key_count, CellSink sink, void *receiver);
 
+/* A copy of its cells in one of those files. */
+extern ParkedRun stored_cuboid_park(const Cube *cube, const StoredCuboid *stored, Snapshot snapshot,
+									FileSet *files);
+
 /* Where the keys of "child", in that key order, are among those of "parent".  Returns how many. */
 extern int inherited_keys(const Segment *segment, CuboidId parent, CuboidId child,
 						  const int64 *key_order, int *keys);

@@ -7,6 +7,7 @@
 #include "base/compat.h"
 #include "build/base.h"
 #include "build/layers.h"
+#include "build/readback.h"
 #include "build/segments.h"
 #include "flat/orphans.h"
 #include "freshness/waiting.h"
@@ -94,7 +95,7 @@ segments_build(Job *job, FlatTable *flat, const Range *ranges, int count, const 
 
 	foreach_ptr(Segment, segment, segments)
 		require_summable(job, segment);
-	layers_build(job, flat->files, segments, bases);
+	layers_build(job, flat->files, segments, bases, NULL);
 	return segments;
 }
 
@@ -124,9 +125,12 @@ segments_merge(Job *job, List *segments)
 	if (merged->rows > 0)
 	{
 		FileSet *files = file_set_create();
-		ParkedRun base = base_from_parts(job, files, segments, merged);
+		const Segment *former = list_length(segments) == 1 ? like : NULL;
+		ParkedRun base = former != NULL
+							 ? stored_cuboid_park(job->cube, former->cuboids, job->snapshot, files)
+							 : base_from_parts(job, files, segments, merged);
 
-		layers_build(job, files, list_make1(merged), &base);
+		layers_build(job, files, list_make1(merged), &base, former);
 	}
 	return merged;
 }
