@@ -4,11 +4,24 @@ use strict;
 use warnings;
 
 use Differential;
+use Differential::Answers qw(answers_agree);
 use PostgreSQL::Test::Cluster;
 use Test::More;
 
 my $seed = $ENV{SEED} || 1;
 my $queries = $ENV{QUERIES} || 5000;
+
+sub rows_agree
+{
+	my ($match, @rows) = @_;
+	return answers_agree((map { +{ rows => [$_] } } @rows), [$match]);
+}
+
+ok(!rows_agree('exact', '(1.0)', '(1.00)'), 'the digits of a sum count');
+ok(rows_agree('loose', '(1.0)', '(1.00)'), 'either of two equal values may stand for a group');
+ok(!rows_agree('loose', '(10)', '(100)'), 'no other value may');
+ok(rows_agree('rounded', '(0.3)', '(0.30000000000000004)'), 'a float sum may be rounded');
+ok(!rows_agree('rounded', '(0.3)', $_), "it may not be $_") for '(0.300001)', '(NaN)', '()';
 
 my $node = PostgreSQL::Test::Cluster->new('differential');
 $node->init(extra => ['--encoding=UTF8']);
