@@ -33,7 +33,7 @@ arena_alloc(Arena *arena, size_t length)
 	arena->used += length;
 	if (length > ARENA_CHUNK / 8)
 		return MemoryContextAlloc(arena->context, length);
-	if (length > arena->room)
+	if (length >= arena->room)
 	{
 		arena->next = MemoryContextAlloc(arena->context, ARENA_CHUNK);
 		arena->room = ARENA_CHUNK;

@@ -12,12 +12,12 @@ typedef struct Share Share;
 extern Share *share_create(const Shape *shape, CellSink sink, void *receiver);
 
 /* A CellSink, for a sample of the cells.  Every worker must give it the same sample. */
-extern void share_sample(void *share, const Cells *cells);
+extern void share_sample(void *receiver, const Cells *cells);
 
 /* Settles for one of so many ranges, which have about as many cells each. */
 extern void share_choose(Share *share, int number, int count);
 
 /* A CellSink that passes on the cells of that range. */
-extern void share_filter(void *share, const Cells *cells);
+extern void share_filter(void *receiver, const Cells *cells);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct Sorter Sorter;
 extern Sorter *sorter_create(const Shape *shape, size_t memory, CellSink sink, void *receiver);
 
 /* A CellSink. */
-extern void sorter_add(void *sorter, const Cells *cells);
+extern void sorter_add(void *receiver, const Cells *cells);
 
 /* Sends the rest, and frees the sorter. */
 extern void sorter_finish(Sorter *sorter);
