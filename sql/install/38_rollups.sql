@@ -37,3 +37,8 @@ CREATE FUNCTION cuboid.variance(count bigint, sum numeric, squares numeric, samp
     AS 'MODULE_PATHNAME', 'cuboid_variance' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION cuboid.variance IS 'variance or standard deviation from sums';
 
+
+-- The last argument keeps SQL from calling it, and so from seeing values that a query did not select.
+CREATE FUNCTION cuboid.decode(token bigint, type anyelement, internal) RETURNS anyelement
+    AS 'MODULE_PATHNAME', 'cuboid_decode' LANGUAGE c STABLE PARALLEL RESTRICTED COST 100;
+COMMENT ON FUNCTION cuboid.decode IS 'value of a dimension that a query has grouped by its code';

@@ -8,6 +8,7 @@
 #include "utils/guc.h"
 
 #include "base/simd.h"
+#include "build/job.h"
 #include "build/snapshots.h"
 #include "citus/shard_cubes.h"
 #include "rewrite/planning.h"
@@ -26,6 +27,7 @@ _PG_init(void)
 	planning_install();
 	workload_install();
 	shards_install();
+	jobs_define_setting();
 	snapshots_define_setting();
 	simd_define_setting();
 	MarkGUCPrefixReserved("cuboid");

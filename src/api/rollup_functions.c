@@ -10,11 +10,13 @@
 #include "base/compat.h"
 #include "base/table.h"
 #include "measure/distinct.h"
+#include "scan/token.h"
 
 PG_FUNCTION_INFO_V1(cuboid_state_refuse);
 PG_FUNCTION_INFO_V1(cuboid_count_members_step);
 PG_FUNCTION_INFO_V1(cuboid_count_members_final);
 PG_FUNCTION_INFO_V1(cuboid_variance);
+PG_FUNCTION_INFO_V1(cuboid_decode);
 
 PGDLLEXPORT Datum
 cuboid_state_refuse(PG_FUNCTION_ARGS)
@@ -100,4 +102,11 @@ cuboid_variance(PG_FUNCTION_ARGS)
 		DirectFunctionCall2(numeric_div, spread, product(number(count), number(freedom)));
 
 	return PG_GETARG_BOOL(4) ? square_root(variance) : variance;
+}
+
+PGDLLEXPORT Datum
+cuboid_decode(PG_FUNCTION_ARGS)
+{
+	fcinfo->isnull = PG_ARGISNULL(0);
+	return fcinfo->isnull ? 0 : token_value(PG_GETARG_INT64(0));
 }

@@ -9,6 +9,7 @@
 #include "access/htup_details.h"
 #include "access/xact.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
@@ -18,8 +19,6 @@
 
 /* For each cube. */
 #define KEPT_JOBS 100
-
-#define NOTICE_PERIOD (5 * USECS_PER_SEC)
 
 #define COLUMN_JOB_ID 2
 
@@ -47,6 +46,16 @@ typedef struct JobLog
 	Progress progress;
 	TimestampTz last_notice;
 } JobLog;
+
+static int notice_interval = 5;
+
+void
+jobs_define_setting(void)
+{
+	DefineCustomIntVariable("cuboid.notice_interval", "How often a long job reports its progress.",
+							"0 turns the notices off.", &notice_interval, notice_interval, 0,
+							INT_MAX, PGC_USERSET, GUC_UNIT_S, NULL, NULL, NULL);
+}
 
 static void
 describe_job(void *argument)
@@ -221,7 +230,7 @@ report(Job *job)
 	TimestampTz now = GetCurrentTimestamp();
 
 	progress_publish(&log->progress);
-	if (now - log->last_notice < NOTICE_PERIOD)
+	if (notice_interval == 0 || now - log->last_notice < notice_interval * USECS_PER_SEC)
 		return;
 	log->last_notice = now;
 	ereport(NOTICE,

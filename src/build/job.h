@@ -41,4 +41,6 @@ extern void job_step_end(Job *job, int64 rows, const char *detail);
 extern void job_report_rows(Job *job, int64 done, int64 total);
 extern void job_report_cuboids(Job *job, int layer, int done, int total);
 
+extern void jobs_define_setting(void);
+
 #endif

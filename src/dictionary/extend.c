@@ -18,6 +18,9 @@
 #define MAX_PIECE_VALUES 16384
 #define MAX_PIECE_BYTES (256 * 1024)
 
+/* The row of a piece may hold a value three times, and must stay below 1 GB. */
+#define MAX_VALUE_MB 256
+
 /* A run that is being merged. */
 typedef struct Cursor
 {
@@ -109,6 +112,11 @@ append_value(PieceWriter *writer, Bytes value)
 	bool extends_run = piece->count > 0 && piece->is_run &&
 					   bytes_to_integer(value) == bytes_to_integer(piece->low) + piece->count;
 
+	if (value.length > (size_t) MAX_VALUE_MB * 1024 * 1024)
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("a value of a dimension or a distinct count is longer than %d MB", MAX_VALUE_MB),
+			errhint("Use a hash or a prefix of the value instead."));
 	if (writer->next_code == MAX_CODE_LIMIT)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("a column has more than %u distinct values", MAX_CODE_LIMIT - 1),

@@ -40,7 +40,7 @@ scan_column(Match *match, ScanColumn column, const Expr *like)
 		const ScanColumn *other = list_nth(known, i);
 
 		if (other->kind == column.kind && other->number == column.number &&
-			equal(other->live, column.live))
+			other->is_token == column.is_token && equal(other->live, column.live))
 			return copyObjectImpl(list_nth(match->columns, i));
 	}
 

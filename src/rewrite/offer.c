@@ -21,6 +21,7 @@
 #include "base/compat.h"
 #include "query/comparison.h"
 #include "query/expr.h"
+#include "rewrite/late.h"
 #include "rewrite/offer.h"
 #include "scan/live_query.h"
 #include "scan/node.h"
@@ -69,7 +70,7 @@ choose_column(Var *var, void *argument)
 }
 
 Offer *
-offer_create(const Cube *cube, const Match *match, Snapshot snapshot)
+offer_create(const Cube *cube, Match *match, Snapshot snapshot)
 {
 	Offer *offer = palloc0(sizeof(Offer));
 	ColumnChoice choice = no_columns(match);
@@ -82,6 +83,7 @@ offer_create(const Cube *cube, const Match *match, Snapshot snapshot)
 	offer->match = match;
 	offer->coverage = coverage_create(cube, &choice.request, snapshot);
 	offer->cuboid = coverage_cuboid(offer->coverage);
+	decode_late(match, cube, offer->coverage);
 	return offer;
 }
 

@@ -17,7 +17,7 @@ typedef struct Offer
 	bool reads_rows; /* or members, which may be as many; known once it has a path */
 } Offer;
 
-extern Offer *offer_create(const Cube *cube, const Match *match, Snapshot snapshot);
+extern Offer *offer_create(const Cube *cube, Match *match, Snapshot snapshot);
 
 /* MISS_NONE if enough of the cube is built and clean. */
 extern MissKind offer_shortfall(const Offer *offer);

@@ -11,6 +11,7 @@
 #include "base/compat.h"
 #include "measure/distinct.h"
 #include "scan/emit.h"
+#include "scan/token.h"
 
 Emitter *
 emitter_create(const ScanRequest *request)
@@ -60,6 +61,18 @@ add_terms(const Output *output, const uint64 *words, const List *terms)
 	return total;
 }
 
+/* Live rows have codes of their own, which last for one set of totals. */
+static Datum
+token_for(const Output *output, uint32 code, bool *isnull)
+{
+	*isnull = code == NULL_CODE;
+	if (*isnull)
+		return 0;
+	if (output->vocabulary != output->tokens)
+		code = vocabulary_code(output->tokens, vocabulary_value(output->vocabulary, code, isnull));
+	return Int64GetDatum(token_of(output->tokens, code));
+}
+
 static Datum
 output_value(const Emitter *emitter, const Output *output, bool *isnull)
 {
@@ -70,6 +83,8 @@ output_value(const Emitter *emitter, const Output *output, bool *isnull)
 	switch (output->kind)
 	{
 		case SCAN_DIMENSION:
+			if (output->tokens != NULL)
+				return token_for(output, keys[output->key][group], isnull);
 			return vocabulary_value(output->vocabulary, keys[output->key][group], isnull);
 		case SCAN_MATCHED:
 			return BoolGetDatum((keys[output->key][group] & output->source) == 0);

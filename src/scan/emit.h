@@ -19,6 +19,7 @@ typedef struct Output
 	int key;
 	SourceSet source;
 	Vocabulary *vocabulary;
+	Vocabulary *tokens; /* if it is given as a token, the scan's own */
 	const Measure *measure;
 	List *added; /* the Measures of a sum of terms */
 	List *subtracted;

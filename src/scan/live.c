@@ -74,6 +74,8 @@ add_outputs(LiveScan *live)
 
 		Output *output = emitter_add(live->emitter, position, column->kind);
 
+		if (column->is_token)
+			output->tokens = &live->scan->vocabularies[column->number];
 		if (is_key_column(column))
 		{
 			live->keys[live->key_count].dictionary =

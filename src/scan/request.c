@@ -27,9 +27,10 @@ request_to_list(const ScanRequest *request)
 	List *columns = NIL;
 
 	foreach_ptr(ScanColumn, column, request->columns)
-		columns = lappend(columns, list_make3(list_make4_int(column->kind, column->number,
-															 column->is_output, column->term_bits),
-											  column->live, column->terms));
+		columns = lappend(columns,
+						  list_make3(list_make5_int(column->kind, column->number, column->is_output,
+													column->term_bits, column->is_token),
+									 column->live, column->terms));
 	return list_make5(list_make3(make_bigint(request->cube), make_bigint((int64) request->format),
 								 make_bigint(request->cuboid)),
 					  list_make4_int((int) request->sources, (int) request->inner,
@@ -65,6 +66,7 @@ request_from_list(const List *list)
 							   .number = lsecond_int(linitial(parts)),
 							   .is_output = lthird_int(linitial(parts)),
 							   .term_bits = lfourth_int(linitial(parts)),
+							   .is_token = llast_int(linitial(parts)),
 							   .live = lsecond(parts),
 							   .terms = lthird(parts)};
 		request->columns = lappend(request->columns, column);

@@ -28,6 +28,7 @@ typedef struct ScanColumn
 	int number;		/* of the attribute, the source or the measure */
 	Expr *live;		/* computes the value, or the measure's input, from source rows */
 	bool is_output; /* and not only read by the scan's filters */
+	bool is_token;	/* a dimension as a bigint: see scan/token.h */
 
 	/* Numbers of sums plus one, negated for those subtracted. */
 	List *terms;

@@ -80,6 +80,8 @@ add_output(StoredScan *stored, const ScanColumn *column, int position)
 	else
 		stored->slots = list_append_unique_int(stored->slots, ROWS_SLOT);
 
+	if (column->is_token)
+		output->tokens = &stored->scan->vocabularies[column->number];
 	if (column->kind == SCAN_DIMENSION)
 		output->vocabulary = &stored->scan->vocabularies[column->number];
 	else if (column->kind == SCAN_MATCHED)

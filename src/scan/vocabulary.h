@@ -12,7 +12,8 @@ typedef struct Vocabulary
 {
 	Dictionary dictionary;
 	MemoryContext context;
-	ValueTable *extra; /* numbered on from the dictionary's last code */
+	ValueTable *extra;	   /* numbered on from the dictionary's last code */
+	struct Issuer *issuer; /* of its tokens, once it has any */
 } Vocabulary;
 
 /* It grows in the current memory context. */
