@@ -30,6 +30,7 @@ CREATE TABLE cuboid.segment_catalog (
 	range_end bigint NOT NULL,
 	flags bigint NOT NULL,
 	rows bigint NOT NULL,
+	rows_checksum bigint NOT NULL,
 	format bigint NOT NULL,
 	written bigint NOT NULL,
 	unmatched bigint NOT NULL,

@@ -10,6 +10,7 @@
 
 #include "base/compat.h"
 #include "build/base.h"
+#include "build/checksum.h"
 #include "build/crew.h"
 #include "build/layers.h"
 #include "build/readback.h"
@@ -40,6 +41,7 @@ typedef struct BasePiece
 {
 	ParkedRun cells;
 	int64 rows;
+	uint64 checksum;
 	SourceSet unmatched;
 	int64 slot_extents[FLEXIBLE_ARRAY_MEMBER];
 } BasePiece;
@@ -67,6 +69,16 @@ end_of_segment(const Cells *cells, int first)
 	return end;
 }
 
+static Cells
+without_segment(const Cells *cells)
+{
+	Cells rest = *cells;
+
+	rest.keys++;
+	rest.key_count--;
+	return rest;
+}
+
 static void
 note_extents(BaseSort *sort, const Cells *rows, int slot)
 {
@@ -85,12 +97,16 @@ static void
 take_flat_rows(void *receiver, const Cells *rows)
 {
 	BaseSort *sort = receiver;
+	Cells flat = without_segment(rows);
+	uint64 hashes[BATCH_CELLS];
 
+	hash_flat_rows(&flat, sort->task->key_order, hashes);
 	for (int row = 0; row < rows->count; row++)
 	{
 		BasePiece *piece = sort->pieces[rows->keys[SEGMENT_KEY][row]];
 
 		piece->rows++;
+		piece->checksum += hashes[row];
 		piece->unmatched |= rows->keys[1 + UNMATCHED_KEY][row];
 	}
 	for (int slot = 0; slot < rows->layout->count; slot++)
@@ -130,10 +146,8 @@ static void
 take_base_cells(void *receiver, const Cells *cells)
 {
 	BaseSort *sort = receiver;
-	Cells base = *cells;
+	Cells base = without_segment(cells);
 
-	base.keys++;
-	base.key_count--;
 	for (int first = 0, end; first < cells->count; first = end)
 	{
 		end = end_of_segment(cells, first);
@@ -239,6 +253,7 @@ take_pieces(FileSet *files, const SortTask *task, List *segments, ParkedRun *bas
 			continue;
 		bases[i] = run_concatenate(files, bases[i], piece->cells);
 		segment->rows += piece->rows;
+		segment->rows_checksum += piece->checksum;
 		segment->unmatched |= piece->unmatched;
 		for (int slot = 0; slot < segment->slot_count; slot++)
 			segment->slot_extents[slot] =

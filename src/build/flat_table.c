@@ -156,8 +156,8 @@ extend_dictionary(Job *job, FlatTable *flat, const Segment *latest, int attribut
 	return flat->code_limits[attribute] - dictionary.code_limit;
 }
 
-static void
-extend_dictionaries(Job *job, FlatTable *flat, const Segment *latest)
+void
+flat_table_encode(Job *job, FlatTable *flat, const Segment *latest)
 {
 	int count = job->cube->model->attribute_count;
 	int64 added = 0;
@@ -172,13 +172,12 @@ extend_dictionaries(Job *job, FlatTable *flat, const Segment *latest)
 }
 
 FlatTable *
-flat_table_read(Job *job, const Range *ranges, int count, const Segment *latest)
+flat_table_read(Job *job, const Range *ranges, int count)
 {
 	FlatTable *flat = palloc0(sizeof(FlatTable));
 
 	flat->files = file_set_create();
 	scan_sources(job, flat, ranges, count);
-	extend_dictionaries(job, flat, latest);
 	return flat;
 }
 

@@ -25,11 +25,11 @@ typedef struct FlatTable
 	int64 *code_limits;
 } FlatTable;
 
-/*
- * Reads the sources once.  The ranges ascend and do not touch.  "latest" is the segment whose
- * dictionaries to extend, or NULL to start a generation.
- */
-extern FlatTable *flat_table_read(Job *job, const Range *ranges, int count, const Segment *latest);
+/* Reads the sources once.  The ranges ascend and do not touch. */
+extern FlatTable *flat_table_read(Job *job, const Range *ranges, int count);
+
+/* "latest" is the segment whose dictionaries to extend, or NULL to start a generation. */
+extern void flat_table_encode(Job *job, FlatTable *flat, const Segment *latest);
 
 /* Ascending, without empty ranges.  A segment may end at any of their bounds. */
 extern const Density *flat_table_densities(const FlatTable *flat, int *count);

@@ -90,6 +90,15 @@ trim_dictionaries(const Inventory *inventory, List *segments)
 	table_close(table, NoLock);
 }
 
+static bool
+has_segment(const List *segments, int64 id)
+{
+	foreach_ptr(Segment, segment, segments)
+		if (segment->id == id)
+			return true;
+	return false;
+}
+
 void
 inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *added)
 {
@@ -98,11 +107,18 @@ inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *add
 	job_step_begin(job, PHASE_PUBLISH, "publish");
 	foreach_ptr(Segment, segment, dropped)
 	{
+		if (has_segment(added, segment->id))
+			continue;
 		segment_delete(cube, segment, inventory->snapshot);
 		job->segments_dropped += !segment->is_gap;
 	}
 	foreach_ptr(Segment, segment, added)
 	{
+		if (has_segment(dropped, segment->id))
+		{
+			segment_update(cube, segment, inventory->snapshot);
+			continue;
+		}
 		segment_insert(cube, segment);
 		job->segments_added += !segment->is_gap;
 		job->rows += segment->rows;

@@ -34,7 +34,10 @@ extern bool inventory_is_stale(const Inventory *inventory, int position);
 /* Its segments but those in "dropped". */
 extern List *inventory_without(const Inventory *inventory, List *dropped);
 
-/* The last step of a job.  The inventory is out of date afterwards. */
+/*
+ * The last step of a job.  A segment in both lists keeps its blocks.  The inventory is out of date
+ * afterwards.
+ */
 extern void inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *added);
 
 #endif

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "base/compat.h"
+#include "build/checksum.h"
 #include "build/cutter.h"
 #include "build/ranges.h"
 #include "build/refresh.h"
@@ -85,8 +86,42 @@ refresh_plan(const Inventory *inventory, BuildRequest request)
 	return work;
 }
 
+/*
+ * The stale segments whose rows may be unchanged, as they are after a restore or VACUUM FULL, and
+ * mostly are after a change to a lookup.
+ */
 static List *
-cut_ranges(const Model *model, const FlatTable *flat, List *ranges, List *kept)
+maybe_unchanged(const Inventory *inventory, List *dropped, const FlatTable *flat)
+{
+	int count;
+	const Density *densities = flat_table_densities(flat, &count);
+	List *found = NIL;
+	int next = 0;
+
+	for (int i = 0; i < list_length(inventory->segments); i++)
+	{
+		Segment *segment = list_nth(inventory->segments, i);
+		int64 rows = 0;
+
+		if (!list_member_ptr(dropped, segment) || is_outdated(inventory, segment) ||
+			(inventory->staleness[i].written & source_bit(FACT_SOURCE)))
+			continue;
+		for (; next < count && densities[next].range.start < segment->range.end; next++)
+		{
+			if (range_holds(segment->range, densities[next].range))
+				rows += densities[next].rows;
+			else if (range_meets(segment->range, densities[next].range))
+				rows = PG_INT64_MIN;
+		}
+		if (rows > 0 && rows == segment->rows)
+			found = lappend(found, segment);
+	}
+	return found;
+}
+
+/* The ranges of the "formers" stay as they are. */
+static List *
+cut_ranges(const Model *model, const FlatTable *flat, List *ranges, List *kept, List *formers)
 {
 	int count;
 	const Density *densities = flat_table_densities(flat, &count);
@@ -94,23 +129,45 @@ cut_ranges(const Model *model, const FlatTable *flat, List *ranges, List *kept)
 	List *cuts = NIL;
 
 	foreach_ptr(Range, range, ranges)
-		cuts = list_concat(cuts, cutter_cut(&cutter, *range, densities, count));
+	{
+		Range rest = *range;
+
+		foreach_ptr(Segment, former, segments_within(formers, *range))
+		{
+			if (rest.start < former->range.start)
+				cuts =
+					list_concat(cuts, cutter_cut(&cutter, (Range){rest.start, former->range.start},
+												 densities, count));
+			cuts = ranges_append(cuts, former->range);
+			rest.start = former->range.end;
+		}
+		if (rest.start < rest.end)
+			cuts = list_concat(cuts, cutter_cut(&cutter, rest, densities, count));
+	}
 	return cuts;
 }
 
 static List *
-build_ranges(Job *job, const Inventory *inventory, List *ranges, List *kept, bool by_hand)
+build_ranges(Job *job, const Inventory *inventory, Work work, BuildRequest request)
 {
 	const Model *model = job->cube->model;
+	List *kept = inventory_without(inventory, work.dropped);
+	FlatTable *flat = flat_table_read(job, ranges_to_array(work.ranges), list_length(work.ranges));
+	List *formers = request.force || !rows_decide_cells(model)
+						? NIL
+						: maybe_unchanged(inventory, work.dropped, flat);
 
 	/* The newest codes may be known only to a segment that is being replaced. */
-	const Segment *latest = segments_latest(job->cube, kept) != NULL
+	const Segment *latest = formers != NIL || segments_latest(job->cube, kept) != NULL
 								? segments_latest(job->cube, inventory->segments)
 								: NULL;
-	FlatTable *flat = flat_table_read(job, ranges_to_array(ranges), list_length(ranges), latest);
-	bool cut = model->options.axis != NULL && (!by_hand || model->options.segment != NULL);
-	List *cuts = cut ? cut_ranges(model, flat, ranges, kept) : ranges;
-	List *segments = segments_build(job, flat, ranges_to_array(cuts), list_length(cuts), latest);
+	bool cut = model->options.axis != NULL && (!request.by_hand || model->options.segment != NULL);
+	List *cuts = cut ? cut_ranges(model, flat, work.ranges, kept, formers) : work.ranges;
+
+	flat_table_encode(job, flat, latest);
+
+	List *segments =
+		segments_build(job, flat, ranges_to_array(cuts), list_length(cuts), latest, formers);
 
 	foreach_ptr(Segment, segment, segments)
 	{
@@ -143,7 +200,7 @@ cube_refresh(const Cube *cube, BuildRequest request)
 		List *added = NIL;
 
 		if (work.ranges != NIL)
-			added = build_ranges(job, inventory, work.ranges, kept, request.by_hand);
+			added = build_ranges(job, inventory, work, request);
 		snapshots_rebuild(job, snapshots);
 		inventory_publish(inventory, job, work.dropped, added);
 		id = job_finish(job);

@@ -72,8 +72,32 @@ require_summable(const Job *job, const Segment *segment)
 				errhint("Give the cube shorter segments, with \"partition_by\" and \"segment\"."));
 }
 
+/* Only the keys that its facts wait for may have changed, and the dictionaries may have grown. */
+static bool
+adopt_former(Segment *segment, List *formers)
+{
+	foreach_ptr(Segment, former, formers)
+	{
+		if (former->range.start != segment->range.start ||
+			former->range.end != segment->range.end || former->rows != segment->rows ||
+			former->rows_checksum != segment->rows_checksum)
+			continue;
+
+		Segment adopted = *former;
+
+		adopted.version = segment->version;
+		adopted.code_limits = segment->code_limits;
+		adopted.waiting = segment->waiting;
+		adopted.waiting_count = segment->waiting_count;
+		*segment = adopted;
+		return true;
+	}
+	return false;
+}
+
 List *
-segments_build(Job *job, FlatTable *flat, const Range *ranges, int count, const Segment *pattern)
+segments_build(Job *job, FlatTable *flat, const Range *ranges, int count, const Segment *pattern,
+			   List *formers)
 {
 	const int64 *key_order = pattern != NULL
 								 ? pattern->key_order
@@ -92,10 +116,19 @@ segments_build(Job *job, FlatTable *flat, const Range *ranges, int count, const 
 	orphans_store(job->cube->model, flat->files, flat->orphans, flat->scan_count, ranges, segments);
 
 	ParkedRun *bases = bases_from_flat_table(job, flat, ranges, segments);
+	List *changed = NIL;
 
-	foreach_ptr(Segment, segment, segments)
+	for (int i = 0; i < count; i++)
+	{
+		Segment *segment = list_nth(segments, i);
+
 		require_summable(job, segment);
-	layers_build(job, flat->files, segments, bases, NULL);
+		if (adopt_former(segment, formers))
+			continue;
+		bases[list_length(changed)] = bases[i];
+		changed = lappend(changed, segment);
+	}
+	layers_build(job, flat->files, changed, bases, NULL);
 	return segments;
 }
 
@@ -115,6 +148,7 @@ segments_merge(Job *job, List *segments)
 	{
 		Assert(part->format == merged->format);
 		merged->rows += part->rows;
+		merged->rows_checksum += part->rows_checksum;
 		merged->unmatched |= part->unmatched;
 		waiting_add_segment(waiting, part);
 		for (int slot = 0; slot < merged->slot_count; slot++)

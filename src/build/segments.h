@@ -12,10 +12,11 @@
 
 /*
  * One Segment for each range, and uses up the flat table.  The ranges ascend, and cover every row.
- * "pattern" is a segment whose key order to keep, or NULL.
+ * "pattern" is a segment whose key order to keep, or NULL.  If one of the "formers" was built from
+ * just the rows that its range now has, the Segment takes its id and its blocks.
  */
 extern List *segments_build(Job *job, FlatTable *flat, const Range *ranges, int count,
-							const Segment *pattern);
+							const Segment *pattern, List *formers);
 
 /* One segment for the range from the first of these to the last, from their cuboids alone. */
 extern Segment *segments_merge(Job *job, List *segments);

@@ -96,8 +96,11 @@ rebuild(Inventory *inventory, int64 logged_job)
 
 	PushCopiedSnapshot(job.snapshot);
 
-	FlatTable *flat = flat_table_read(&job, &WHOLE_RANGE, 1, NULL);
-	Segment *segment = linitial(segments_build(&job, flat, &WHOLE_RANGE, 1, NULL));
+	FlatTable *flat = flat_table_read(&job, &WHOLE_RANGE, 1);
+
+	flat_table_encode(&job, flat, NULL);
+
+	Segment *segment = linitial(segments_build(&job, flat, &WHOLE_RANGE, 1, NULL, NIL));
 
 	segment->job = logged_job;
 	segment->is_gap = false;

@@ -35,6 +35,7 @@ typedef struct Segment
 	int64 rows;	 /* flat rows; with none there are no cuboids */
 
 	/* What it was built from. */
+	uint64 rows_checksum; /* see build/checksum.h */
 	uint64 format;		  /* the model's */
 	int source_count;	  /* these and the counts below are the model's too */
 	uint64 *fingerprints; /* by source */

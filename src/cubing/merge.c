@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "base/compat.h"
 #include "cubing/merge.h"
 #include "cubing/rollup.h"
@@ -135,6 +137,7 @@ merge_at_once(List *runs, CellSink sink, void *receiver)
 	{
 		const Cells *bound = &input_that_ends_first(inputs)->window->cells;
 
+		CHECK_FOR_INTERRUPTS();
 		foreach_ptr(Input, input, inputs)
 			take_until(input, bound, ready);
 		inputs = refill(inputs, block);
