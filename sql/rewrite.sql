@@ -170,7 +170,6 @@ SELECT same, cubes, e.reason, e.hint FROM unnest(ARRAY[
     'SELECT size FROM sale',
     'SELECT count(*) FROM (SELECT * FROM sale LIMIT 5) q',
     'SELECT count(*) FROM sale WHERE random() < 2',
-    'SELECT count(*) FROM shop h LEFT JOIN sale s ON s.shop_id = h.id',
     'SELECT count(*) FROM shop h FULL JOIN sale s ON s.shop_id = h.id',
     'SELECT count(*) FROM sale, LATERAL generate_series(1, size)',
     'SELECT count(*) FROM sale TABLESAMPLE SYSTEM (100)',

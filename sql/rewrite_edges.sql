@@ -53,7 +53,21 @@ INSERT INTO served VALUES
     UNION ALL SELECT max(day - '2024-01-01') FROM (SELECT day FROM s WHERE 10 / size > 6 OFFSET 0) q$$),
 ('beside a recursive cte', $$
     WITH RECURSIVE s AS (SELECT * FROM sale), n (i) AS (SELECT 0 UNION SELECT i + 1 FROM n WHERE i < 1)
-    SELECT i, count(*) FROM n JOIN s ON size = i GROUP BY 1$$);
+    SELECT i, count(*) FROM n JOIN s ON size = i GROUP BY 1$$),
+('left join to facts', $$SELECT h.id, count(*) AS rows, count(s.day) AS days, count(units),
+    sum(units), avg(coalesce(units, 7)), min(coalesce(units, -1)), sum(h.region_id) AS regions,
+    count(DISTINCT customer) AS customers, max(customer), count(channel) AS channels
+    FROM shop h LEFT JOIN sale s ON s.shop_id = h.id AND s.size > 0 GROUP BY ROLLUP (1)$$),
+('left join to lookups', $$SELECT n, x.kind, count(x.id), count(*) AS rows FROM generate_series(1, 4) n
+    LEFT JOIN (SELECT size, kind, id FROM sale LEFT JOIN shop ON id = shop_id) x ON size = n
+    GROUP BY 1, 2$$),
+('left join to a lookup of NULLs', $$SELECT n, m.label, count(*) FROM generate_series(1, 4) n
+    LEFT JOIN sale s ON size = n LEFT JOIN medium m ON coalesce(m.code, '') = coalesce(s.channel, '')
+    GROUP BY 1, 2$$),
+('without facts', $$SELECT h.id FROM sale s RIGHT JOIN shop h ON s.shop_id = h.id WHERE s.day IS NULL
+    GROUP BY 1$$),
+('left join to members', $$SELECT DISTINCT n, customer FROM generate_series(1, 4) n
+    LEFT JOIN sale ON size = n$$);
 \set ECHO all
 SELECT name, c.* FROM served, compare(query) AS c;
 
@@ -62,6 +76,18 @@ INSERT INTO sale SELECT * FROM sale WHERE day < '2024-01-20';
 SELECT count(*), bool_and(same) AS same, bool_and(cubes = 'edges') AS used, bool_and(live) AS live
 FROM served, compare(query);
 SELECT cube_build('edges') IS NOT NULL AS built;
+
+-- What is stored says nothing of the row of NULLs that a left join makes.
+\set outer 'SELECT n, %s FROM generate_series(1, 4) n LEFT JOIN sale ON size = n %s GROUP BY 1'
+SELECT * FROM compare(format(:'outer', 'bool_or(coalesce(units, -1) > 1)', ''));
+SELECT * FROM compare(format(:'outer', 'sum(coalesce(customer, 99))', ''));
+
+-- A model's filter must hold before a left join to the facts, and not only after it.
+SELECT cube_create('large', 'SELECT size, max(units) FROM sale WHERE customer > 5 GROUP BY 1');
+SELECT cube_build('large') IS NOT NULL AS built;
+SELECT * FROM compare(format(:'outer', 'max(units)', 'AND customer > 5'));
+SELECT * FROM compare(format(:'outer', 'max(units)', 'WHERE (customer > 5) IS NOT FALSE'));
+SELECT cube_drop('large');
 
 -- Whether a constant that cannot be computed is an error is for the planner to say.
 PREPARE share (integer) AS SELECT CASE WHEN $1 <> 0 THEN sum(units * (10 / $1)) END AS share FROM sale;

@@ -172,8 +172,7 @@ resolve_join_columns(Query *query)
 	return true;
 }
 
-/* Whether an outer join that makes the subquery's tables null also makes this null. */
-static bool
+bool
 goes_null(Node *expression)
 {
 	return IsA(expression, Var)

@@ -13,6 +13,9 @@ extern bool is_grouping_level(const Query *query);
 /* Whether it only joins, filters and projects. */
 extern bool is_simple_query(const Query *query);
 
+/* Whether an outer join that makes its tables null also makes this null. */
+extern bool goes_null(Node *expression);
+
 /*
  * Changes the query, which has no join tree until join_list_install().  Views whose OIDs are listed
  * stay whole.  NULL for a level with LATERAL or with a reference to the whole row of a join.

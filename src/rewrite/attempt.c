@@ -206,6 +206,18 @@ find_fact(const Match *match, int occurrence)
 	return NULL;
 }
 
+/* Unless it is left-joined it comes first, since any left join may have read an absorbed lookup. */
+static void
+put_scan_for(Match *match, JoinItem *fact)
+{
+	JoinItem *scan = join_item_for(match->scan);
+
+	fact->tree = scan->tree;
+	fact->relations = scan->relations;
+	if (!fact->is_left)
+		match->join->items = lcons(fact, list_delete_ptr(match->join->items, fact));
+}
+
 static bool
 attempt(Match *match, int occurrence, SourceSet excluded)
 {
@@ -221,7 +233,7 @@ attempt(Match *match, int occurrence, SourceSet excluded)
 
 	match->miss.kind = MISS_NONE;
 	match->query->rtable = lappend(match->query->rtable, scan_entry(match));
-	match->join->items = lcons(join_item_for(match->scan), match->join->items);
+	put_scan_for(match, fact);
 	join_list_install(match->join, match->query);
 	return true;
 }

@@ -20,6 +20,7 @@
 
 #include "base/compat.h"
 #include "query/expr.h"
+#include "query/flatten.h"
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
 
@@ -84,12 +85,20 @@ scan_entry(const Match *match)
 	return entry;
 }
 
+bool
+can_be_stored(const Match *match, const Expr *expression)
+{
+	return !match->is_nullable || goes_null((Node *) unconstify(Expr *, expression));
+}
+
 /* The expression is in the model's terms. */
 static Expr *
 dimension_column(Match *match, const Expr *expression)
 {
 	const Model *model = match->model;
 
+	if (!can_be_stored(match, expression))
+		return NULL;
 	for (int i = 0; i < model->column_count; i++)
 	{
 		const Attribute *dimension = &model->attributes[i];
@@ -114,7 +123,8 @@ member_column(Match *match, const Expr *expression)
 	foreach_ptr(ScanColumn, column, match->request.columns)
 		if (column->kind == SCAN_MEMBER && column->number != number)
 			return NULL;
-	return measure != NULL && expression_sources((const Node *) expression) != 0
+	return measure != NULL && can_be_stored(match, expression) &&
+				   expression_sources((const Node *) expression) != 0
 			   ? scan_column(
 					 match,
 					 (ScanColumn){.kind = SCAN_MEMBER, .number = number, .live = measure->input},
@@ -123,14 +133,20 @@ member_column(Match *match, const Expr *expression)
 }
 
 /* A key such as coalesce(code, '') is not null without a row, so it could not tell. */
-static Expr *
-matched_column(Match *match, int lookup)
+Expr *
+matched_column(Match *match, int source)
 {
-	Var *table = makeVar(lookup + 1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0);
-	Expr *live = make_null_test((Expr *) table, IS_NOT_NULL);
+	Expr *no = (Expr *) makeBoolConst(false, false);
 
-	return scan_column(match, (ScanColumn){.kind = SCAN_MATCHED, .number = lookup, .live = live},
-					   live);
+	if (source == FACT_SOURCE && !match->is_nullable)
+		return (Expr *) makeBoolConst(true, false);
+
+	Var *table = makeVar(source + 1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0);
+	Expr *live = make_null_test((Expr *) table, IS_NOT_NULL);
+	Expr *column = scan_column(
+		match, (ScanColumn){.kind = SCAN_MATCHED, .number = source, .live = live}, live);
+
+	return match->is_nullable ? make_coalesce(list_make2(column, no)) : column;
 }
 
 /* The other side of a key as a value of this side's type, if equal values are the same. */
@@ -227,8 +243,7 @@ null_test_column(Match *match, const NullTest *test)
 	if (!is_key(source, var) && (source->opaque || !is_never_null(source->relid, var->varattno)))
 		return NULL;
 
-	Expr *is_set = var->varno - 1 == FACT_SOURCE ? (Expr *) makeBoolConst(true, false)
-												 : matched_column(match, var->varno - 1);
+	Expr *is_set = matched_column(match, var->varno - 1);
 
 	return test->nulltesttype == IS_NOT_NULL ? is_set : make_notclause(is_set);
 }

@@ -207,7 +207,6 @@ absorb(Match *match, JoinItem *item, int source)
 	match->numbers[join_item_relation(item)] = source + 1;
 	match->absorbed = bms_add_members(match->absorbed, item->relations);
 	match->request.sources |= source_bit(source);
-	match->join->items = list_delete_ptr(match->join->items, item);
 }
 
 static bool
@@ -221,6 +220,11 @@ try_lookup(Match *match, JoinItem *item, int number)
 
 	if (relation == 0 || entry_relid(rt_fetch(relation, match->query->rtable)) != source->relid ||
 		obstacle(match, item, number) != MISS_NONE)
+		return false;
+
+	/* Where the fact table gave no row, an absorbed lookup gives none. */
+	if (match->is_nullable &&
+		(!item->is_left || contain_nonstrict_functions((Node *) source->keys)))
 		return false;
 
 	match->numbers[relation] = number + 1;
@@ -240,6 +244,7 @@ try_lookup(Match *match, JoinItem *item, int number)
 	match->guards[number] = guard;
 	lfirst(list_nth_cell(match->request.on, number)) = on;
 	absorb(match, item, number);
+	match->join->items = list_delete_ptr(match->join->items, item);
 	return true;
 }
 
@@ -256,7 +261,7 @@ guarded_sources(const Match *match)
 
 /* Conditions that every row of the cube meets need no dimension, so they are dropped. */
 static bool
-match_filter(Match *match)
+match_filter(Match *match, List **conditions)
 {
 	const Model *model = match->model;
 	SourceSet guarded = guarded_sources(match);
@@ -270,7 +275,7 @@ match_filter(Match *match)
 	if (met == NIL)
 		return true;
 
-	foreach_ptr(Expr, condition, match->join->where)
+	foreach_ptr(Expr, condition, *conditions)
 	{
 		Expr *mapped = in_model_terms(match, condition);
 		bool usable = mapped != NULL && (expression_sources((Node *) mapped) & guarded) == 0;
@@ -282,7 +287,7 @@ match_filter(Match *match)
 		else
 			remaining = lappend(remaining, condition);
 	}
-	match->join->where = remaining;
+	*conditions = remaining;
 	return (model->filter_sources & ~(match->request.sources & ~guarded)) == 0 &&
 		   predicate_implied_by(model->filter, known, false);
 }
@@ -311,13 +316,14 @@ bool
 absorb_joins(Match *match, JoinItem *fact, SourceSet excluded)
 {
 	const Model *model = match->model;
-	MissKind kind = fact->is_left ? MISS_FACT_NULLABLE : obstacle(match, fact, FACT_SOURCE);
+	MissKind kind = obstacle(match, fact, FACT_SOURCE);
 
 	if (kind != MISS_NONE)
 		return decline(match, kind, NULL);
 	for (int source = 0; source < model->source_count; source++)
 		match->request.on = lappend(match->request.on, NIL);
 	absorb(match, fact, FACT_SOURCE);
+	match->is_nullable = fact->is_left;
 
 	for (int source = 1; source < model->source_count; source++)
 	{
@@ -325,9 +331,12 @@ absorb_joins(Match *match, JoinItem *fact, SourceSet excluded)
 			(model->sources[source].needs & ~match->request.sources))
 			continue;
 		foreach_ptr(JoinItem, item, match->join->items)
-			if (try_lookup(match, item, source))
+			if (item != fact && try_lookup(match, item, source))
 				break;
 	}
-	visit_vars((Node *) match->join->where, note_restricted, match);
-	return match_filter(match) || decline(match, MISS_FILTER, NULL);
+
+	List **conditions = fact->is_left ? &fact->on : &match->join->where;
+
+	visit_vars((Node *) *conditions, note_restricted, match);
+	return match_filter(match, conditions) || decline(match, MISS_FILTER, NULL);
 }

@@ -9,7 +9,8 @@
 
 /*
  * Absorbs the fact table, and each lookup that the query joins as the model does and that is not
- * excluded.  Removes them, and the conditions that the cube's rows meet anyway, from match->join.
+ * excluded.  Removes those lookups, and the conditions that the cube's rows meet anyway, from
+ * match->join.
  */
 extern bool absorb_joins(Match *match, JoinItem *fact, SourceSet excluded);
 

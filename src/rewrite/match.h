@@ -26,7 +26,8 @@ typedef struct Match
 	Expr *guards[MAX_SOURCES]; /* what a left join's ON asks beyond the model's */
 	Bitmapset *restricted;	   /* the fact table's columns that conditions lead to */
 
-	int scan; /* the relation */
+	int scan;		  /* the relation */
+	bool is_nullable; /* it is left-joined, so one source row of NULLs may stand in for it */
 	ScanRequest request;
 	List *columns; /* a Var for each of the request's */
 

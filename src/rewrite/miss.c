@@ -33,11 +33,9 @@ static const char *const texts[][2] = {
 							 "Leave out the part that cannot be computed."},
 	[MISS_LATERAL] = {"the query uses LATERAL, or the whole row of a join",
 					  "Aggregate in a subquery, and join its result."},
-	[MISS_FACT_HIDDEN] = {"the fact table is inside a full join, an outer join or a security "
-						  "barrier",
-						  "Aggregate the fact table in a subquery, and join its result."},
-	[MISS_FACT_NULLABLE] = {"the fact table is on the nullable side of an outer join",
-							"Aggregate the fact table in a subquery, and join its result."},
+	[MISS_FACT_HIDDEN] =
+		{"the fact table is inside a full join, a nested outer join or a security barrier",
+		 "Aggregate the fact table in a subquery, and join its result."},
 	[MISS_ROW_SECURITY] = {"row security applies to the fact table",
 						   "A cube serves only readers who may see every row."},
 	[MISS_PART_OF_TABLE] = {"the query reads the fact table with ONLY or TABLESAMPLE",

@@ -50,10 +50,20 @@ is_null_constant(const Expr *value)
 	return IsA(value, Const) && ((const Const *) value)->constisnull;
 }
 
+/* A count of the scan's, or "otherwise" where a left join to it found no row. */
+static Expr *
+count_or(Match *match, Expr *count, int64 otherwise)
+{
+	return match->is_nullable
+			   ? make_if(matched_column(match, FACT_SOURCE), count, make_bigint(otherwise))
+			   : count;
+}
+
 Expr *
 partial_rows(Match *match)
 {
-	return scan_column(match, (ScanColumn){.kind = SCAN_ROWS}, typed_null(INT8OID));
+	return count_or(match, scan_column(match, (ScanColumn){.kind = SCAN_ROWS}, typed_null(INT8OID)),
+					1);
 }
 
 /* The input is in the model's terms. */
@@ -112,18 +122,21 @@ from_measure(Goal *goal, Expr *input, Expr *guard)
 	const Measure *measure = mapped != NULL ? stored_measure(goal, mapped) : NULL;
 	bool keeps_type = goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER;
 
-	if (measure == NULL)
+	if (measure == NULL || !can_be_stored(match, mapped))
 		return NULL;
 	if (goal->summary == SUMMARY_SET &&
 		(!measure->codec.bytes_equal || (goal->set != NULL && goal->set != measure)))
 		return NULL;
 	goal->set = measure;
-	return scan_column(
+
+	Expr *value = scan_column(
 		match,
 		(ScanColumn){.kind = goal->summary == SUMMARY_MEMBER ? SCAN_MEMBER : SCAN_MEASURE,
 					 .number = measure_number(match->model, measure),
 					 .live = guarded(match, measure->input, guard)},
 		keeps_type ? input : typed_null(measure->partial_type));
+
+	return goal->summary == SUMMARY_COUNT ? count_or(match, value, 0) : value;
 }
 
 static bool
@@ -409,12 +422,13 @@ from_arithmetic(Goal *goal, Expr *input, Expr *guard)
 	}
 
 	/* A segment where the terms do not add up is read live, which a stale reader has declined. */
-	if (mapped == NULL || match->request.allow_stale || !find_terms(match->model, mapped, &column))
+	if (mapped == NULL || match->request.allow_stale || !can_be_stored(match, mapped) ||
+		!find_terms(match->model, mapped, &column))
 		return NULL;
 	column.live = guarded(match, mapped, guard);
-	return scan_column(
-		match, column,
-		typed_null(goal->summary == SUMMARY_SUM ? sum_partial_type(type_of(input)) : INT8OID));
+	return goal->summary == SUMMARY_SUM
+			   ? scan_column(match, column, typed_null(sum_partial_type(type_of(input))))
+			   : count_or(match, scan_column(match, column, typed_null(INT8OID)), 0);
 }
 
 static Expr *

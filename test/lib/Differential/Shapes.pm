@@ -241,7 +241,8 @@ sub join_to_other_table
 	my $operand = dimension($cube);
 	my $on = chance(0.8) ? "$operand->{sql} = v.x" : comparison($operand, 'v.x');
 
-	$step->{beyond} = pick(' JOIN ', ' LEFT JOIN ') . values_of($operand) . " ON $on";
+	$step->{beyond} = pick(' JOIN ', ' JOIN ', ' LEFT JOIN ', ' LEFT JOIN ', ' RIGHT JOIN ');
+	$step->{beyond} .= values_of($operand) . " ON $on";
 	push @{ $step->{keys} }, { %{$operand}, sql => 'v.x' } if chance(0.5);
 	return query($step);
 }
