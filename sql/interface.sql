@@ -44,6 +44,7 @@ cuboid.cuboids.cells bigint
 cuboid.cuboids.bytes bigint
 cuboid.cuboids.segments integer
 cuboid.force = off
+cuboid.notice_interval = 5
 cuboid.job_steps.cube text
 cuboid.job_steps.job bigint
 cuboid.job_steps.step bigint
@@ -82,6 +83,9 @@ cuboid.segments.bytes bigint
 cuboid.segments.dirty boolean
 cuboid.segments.reason text
 cuboid.segments.job bigint
+cuboid.segments.shard bigint
+cuboid.segments.node text
+cuboid.shards_at_once = 4
 cuboid.snapshot_size_limit = 300
 cuboid.snapshots.cube text
 cuboid.snapshots.lookup text
