@@ -307,6 +307,7 @@ layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
 	for (int i = 0; i < list_length(segments); i++)
 		if (graphs[i] != NULL)
 			add_segment(&cubing, list_nth(segments, i), graphs[i], bases[i], drafts[i]);
+	job_report_cuboids(job, 0, 0, cubing.total);
 	for (int number = 0; number <= cubing.depth; number++)
 	{
 		cubing.layers[number].number = number;
