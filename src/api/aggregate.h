@@ -26,6 +26,13 @@ aggregate_return(FunctionCallInfo fcinfo, void *state)
 	return PointerGetDatum(state);
 }
 
+/* Not PG_NARGS(): Citus merges sketches by a call that claims the arguments of the shards' call. */
+static inline bool
+aggregate_has_parameter(FunctionCallInfo fcinfo)
+{
+	return fcinfo->flinfo->fn_nargs > 2;
+}
+
 /* Switches to the context that states live in, and returns the former one. */
 extern MemoryContext aggregate_enter(FunctionCallInfo fcinfo);
 

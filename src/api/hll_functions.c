@@ -12,6 +12,7 @@ PG_FUNCTION_INFO_V1(cuboid_hll_add);
 PG_FUNCTION_INFO_V1(cuboid_hll_combine);
 PG_FUNCTION_INFO_V1(cuboid_hll_serialize);
 PG_FUNCTION_INFO_V1(cuboid_hll_final);
+PG_FUNCTION_INFO_V1(cuboid_hll_answer);
 
 PGDLLEXPORT Datum
 cuboid_hll_add(PG_FUNCTION_ARGS)
@@ -66,4 +67,12 @@ cuboid_hll_final(PG_FUNCTION_ARGS)
 	Hll *hll = aggregate_state(fcinfo);
 
 	PG_RETURN_INT64(hll != NULL ? hll_estimate(hll) : 0);
+}
+
+PGDLLEXPORT Datum
+cuboid_hll_answer(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0))
+		PG_RETURN_INT64(0);
+	PG_RETURN_INT64(hll_estimate(hll_merge(NULL, bytea_to_bytes(PG_GETARG_DATUM(0)))));
 }

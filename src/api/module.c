@@ -10,7 +10,7 @@
 #include "base/simd.h"
 #include "build/job.h"
 #include "build/snapshots.h"
-#include "citus/shard_cubes.h"
+#include "citus/install.h"
 #include "rewrite/planning.h"
 #include "scan/node.h"
 #include "workload/workload.h"
@@ -26,7 +26,7 @@ _PG_init(void)
 	cuboid_scan_register();
 	planning_install();
 	workload_install();
-	shards_install();
+	citus_support_install();
 	jobs_define_setting();
 	snapshots_define_setting();
 	simd_define_setting();

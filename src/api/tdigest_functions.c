@@ -11,6 +11,7 @@ PG_FUNCTION_INFO_V1(cuboid_tdigest_add);
 PG_FUNCTION_INFO_V1(cuboid_tdigest_combine);
 PG_FUNCTION_INFO_V1(cuboid_tdigest_serialize);
 PG_FUNCTION_INFO_V1(cuboid_tdigest_final);
+PG_FUNCTION_INFO_V1(cuboid_tdigest_answer);
 
 typedef struct Percentile
 {
@@ -60,8 +61,9 @@ cuboid_tdigest_combine(PG_FUNCTION_ARGS)
 		return aggregate_return(fcinfo, aggregate_state(fcinfo));
 
 	Bytes saved = bytea_to_bytes(PG_GETARG_DATUM(1));
-	double fraction = PG_NARGS() > 2 ? DatumGetFloat8(aggregate_parameter(fcinfo, 2, "fraction"))
-									 : take_double(&saved);
+	double fraction = aggregate_has_parameter(fcinfo)
+						  ? DatumGetFloat8(aggregate_parameter(fcinfo, 2, "fraction"))
+						  : take_double(&saved);
 	Percentile *state = percentile_state(fcinfo, fraction);
 
 	tdigest_merge(state->digest, saved);
@@ -85,4 +87,14 @@ cuboid_tdigest_final(PG_FUNCTION_ARGS)
 	Percentile *state = aggregate_state(fcinfo);
 
 	PG_RETURN_FLOAT8(tdigest_percentile(state->digest, state->fraction));
+}
+
+PGDLLEXPORT Datum
+cuboid_tdigest_answer(PG_FUNCTION_ARGS)
+{
+	Bytes saved = bytea_to_bytes(PG_GETARG_DATUM(0));
+	double fraction = take_double(&saved);
+
+	sketch_require(fraction >= 0 && fraction <= 1);
+	PG_RETURN_FLOAT8(tdigest_percentile(tdigest_merge(NULL, saved), fraction));
 }

@@ -6,6 +6,7 @@
 
 #include "nodes/makefuncs.h"
 #include "utils/fmgroids.h"
+#include "utils/fmgrprotos.h"
 #include "utils/jsonb.h"
 
 #include "api/aggregate.h"
@@ -16,6 +17,8 @@ PG_FUNCTION_INFO_V1(cuboid_top_n_add);
 PG_FUNCTION_INFO_V1(cuboid_top_n_combine);
 PG_FUNCTION_INFO_V1(cuboid_top_n_serialize);
 PG_FUNCTION_INFO_V1(cuboid_top_n_final);
+PG_FUNCTION_INFO_V1(cuboid_top_n_sketch_in);
+PG_FUNCTION_INFO_V1(cuboid_top_n_answer);
 
 typedef struct TopKeys
 {
@@ -66,7 +69,8 @@ cuboid_top_n_combine(PG_FUNCTION_ARGS)
 	sketch_require(take_byte(&saved) == FORMAT_TOP_N_TYPED);
 
 	int sketch_n = (int) take_varint(&saved);
-	int n = PG_NARGS() > 2 ? DatumGetInt32(aggregate_parameter(fcinfo, 2, "n")) : sketch_n;
+	int n = aggregate_has_parameter(fcinfo) ? DatumGetInt32(aggregate_parameter(fcinfo, 2, "n"))
+											: sketch_n;
 	KeyType type = take_key_type(&saved, state != NULL ? top_n_key_type(state->sketch) : NULL);
 
 	if (state == NULL)
@@ -82,7 +86,7 @@ cuboid_top_n_serialize(PG_FUNCTION_ARGS)
 	TopKeys *state = aggregate_state(fcinfo);
 	StringInfo saved = makeStringInfo();
 
-	top_n_pass_on(state->sketch, saved);
+	top_n_pass_on(state->sketch, state->n, saved);
 	return bytes_to_bytea(bytes_of(saved->data, saved->len));
 }
 
@@ -110,10 +114,9 @@ push_member(JsonbParseState **builder, char *name, FmgrInfo *converter, Datum da
 	pushJsonbValue(builder, WJB_VALUE, &value);
 }
 
-PGDLLEXPORT Datum
-cuboid_top_n_final(PG_FUNCTION_ARGS)
+static Datum
+answer(FunctionCallInfo fcinfo, const TopKeys *state)
 {
-	TopKeys *state = aggregate_state(fcinfo);
 	FmgrInfo *convert_key = jsonb_converter(top_n_key_type(state->sketch)->codec.type);
 	FmgrInfo *convert_number = jsonb_converter(NUMERICOID);
 	JsonbParseState *builder = NULL;
@@ -132,4 +135,34 @@ cuboid_top_n_final(PG_FUNCTION_ARGS)
 		pushJsonbValue(&builder, WJB_END_OBJECT, NULL);
 	}
 	PG_RETURN_JSONB_P(JsonbValueToJsonb(pushJsonbValue(&builder, WJB_END_ARRAY, NULL)));
+}
+
+PGDLLEXPORT Datum
+cuboid_top_n_final(PG_FUNCTION_ARGS)
+{
+	return answer(fcinfo, aggregate_state(fcinfo));
+}
+
+PGDLLEXPORT Datum
+cuboid_top_n_sketch_in(PG_FUNCTION_ARGS)
+{
+	Datum passed = DirectFunctionCall1(byteain, PG_GETARG_DATUM(0));
+
+	top_n_check_passed(bytea_to_bytes(passed));
+	return passed;
+}
+
+PGDLLEXPORT Datum
+cuboid_top_n_answer(PG_FUNCTION_ARGS)
+{
+	Bytes saved = bytea_to_bytes(PG_GETARG_DATUM(0));
+
+	sketch_require(take_byte(&saved) == FORMAT_TOP_N_TYPED);
+
+	int n = (int) take_varint(&saved);
+	KeyType type = take_key_type(&saved, NULL);
+	TopKeys state = {n, top_n_create(&type, n)};
+
+	top_n_merge(state.sketch, saved);
+	return answer(fcinfo, &state);
 }

@@ -35,7 +35,6 @@ shards_install(void)
 	DefineCustomIntVariable(
 		"cuboid.shards_at_once", "How many shards each node of a Citus cluster builds at a time.",
 		NULL, &shards_at_once, 4, 1, MAX_SHARDS_AT_ONCE, PGC_USERSET, 0, NULL, NULL, NULL);
-	distribution_hook = model_is_distributed;
 }
 
 static char *
@@ -106,10 +105,16 @@ prepare_shards(const Cube *cube, List *hosts, bool wanted)
 	cluster_run(commands, 1);
 }
 
-/* What a cube had stored before its table was distributed is of no more use. */
+/* What a cube had stored before a view in it was pointed at a distributed table. */
 static void
 shed_local_cube(const Cube *cube)
 {
+	foreach_ptr(Cube, snapshot, cube->snapshots)
+	{
+		triggers_remove(snapshot->id);
+		segments_forget(snapshot->id);
+		snapshot_tables_drop(cube->name, snapshot_lookup(snapshot->id));
+	}
 	triggers_remove(cube->id);
 	segments_forget(cube->id);
 	data_tables_drop(cube->name, InvalidOid, DROP_RESTRICT);

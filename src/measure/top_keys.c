@@ -133,7 +133,7 @@ finish(const Measure *measure, const uint64 *words)
 	StringInfoData saved;
 
 	initStringInfo(&saved);
-	top_n_pass_on(or_empty(measure, word_to_pointer(words[0])), &saved);
+	top_n_pass_on(or_empty(measure, word_to_pointer(words[0])), 0, &saved);
 	return partial_from_saved(&saved);
 }
 

@@ -68,17 +68,31 @@ classify(const Aggref *call, AggregateCall *result)
 		result->family = AGGREGATE_FLOAT_VARIANCE;
 }
 
-/* The name of one of the extension's aggregates, in whatever schema that is installed; or NULL. */
-static const char *
-own_aggregate(Oid aggregate)
+/* By their transition functions. */
+static const char *const own_aggregates[][2] = {{"hll_add", "cuboid_approx_count_distinct"},
+												{"tdigest_add", "cuboid_approx_percentile"},
+												{"top_n_add", "cuboid_top_n"},
+												{"intersect_add", "cuboid_intersect_count"}};
+
+const char *
+own_aggregate_name(Oid aggregate)
 {
 	Oid transition =
 		GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn, ObjectIdGetDatum(aggregate));
 
 	if (aggregate < FirstNormalObjectId ||
-		get_func_namespace(transition) != get_namespace_oid(CATALOG_SCHEMA, false))
+		get_func_namespace(transition) != get_namespace_oid(CATALOG_SCHEMA, true))
 		return NULL;
-	return get_func_name(aggregate);
+	for (size_t i = 0; i < lengthof(own_aggregates); i++)
+		if (strcmp(get_func_name(transition), own_aggregates[i][0]) == 0)
+			return own_aggregates[i][1];
+	return NULL;
+}
+
+bool
+exports_sketch(const Aggref *call)
+{
+	return call->aggtype >= FirstNormalObjectId;
 }
 
 static AggregateCall
@@ -103,7 +117,7 @@ AggregateCall
 aggregate_call(const Aggref *call)
 {
 	AggregateCall result = {AGGREGATE_OTHER};
-	const char *own_name = own_aggregate(call->aggfnoid);
+	const char *own_name = own_aggregate_name(call->aggfnoid);
 
 	if (own_name != NULL)
 		return own_call(call, own_name);

@@ -35,6 +35,12 @@ typedef struct AggregateCall
 /* Says nothing about DISTINCT. */
 extern AggregateCall aggregate_call(const Aggref *call);
 
+/* The name of one of the extension's aggregates, in whatever schema that is installed; or NULL. */
+extern const char *own_aggregate_name(Oid aggregate);
+
+/* Whether a call of one of those is of its twin, which returns the sketch and not the answer. */
+extern bool exports_sketch(const Aggref *call);
+
 /* The input whose sum, with the sum of x, gives the exact variance of x. */
 extern Expr *square_of(Expr *input);
 

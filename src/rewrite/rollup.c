@@ -192,9 +192,11 @@ static Expr *
 stored_sketch(Match *match, const Aggref *aggregate, const AggregateCall *call)
 {
 	Expr *states = partial_sketch(match, call->kind, call->parameter, call->input);
+	const char *name =
+		psprintf("%s%s", call->kind->rollup, exports_sketch(aggregate) ? "_export" : "");
 
 	if (states == NULL || !call->kind->rollup_takes_last)
-		return own_aggregate(call->kind->rollup, states);
+		return own_aggregate(name, states);
 
 	Expr *last =
 		over_scan(match, prepare_expression(match, llast_node(TargetEntry, aggregate->args)->expr));
@@ -202,8 +204,8 @@ stored_sketch(Match *match, const Aggref *aggregate, const AggregateCall *call)
 	if (last == NULL || (aggregate->aggfilter != NULL && contain_leaked_vars((Node *) last)))
 		return NULL;
 
-	Aggref *rollup = (Aggref *) make_aggregate(
-		own_function(call->kind->rollup, list_make2(states, last)), states);
+	Aggref *rollup =
+		(Aggref *) make_aggregate(own_function(name, list_make2(states, last)), states);
 
 	rollup->args = lappend(rollup->args, makeTargetEntry(last, 2, NULL, false));
 	rollup->aggargtypes = lappend_oid(rollup->aggargtypes, type_of(last));

@@ -16,6 +16,8 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
 
@@ -270,12 +272,82 @@ top_n_save_one(const KeyType *type, Datum key, Datum weight, StringInfo to)
 }
 
 void
-top_n_pass_on(TopN *top, StringInfo to)
+top_n_pass_on(TopN *top, int n, StringInfo to)
 {
 	appendStringInfoChar(to, FORMAT_TOP_N_TYPED);
-	put_varint(to, top->n);
+	put_varint(to, n != 0 ? n : top->n);
 	put_key_type(to, &top->keys->type);
 	top_n_save(top, to);
+}
+
+static bool
+is_text(Oid type)
+{
+	return type == TEXTOID || type == VARCHAROID || type == BPCHAROID;
+}
+
+bool
+top_n_keys_travel(Oid type)
+{
+	return type_is_integral(type) || is_text(type) || type == UUIDOID || type == NUMERICOID;
+}
+
+/* The receive function checks the sign, the scale and every digit. */
+static void
+check_numeric(Bytes *rest)
+{
+	Numeric number = take_numeric(rest);
+	uint16 header = *(uint16 *) VARDATA(number);
+
+	/* Without the top bit, a word for the weight follows. */
+	sketch_require((header & 0x8000) != 0 || VARSIZE_ANY_EXHDR(number) >= 2 * sizeof(uint16));
+
+	Bytes sent = bytea_to_bytes(DirectFunctionCall1(numeric_send, NumericGetDatum(number)));
+	StringInfo message = makeStringInfo();
+
+	appendBinaryStringInfo(message, (const char *) sent.data, (int) sent.length);
+	DirectFunctionCall3(numeric_recv, PointerGetDatum(message), InvalidOid, Int32GetDatum(-1));
+	sketch_require(message->cursor == message->len);
+}
+
+static void
+check_key(Bytes *rest, Oid type)
+{
+	if (type == NUMERICOID)
+	{
+		check_numeric(rest);
+		return;
+	}
+
+	Bytes key = take_string(rest);
+
+	if (is_text(type))
+		pg_verifymbstr((const char *) key.data, (int) key.length, false);
+}
+
+void
+top_n_check_passed(Bytes passed)
+{
+	sketch_require(take_byte(&passed) == FORMAT_TOP_N_TYPED);
+	take_varint(&passed); /* n */
+
+	Oid type = take_varint(&passed);
+
+	take_varint(&passed); /* the collation */
+	sketch_require(top_n_keys_travel(type) && take_byte(&passed) == FORMAT_TOP_N);
+
+	bool was_cut = take_byte(&passed) != 0;
+
+	for (int i = 0; was_cut && i < 2; i++)
+		check_numeric(&passed);
+	while (passed.length > 0)
+	{
+		CHECK_FOR_INTERRUPTS();
+		check_key(&passed, type);
+		check_numeric(&passed);
+		if (was_cut)
+			check_numeric(&passed);
+	}
 }
 
 TopEntry *

@@ -32,8 +32,15 @@ extern void top_n_merge(TopN *top, Bytes saved);
 extern void top_n_save(TopN *top, StringInfo to);
 extern void top_n_save_one(const KeyType *type, Datum key, Datum weight, StringInfo to);
 
-/* For the next step of a query: FORMAT_TOP_N_TYPED, n, the type of the keys, the saved sketch. */
-extern void top_n_pass_on(TopN *top, StringInfo to);
+/*
+ * For the next step of a query: FORMAT_TOP_N_TYPED, n, the type of the keys, the saved sketch.  An
+ * n of 0 stands for the sketch's own.
+ */
+extern void top_n_pass_on(TopN *top, int n, StringInfo to);
+
+/* Such bytes from outside must be checked, which is possible for some types of key. */
+extern bool top_n_keys_travel(Oid type);
+extern void top_n_check_passed(Bytes passed);
 
 /* At most "limit" entries, heaviest first and then by key. */
 extern TopEntry *top_n_entries(const TopN *top, int limit, int *count);

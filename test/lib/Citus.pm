@@ -29,6 +29,9 @@ citus.shard_count = 4
 cuboid.force = on
 CONF
 
+my $WITHOUT_CUBES =
+  'SET citus.propagate_set_commands = local; BEGIN; SET LOCAL cuboid.rewrite = off;';
+
 my ($coordinator, @workers);
 
 sub _start_node
@@ -89,18 +92,17 @@ sub on_workers
 # How many shards answer from a cube.
 sub plans
 {
-	my ($sql) = @_;
-	return scalar(() = query("EXPLAIN $sql") =~ /Custom[ ]Scan[ ]\(CuboidScan\)/gx);
+	my ($sql, $settings) = @_;
+	return scalar(() = query(($settings // '') . "EXPLAIN $sql") =~ /Custom[ ]Scan[ ]\(CuboidScan\)/gx);
 }
 
 # Tests that a query gives the rows of plain Citus, and that so many shards use a cube for it.
 sub served
 {
 	my ($sql, $shards, $name) = @_;
-	my $plain = query(
-		"SET citus.propagate_set_commands = local; BEGIN; SET LOCAL cuboid.rewrite = off; $sql");
-	is_deeply([ plans($sql), sort split /\n/x, query($sql) ],
-		[ $shards, sort split /\n/x, $plain ], $name);
+	my $plain = query("$WITHOUT_CUBES $sql");
+	is_deeply([ plans($sql), plans($sql, $WITHOUT_CUBES), sort split /\n/x, query($sql) ],
+		[ $shards, 0, sort split /\n/x, $plain ], $name);
 	return $plain;
 }
 
