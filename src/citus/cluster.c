@@ -35,7 +35,7 @@ cluster_hosts(Oid table)
 {
 	List *hosts = NIL;
 
-	foreach_ptr(char *, row,
+	foreach_ptr(Field, row,
 				sql_rows(psprintf(
 					"SELECT n.nodename, n.nodeport, s.shardid FROM pg_dist_node n "
 					"LEFT JOIN (pg_dist_placement JOIN pg_dist_shard USING (shardid)) s "

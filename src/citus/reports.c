@@ -29,7 +29,7 @@ return_rows(FunctionCallInfo fcinfo, const char *sql)
 
 	AttInMetadata *columns = TupleDescGetAttInMetadata(result->setDesc);
 
-	foreach_ptr(char *, row, sql_rows(sql))
+	foreach_ptr(Field, row, sql_rows(sql))
 		tuplestore_puttuple(result->setResult, BuildTupleFromCStrings(columns, row));
 	return (Datum) 0;
 }

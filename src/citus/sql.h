@@ -7,10 +7,10 @@
 
 #include "nodes/pg_list.h"
 
-/*
- * Runs as the current user, with pg_catalog alone on the search path.  Each row is an array of
- * strings, in which NULL stays NULL.
- */
+/* A value as text, or NULL. */
+typedef char *Field;
+
+/* Runs as the current user, with only pg_catalog on the search path.  A row is a Field array. */
 extern List *sql_rows(const char *sql);
 
 /* The first value of a statement that returns one row. */
