@@ -129,7 +129,9 @@ first_of(const Measure *measure, Datum a, Datum b)
 static Datum
 extreme_finish(const Measure *measure, const uint64 *words)
 {
-	if (words[REST] != 0 && words[WORD] == 0)
+	bool has_ordinals = measure->codec.by_value || measure->codec.type == NUMERICOID;
+
+	if (!has_ordinals || (words[REST] != 0 && words[WORD] == 0))
 		return fold_value(words[REST]);
 
 	Datum value = from_ordinal(measure, (int64) flip(measure, words[WORD]));
