@@ -44,7 +44,7 @@ my %types = (
 		family => 'float', sums => 'rounded', loose => 1, series => '@ / 3.0',
 		common => [qw(0 1 0.1 -2.5 1000.001)], awkward => [qw(NaN Infinity -Infinity -0)] },
 	money => {
-		family => 'money', sums => 'exact', series => '@',
+		family => 'money', sums => 'exact',
 		common => [qw(0 1.25 -3 1000)], awkward => ['9000000000.01'] },
 	text => {
 		family => 'text', series => q{'v' || @}, common => [qw(a A ab abc b B-1 10 9)],
