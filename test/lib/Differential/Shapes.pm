@@ -83,7 +83,11 @@ sub add_having
 {
 	my ($step) = @_;
 	my ($number) = $step->add_exact_number;
-	my @keys = grep { !$_->{type}{loose} } @{ $step->{keys} };
+
+	# Before version 18, PostgreSQL folds a test of a boolean key into something that grouping sets
+	# no longer make null, and so its own answer is wrong.
+	my @keys = grep { !$_->{type}{loose} && !($step->{grouping} && $_->{type}{name} eq 'boolean') }
+	  @{ $step->{keys} };
 
 	pop @{ $step->{aggregates} } if chance(0.5);
 	push @{ $step->{having} }, "$number " . pick(qw(> >= <= <> <>)) . q{ } . between(0, 5);
@@ -244,6 +248,17 @@ sub join_to_other_table
 	$step->{beyond} = pick(' JOIN ', ' JOIN ', ' LEFT JOIN ', ' LEFT JOIN ', ' RIGHT JOIN ');
 	$step->{beyond} .= values_of($operand) . " ON $on";
 	push @{ $step->{keys} }, { %{$operand}, sql => 'v.x' } if chance(0.5);
+	return query($step);
+}
+
+sub nullable_fact
+{
+	my ($cube) = @_;
+	my $step = step($cube, wrapping => 'subquery', kinds => [ 'stored', pick(@derivations) ]);
+	my $operand = dimension($cube);
+
+	$step->{beyond} = ' RIGHT JOIN ' . values_of($operand) . " ON $operand->{sql} = v.x";
+	push @{ $step->{keys} }, { %{$operand}, sql => 'v.x' } if chance(0.7);
 	return query($step);
 }
 
@@ -417,6 +432,7 @@ my @shapes = (
 	distinct_aggregate => simple(kinds => [qw(of_members of_members stored)]),
 	counted_column_as_key => \&counted_column_as_key,
 	join_to_other_table => \&join_to_other_table,
+	nullable_fact => \&nullable_fact,
 	semi_join => \&semi_join,
 	top_n_filter => \&top_n_filter,
 	lookup_columns => \&lookup_columns,
