@@ -5,9 +5,7 @@
 time_algorithms() {
 	local algorithm
 	for algorithm in auto layer inmem; do
-		forget "$algorithm, $1"
-		define_cube "{\"groups\": null, \"algorithm\": \"$algorithm\"}"
-		time_build "$algorithm, $1"
+		time_builds "$algorithm, $1" "{\"groups\": null, \"algorithm\": \"$algorithm\"}"
 	done
 }
 

@@ -19,6 +19,8 @@ duckdb_copy() {
 	for table in "${@:2}"; do
 		columns=$(sql -At -c "SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod),
 			', ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = '$table'::regclass AND attnum > 0")
+		# With a digit less, DuckDB holds a decimal in 64 bits and not in 128, which is far faster.
+		columns=${columns//numeric(19,/numeric(18,}
 		sql -c "COPY $table TO STDOUT (FORMAT csv)" |
 			duck loading.duckdb -c "CREATE TABLE $table ($columns);
 				COPY $table FROM '/dev/stdin' (HEADER false, AUTO_DETECT false); ANALYZE $table"

@@ -27,15 +27,29 @@ restore_facts() {
 	sql -c 'DROP INDEX lineorder_date'
 }
 
+insert_rate() {
+	pgbench_tps --client=2 --jobs=2 --protocol=prepared --file=test/bench/insert.pgbench
+}
+
+# time_writes_once SUBJECT
+time_writes_once() {
+	time_sql <<<"\\copy lineorder FROM '$work/new_facts'" | record figures "$1" 'COPY ms'
+	insert_rate | record figures "$1" 'inserts a second'
+	PGOPTIONS='-c synchronous_commit=off' insert_rate | record figures "$1" 'asynchronous inserts'
+	server_recreate_extension
+	remove_new_facts
+}
+
+# In turns, since the disk's speed drifts. A cube costs writers the same whether or not it is built.
 time_writes() {
 	local i
-	forget "$1"
-	echo "Timing $1."
+	forget 'writes with cube'
+	forget 'writes without cube'
+	echo "Timing writes with and without a cube."
 	for ((i = 0; i < runs; i++)); do
-		time_sql <<<"\\copy lineorder FROM '$work/new_facts'" | record figures "$1" 'COPY ms'
-		pgbench_tps --client=2 --jobs=2 --protocol=prepared --file=test/bench/insert.pgbench |
-			record figures "$1" 'inserts a second'
-		remove_new_facts
+		define_cube "{$partitioned}"
+		time_writes_once 'writes with cube'
+		time_writes_once 'writes without cube'
 	done
 }
 
@@ -57,9 +71,7 @@ section_freshness() {
 	measure_cube one-segment "{$partitioned, \"segment\": \"100 years\"}"
 	measure_cube segments "{$partitioned}"
 	time_new_day
-	time_writes 'writes with cube'
-	server_recreate_extension
-	time_writes 'writes without cube'
+	time_writes
 
 	rm "$work/new_facts"
 	restore_facts

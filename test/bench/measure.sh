@@ -100,6 +100,16 @@ time_build() {
 	sql -c CHECKPOINT
 }
 
+# time_builds SUBJECT OPTIONS: each from nothing.
+time_builds() {
+	local i
+	forget "$1"
+	for ((i = 0; i < builds; i++)); do
+		define_cube "$2"
+		time_build "$1"
+	done
+}
+
 # Bytes are all that the layer tables take on disk, with their TOAST tables and indexes.
 record_size() {
 	sql -v subject="$1" <<'SQL'
@@ -118,9 +128,7 @@ SQL
 
 # measure_cube NAME OPTIONS
 measure_cube() {
-	forget "$1"
-	define_cube "$2"
-	time_build "$1"
+	time_builds "$1" "$2"
 	record_size "$1"
 	time_cube_queries "$1"
 }

@@ -52,6 +52,7 @@ FROM (VALUES ('duckdb-build: build seconds', 'all: build seconds'),
              ('pgbench: tps, library loaded', 'pgbench: tps, no library'),
              ('writes with cube: COPY ms', 'writes without cube: COPY ms'),
              ('writes without cube: inserts a second', 'writes with cube: inserts a second'),
+             ('writes without cube: asynchronous inserts', 'writes with cube: asynchronous inserts'),
              ('postgres+day: geomean', 'segments+day: geomean'),
              ('segments+day: build seconds', 'segments: build seconds'),
              ('segments: geomean', 'one-segment: geomean')) AS ratios(this, that)

@@ -2,9 +2,7 @@
 # The sections that give a default build one core, or little memory.
 
 section_one-core() {
-	forget one-core
-	define_cube '{}'
-	PGOPTIONS='-c max_parallel_maintenance_workers=0' time_build one-core
+	PGOPTIONS='-c max_parallel_maintenance_workers=0' time_builds one-core '{}'
 }
 
 # Megabytes of private memory in all of the server's processes.
