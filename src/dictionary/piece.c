@@ -9,7 +9,6 @@
 
 #include "access/htup_details.h"
 #include "catalog/indexing.h"
-#include "catalog/indexing.h"
 #include "fmgr.h"
 #include "lib/stringinfo.h"
 
