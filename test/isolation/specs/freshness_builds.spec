@@ -73,8 +73,8 @@ session second
 step second_build { DO $$ BEGIN PERFORM cube_build('sales'); END $$; }
 step second_insert { INSERT INTO sales VALUES ('2024-02-02', 1, 32); }
 
-# A build reads the list of segments just after it has taken its snapshot.
-step pause { BEGIN; LOCK cuboid.segment_catalog; }
+# A build draws its id after it has taken its snapshot, and before it reads the sources.
+step pause { BEGIN; ALTER SEQUENCE cuboid.job_ids CACHE 1; }
 step resume { COMMIT; }
 
 # A writer that is open during a build, whose mark equals one that the build deletes.
