@@ -50,11 +50,14 @@ cmp_ok(
 	Differential::share($counts->{all}, 'live', 'analyzed'), '>', 0.02,
 	'some add live rows to it');
 
+# The nullable side of a join also declines every expression that is not strict.
 for my $shape (grep { $_ ne 'near_miss' } Differential::Shapes::names())
 {
 	cmp_ok(
 		Differential::share($counts->{$shape}, 'fresh_served', 'fresh'),
-		'>', 0.5, "a fresh cube serves the shape $shape");
+		'>',
+		$shape eq 'nullable_fact' ? 0.4 : 0.5,
+		"a fresh cube serves the shape $shape");
 }
 
 done_testing;

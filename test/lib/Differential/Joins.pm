@@ -103,7 +103,8 @@ sub joins
 		@rest = grep { !$in_branch{ $_->{alias} } } @rest;
 
 		my $lookup = parenthesized(joins($cube, $style, $source, @branch));
-		my ($kind, @on) = (pick('JOIN', 'LEFT JOIN'), $cube->join_conditions($source));
+		my $kind = $style eq 'left' ? 'LEFT JOIN' : pick('JOIN', 'LEFT JOIN');
+		my @on = $cube->join_conditions($source);
 		($kind, @on) = altered_join($cube, $source, $kind, @on)
 		  if $style eq 'altered' && chance(0.6);
 
@@ -116,8 +117,8 @@ sub joins
 	return $from;
 }
 
-# The clause, and the conditions that it leaves to WHERE. The style is "plain", "comma", "reversed",
-# "nested", "using" or "altered".
+# The clause, and the conditions that it leaves to WHERE. The style is "plain", "left", "comma",
+# "reversed", "nested", "using" or "altered".
 sub from_clause
 {
 	my ($cube, $style, @sources) = @_;

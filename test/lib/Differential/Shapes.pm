@@ -251,11 +251,18 @@ sub join_to_other_table
 	return query($step);
 }
 
+# Most avoid what is never served: an inner join on the nullable side, and a condition of the outer
+# join that reads a lookup.
 sub nullable_fact
 {
 	my ($cube) = @_;
-	my $step = step($cube, wrapping => 'subquery', kinds => [ 'stored', pick(@derivations) ]);
-	my $operand = dimension($cube);
+	my $step = step(
+		$cube,
+		wrapping => 'subquery',
+		joins => chance(0.9) ? 'left' : 'plain',
+		kinds => [ 'stored', pick(@derivations) ]);
+	my @own = grep { $_->{sql} !~ /\bl\d[.]/ } @{ $cube->{dimensions} };
+	my $operand = @own && chance(0.9) ? pick(@own) : dimension($cube);
 
 	$step->{beyond} = ' RIGHT JOIN ' . values_of($operand) . " ON $operand->{sql} = v.x";
 	push @{ $step->{keys} }, { %{$operand}, sql => 'v.x' } if chance(0.7);
