@@ -136,6 +136,10 @@ SELECT * FROM build();
 SELECT * FROM build('2023-01-01', '2023-02-01');
 TABLE shape;
 SELECT * FROM compare('SELECT day, shop, sum(amount), count(*) FROM sales GROUP BY 1, 2');
+-- cube_maintain begins with the far future, which must not make the rest expire.
+SELECT define('{"segment": "1 month", "retention": "2 months"}');
+CALL cube_maintain('sales');
+TABLE shape;
 DELETE FROM sales WHERE day IS NULL OR day > '2024-01-01';
 SELECT define('{"retention": "40 days"}');
 SELECT * FROM build();

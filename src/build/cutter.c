@@ -74,15 +74,14 @@ grain_around(const CubeOptions *options, int64 position)
 }
 
 /* A date such as 9999-12-31 must not age all the others, so what lies ahead does not count. */
-static int64
-newest_position(const Axis *axis, const Density *densities, int count)
+static int
+count_until_tomorrow(const Axis *axis, const Density *densities, int count)
 {
 	int64 tomorrow = timestamp_to_position(GetCurrentTimestamp()) + MINUTES_PER_DAY;
 
-	for (int i = count - 1; i >= 0 && axis_is_time(axis); i--)
-		if (densities[i].range.start <= tomorrow)
-			return densities[i].range.end - 1;
-	return densities[count - 1].range.end - 1;
+	while (axis_is_time(axis) && count > 0 && densities[count - 1].range.start > tomorrow)
+		count--;
+	return count;
 }
 
 static void
@@ -120,7 +119,8 @@ cutter_create(const Model *model, List *segments, const Density *densities, int 
 	if (count == 0)
 		return cutter;
 
-	int64 newest = newest_position(options->axis, all, count);
+	int past = count_until_tomorrow(options->axis, all, count);
+	int64 newest = all[(past > 0 ? past : count) - 1].range.end - 1;
 
 	for (int i = 0; i < count; i++)
 		cutter.rows += all[i].rows;
@@ -131,7 +131,7 @@ cutter_create(const Model *model, List *segments, const Density *densities, int 
 
 	/* Nothing can be subtracted from END_POSITION. */
 	cutter.future = Min(grain_around(options, newest).end, END_POSITION - 1);
-	if (options->retention != NULL)
+	if (options->retention != NULL && past > 0)
 		cutter.horizon = axis_add(options->axis, cutter.future, options->retention, -1);
 	if (options->volatile_span != NULL)
 		cutter.settled = axis_add(options->axis, cutter.future, options->volatile_span, -1);
