@@ -10,7 +10,9 @@
 #include "postgres.h"
 
 #include "access/transam.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 
 #include "base/compat.h"
 #include "base/hash.h"
@@ -22,6 +24,20 @@ typedef struct ColumnDigest
 	const Model *model;
 	uint64 digest;
 } ColumnDigest;
+
+/*
+ * A dump gives a user's type another OID.  That is harmless for a base type, but enums, arrays,
+ * ranges and rows have OIDs in their values, whose stored bytes then mean nothing.
+ */
+static uint64
+digest_type(uint64 digest, Oid type)
+{
+	Oid base = getBaseType(type);
+
+	if (base >= FirstGenbkiObjectId && get_typtype(base) == TYPTYPE_BASE && !type_is_array(base))
+		base = InvalidOid;
+	return digest_number(digest, base);
+}
 
 /* A column is known by its rank among those that the model uses. */
 static void
@@ -35,15 +51,13 @@ digest_column(Var *var, void *argument)
 			bms_member_index(columns->model->sources[var->varno - 1].columns, var->varattno));
 
 	/* A measure whose input is a row stores fields that its own codec says nothing about. */
-	columns->digest = digest_number(columns->digest,
-									var->vartype < FirstGenbkiObjectId ? var->vartype : InvalidOid);
+	columns->digest = digest_type(columns->digest, var->vartype);
 }
 
 static uint64
 digest_codec(uint64 digest, const Codec *codec)
 {
-	digest = digest_number(digest, codec->type < FirstGenbkiObjectId ? codec->type : InvalidOid);
-	return digest_number(digest, codec->length * 2 + codec->by_value);
+	return digest_number(digest_type(digest, codec->type), codec->length * 2 + codec->by_value);
 }
 
 /* The ranges of segments are in the units of the axis. */

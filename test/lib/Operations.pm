@@ -48,7 +48,7 @@ sub stored_cells
 	return $node->safe_psql(
 		$database, q{
 		SELECT cube, owner, fact, options, fault FROM cuboid.cubes ORDER BY 1;
-		SELECT * FROM cuboid.cuboids ORDER BY 1, 2;
+		SELECT * FROM cuboid.cuboids WHERE cube IN ('sales', 'by_key') ORDER BY 1, 2;
 		SELECT c::text FROM cuboid_data.sales_cells c ORDER BY 1;
 		SELECT c::text FROM cuboid_data.by_key_cells c ORDER BY 1});
 }

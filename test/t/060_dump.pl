@@ -42,6 +42,8 @@ sub check_restored
 	my ($database) = @_;
 	is(stored_cells($node, $database), $cells, "the cubes are whole in $database");
 	answers_are_right($node, $database, "at once in $database");
+	is($node->safe_psql($database, q{SELECT count(*) FROM cuboid_data."it's ""odd""_cells"}),
+		0, "the former OIDs of an enum are not decoded in $database");
 	build_cubes($node, $database);
 	cubes_answer($node, $database, "after a build in $database");
 	write_sources($node, $database);
