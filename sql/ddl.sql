@@ -125,5 +125,35 @@ SELECT status, fault FROM cuboid.cubes WHERE cube = 'ddl';
 ALTER FUNCTION taxed IMMUTABLE;
 SELECT fault FROM cuboid.cubes WHERE cube = 'ddl';
 
+-- So it does for a function that another one calls, be it inlined, evaluated or left as a call.
+SELECT cube_drop('ddl');
+CREATE FUNCTION rate(integer) RETURNS integer IMMUTABLE LANGUAGE sql RETURN $1 % 3;
+CREATE FUNCTION fee() RETURNS integer IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+CREATE FUNCTION gross(integer) RETURNS integer IMMUTABLE LANGUAGE sql
+    AS 'SELECT ddl.rate($1) + ddl.fee() + ddl.taxed($1)';
+\set query 'SELECT gross(price), count(*) FROM sale_2 GROUP BY 1'
+SELECT cube_create('ddl', :'query'), cube_build('ddl') > 0 AS built;
+SELECT * FROM compare(:'query');
+CREATE OR REPLACE FUNCTION rate(integer) RETURNS integer IMMUTABLE LANGUAGE sql RETURN $1 % 2 + 7;
+SELECT same, cube_build('ddl') > 0 AS built FROM compare(:'query');
+CREATE OR REPLACE FUNCTION fee() RETURNS integer IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 2; END';
+SELECT same, cube_build('ddl') > 0 AS built FROM compare(:'query');
+CREATE OR REPLACE FUNCTION taxed(integer) RETURNS integer IMMUTABLE LANGUAGE plpgsql
+    AS 'BEGIN RETURN $1 + 3; END';
+SELECT same, cube_build('ddl') > 0 AS built FROM compare(:'query');
+SELECT * FROM compare(:'query');
+
+-- And for a composite type that loses an attribute.
+SELECT cube_drop('ddl');
+CREATE TYPE pair AS (a integer, b integer);
+CREATE TABLE pairs AS SELECT ARRAY[ROW(i % 2, i % 3)::pair] AS p FROM generate_series(1, 60) AS i;
+\set query 'SELECT cuboid_approx_count_distinct(p) FROM pairs'
+SELECT cube_create('ddl', :'query'), cube_build('ddl') > 0 AS built;
+SELECT * FROM compare(:'query');
+ALTER TYPE pair DROP ATTRIBUTE a;
+:query;
+SELECT cube_build('ddl') > 0 AS built;
+SELECT * FROM compare(:'query');
+
 DROP SCHEMA ddl CASCADE;
 SELECT cube FROM cuboid.cubes WHERE cube = 'ddl';

@@ -57,24 +57,15 @@ is_parallel_safe_cube(const Cube *cube)
 	const Model *model = cube->model;
 	Query *query = makeNode(Query);
 	List *expressions =
-		lappend(list_copy(model->filter), definition_load(cube->definition, &(Dependencies){0}));
+		lappend(stored_expressions(model), definition_load(cube->definition, &(Dependencies){0}));
 
-	for (int i = 0; i < model->attribute_count; i++)
-		expressions = lappend(expressions, model->attributes[i].expression);
 	for (int i = 0; i < model->source_count; i++)
-	{
 		if (model->sources[i].opaque)
 			return false;
-		expressions = list_concat(expressions, model->sources[i].keys);
-		expressions = list_concat(expressions, model->sources[i].filter);
-	}
 	foreach_ptr(Measure, measure, model->measures)
-	{
 		if (OidIsValid(measure->function.fn_oid) &&
 			func_parallel(measure->function.fn_oid) != PROPARALLEL_SAFE)
 			return false;
-		expressions = lappend(expressions, measure->input);
-	}
 	query->jointree = makeFromExpr(NIL, (Node *) expressions);
 	return max_parallel_hazard(query) == PROPARALLEL_SAFE;
 }

@@ -48,7 +48,8 @@ relation_changed(Datum argument, Oid relid)
 	{
 		Entry *entry = dlist_container(Entry, link, at.cur);
 
-		if (!OidIsValid(relid) || list_member_oid(entry->dependencies.relations, relid))
+		if (!OidIsValid(relid) || list_member_oid(entry->dependencies.relations, relid) ||
+			list_member_oid(entry->dependencies.row_types, relid))
 			entry->outdated = true;
 	}
 }
@@ -116,6 +117,7 @@ load_model(Entry *entry)
 	Model *model = model_create(definition, cube->options);
 
 	role_restore(previous);
+	dependencies_add_folded(&entry->dependencies, stored_expressions(model));
 	cube->identity = digest_number(entry->dependencies.version, model->format);
 	cube->distributed = distribution_hook(model);
 	cube->model = model;

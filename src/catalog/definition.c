@@ -21,6 +21,7 @@
 #include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 
 #include "base/compat.h"
 #include "base/hash.h"
@@ -29,6 +30,7 @@
 #include "base/table.h"
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
+#include "query/expr.h"
 
 /* Takes a row from the system cache. */
 static void
@@ -54,6 +56,38 @@ note_function(Oid function, void *argument)
 		note_version(dependencies, SearchSysCache1(PROCOID, ObjectIdGetDatum(function)));
 	}
 	return false;
+}
+
+/* ALTER TYPE can add and drop the attributes of a composite type that a table's column has. */
+static void
+note_type(Oid type, Dependencies *dependencies)
+{
+	if (type < FirstNormalObjectId)
+		return;
+	type = getBaseType(type);
+
+	Oid relid = get_typ_typrelid(type);
+
+	note_type(get_element_type(type), dependencies);
+	if (!OidIsValid(relid) || list_member_oid(dependencies->row_types, relid))
+		return;
+	dependencies->row_types = lappend_oid(dependencies->row_types, relid);
+
+	TupleDesc row = lookup_rowtype_tupdesc_copy(type, -1);
+
+	for (int i = 0; i < row->natts; i++)
+	{
+		Oid member = TupleDescAttr(row, i)->atttypid; /* invalid once it is dropped */
+
+		dependencies->version = digest_number(dependencies->version, member);
+		note_type(member, dependencies);
+	}
+}
+
+static void
+note_column(Var *column, void *dependencies)
+{
+	note_type(column->vartype, dependencies);
 }
 
 static Query *note_relation(Oid relid, Dependencies *dependencies);
@@ -110,6 +144,17 @@ definition_load(Oid view, Dependencies *dependencies)
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
 				errmsg("definition of the cube is not a view"));
 	return definition;
+}
+
+/* A function that another one calls may have been inlined or evaluated, and left no other trace. */
+void
+dependencies_add_folded(Dependencies *dependencies, List *expressions)
+{
+	visit_vars((Node *) expressions, note_column, dependencies);
+	if (dependencies->functions == NIL)
+		return;
+	note_dependencies((Node *) expressions, dependencies);
+	dependencies->version = digest_string(dependencies->version, nodeToString(expressions));
 }
 
 /* An error's position is within the definition, and not within the call that it came in. */

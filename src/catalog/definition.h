@@ -15,7 +15,8 @@ typedef struct Dependencies
 	bool no_wait; /* a relation that cannot be locked at once is an error */
 	List *relations;
 	List *functions; /* those that are not built in */
-	uint64 version;	 /* changes when one of the views or functions is replaced */
+	List *row_types; /* the relations that describe composite types */
+	uint64 version;	 /* changes when a view, a function or a composite type does */
 } Dependencies;
 
 /* Analyzes one SELECT as the current user, and gives every output column a name of its own. */
@@ -26,5 +27,8 @@ extern Oid definition_store(const char *cube, const Query *definition);
 
 /* Locks each relation, and lists it before reading it, so that no invalidation can be missed. */
 extern Query *definition_load(Oid view, Dependencies *dependencies);
+
+/* Adds what folding the definition's expressions has brought to light. */
+extern void dependencies_add_folded(Dependencies *dependencies, List *expressions);
 
 #endif

@@ -262,7 +262,7 @@ add_column(Var *var, void *model)
 	source->columns = bms_add_member(source->columns, var->varattno);
 }
 
-static List *
+List *
 stored_expressions(const Model *model)
 {
 	List *expressions = list_make1(model->filter);

@@ -94,6 +94,9 @@ every_source(const Model *model)
 /* The last step of that, once the model has its attributes and measures. */
 extern void model_finish(Model *model, Jsonb *options);
 
+/* All that a build evaluates, as a tree of lists. */
+extern List *stored_expressions(const Model *model);
+
 extern SourceSet expression_sources(const Node *expression);
 
 /* The sources, and those they need. */
