@@ -89,6 +89,75 @@ SELECT * FROM compare(format(:'outer', 'max(units)', 'AND customer > 5'));
 SELECT * FROM compare(format(:'outer', 'max(units)', 'WHERE (customer > 5) IS NOT FALSE'));
 SELECT cube_drop('large');
 
+-- Signs and factors around a measure, lookups behind views, and joins that let NULLs meet.
+ALTER TABLE sale ADD price numeric;
+UPDATE sale SET price = CASE WHEN size = 2 AND channel = '7' THEN 'Infinity' ELSE customer * 1.25 END;
+SELECT cube_create('prices', $$
+    SELECT s.channel, s.size, h.kind, h.region_id, m.label, sum(price), sum(price * units),
+           sum(day - date '2024-01-01')
+    FROM sale s LEFT JOIN shop h ON h.id = s.shop_id LEFT JOIN medium m ON m.code = s.channel
+    GROUP BY 1, 2, 3, 4, 5 $$, '{"partition_by": "day", "segment": "1 month"}');
+SELECT cube_build('prices') IS NOT NULL AS built;
+CREATE VIEW tidy_shop AS SELECT id, coalesce(nullif(region_id, 0), -1) AS region, 1 AS known FROM shop;
+TRUNCATE served;
+\set ECHO none
+INSERT INTO served VALUES
+('negation', $$SELECT size, sum(CASE channel WHEN 'web' THEN -price ELSE price END), avg(-price),
+    sum(-(day - date '2024-01-01')) AS days FROM sale GROUP BY 1$$),
+('factor of dimensions', $$SELECT channel, sum(price * CASE size WHEN 1 THEN -1 ELSE 1 END),
+    avg(nullif(size, 1) * price), sum((size - 2) * price) AS by_zero FROM sale GROUP BY 1$$),
+('commuted product', 'SELECT size, sum(units * price), count(units * price) FROM sale GROUP BY 1'),
+('left-joined view', $$SELECT region, known, count(known), sum(price)
+    FROM sale LEFT JOIN tidy_shop ON id = shop_id GROUP BY ROLLUP (1), 2$$),
+('right-joined view', $$SELECT region, sum(price) FROM tidy_shop RIGHT JOIN sale ON shop_id = id
+    WHERE region IS DISTINCT FROM 2 GROUP BY 1$$),
+('not distinct', $$SELECT kind, sum(price) FROM sale JOIN shop ON shop_id IS NOT DISTINCT FROM id
+    GROUP BY 1$$),
+('or both null', $$SELECT kind, sum(price) FROM sale
+    LEFT JOIN shop ON shop_id = id OR shop_id IS NULL AND id IS NULL GROUP BY 1$$),
+('a key that has NULLs', $$SELECT label, sum(price) FROM sale
+    JOIN medium ON channel IS NOT DISTINCT FROM code GROUP BY 1$$);
+\set ECHO all
+SELECT name, c.* FROM served, compare(query) AS c;
+INSERT INTO sale SELECT * FROM sale WHERE day < '2024-01-20';
+SELECT bool_and(same) AS same, bool_and(cubes = 'prices') AS used, bool_and(live) AS live
+FROM served, compare(query);
+SELECT cube_drop('prices');
+
+-- A dimension that cuts a timestamp serves whatever needs no finer grain of it.
+CREATE TABLE visit AS
+SELECT timestamp '2023-12-20' + i * interval '437 minutes 7 seconds' AS at FROM generate_series(1, 500) AS i;
+INSERT INTO visit VALUES (NULL), ('infinity'), ('-infinity'), ('0044-03-15 12:00 BC'), ('1999-12-31 23:59:59.5'),
+                         ('2024-01-01'), ('2024-02-01'), ('2024-02-05'), ('2024-02-05 06:00'), ('2024-04-01');
+CREATE FUNCTION grains_that_serve(key text, OUT same boolean, OUT grains text) AS $$
+DECLARE
+    grain text;
+    outcome record;
+BEGIN
+    same := true;
+    FOREACH grain IN ARRAY '{minute,hour,date,week,month,quarter,year}'::text[] LOOP
+        PERFORM cube_create('visits', format('SELECT %s, count(*) FROM visit GROUP BY 1',
+            CASE grain WHEN 'date' THEN 'at::date' ELSE format('date_trunc(%L, at)', grain) END));
+        PERFORM cube_build('visits');
+        outcome := compare(format('SELECT %s AS key, count(*) FROM visit GROUP BY 1', key));
+        same := same AND outcome.same;
+        grains := concat_ws(' ', grains, CASE WHEN outcome.cubes = 'visits' THEN grain END);
+        PERFORM cube_drop('visits');
+    END LOOP;
+END $$ LANGUAGE plpgsql SET client_min_messages = warning;
+\set ECHO none
+SELECT key, g.* FROM unnest(ARRAY[
+    $$date_trunc('Hours', at)$$, $$date_trunc('day', at)$$, $$date_trunc('week', at)$$,
+    $$date_trunc('quarter', at)$$, $$date_trunc('century', at)$$, 'at::date', 'extract(second FROM at)',
+    'extract(epoch FROM at)', 'extract(minute FROM at)', 'extract(dow FROM at)',
+    'extract(isoyear FROM at)', $$date_part('month', at)$$, 'extract(year FROM at)',
+    $$at >= '2024-01-01'$$, $$at < '2024-04-01'$$, $$'2024-02-01' <= at$$, $$date '2024-02-05' > at$$,
+    $$at >= '2024-02-05 06:00'$$, $$at < '1999-12-31 23:59:59'$$, $$at < 'infinity'$$,
+    $$at > '2024-01-01'$$, $$at <= '2024-01-01'$$, $$at >= current_date - 7$$,
+    $$at >= date_trunc('month', localtimestamp)$$, $$at >= timestamptz '2024-01-01'$$]) AS key,
+    grains_that_serve(key) AS g;
+\set ECHO all
+
 -- Whether a constant that cannot be computed is an error is for the planner to say.
 PREPARE share (integer) AS SELECT CASE WHEN $1 <> 0 THEN sum(units * (10 / $1)) END AS share FROM sale;
 EXECUTE share(0);

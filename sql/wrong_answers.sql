@@ -77,7 +77,8 @@ SELECT checked($$SELECT level, count(*) FROM sales
                  LEFT JOIN accounts ON id = buyer AND 10 / (level - 1) > 0 AND level <> 1
                  GROUP BY 1$$);
 
--- An aggregate that no cube serves may read a column of an outer query.
+-- An aggregate may read a column of an outer query, whether or not a cube serves it.
+SELECT checked($$SELECT id, (SELECT max(price * level) FROM sales) FROM accounts$$);
 SELECT checked($$SELECT id, (SELECT sum(price * level) FROM sales) FROM accounts$$);
 
 -- A range that starts within a month has part of that month.

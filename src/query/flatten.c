@@ -15,6 +15,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
 
 #include "base/compat.h"
 #include "query/expr.h"
@@ -181,11 +182,39 @@ goes_null(Node *expression)
 }
 
 /*
+ * A column of a left-joined subquery that is null exactly where the join found no row, because the
+ * join's condition compares it.  NULL if there is none.
+ */
+static Expr *
+match_witness(const Query *subquery, int relation, Node *on)
+{
+	foreach_ptr(OpExpr, test, make_ands_implicit((Expr *) on))
+	{
+		if (!IsA(test, OpExpr) || !op_strict(test->opno))
+			continue;
+		foreach_ptr(Expr, operand, test->args)
+		{
+			const Var *var = (const Var *) strip_relabeling(operand);
+
+			if (!IsA(var, Var) || var->varno != relation || var->varlevelsup > 0)
+				continue;
+
+			Expr *column = get_tle_by_resno(subquery->targetList, var->varattno)->expr;
+
+			if (goes_null((Node *) column))
+				return column;
+		}
+	}
+	return NULL;
+}
+
+/*
  * A copy of the subquery that is ready to be pulled up, or NULL.  Its ORDER BY is lost, which can
- * matter only to an aggregate that no cube serves.
+ * matter only to an aggregate that no cube serves.  "on" is the condition of the outer join whose
+ * whole nullable side it is, if any.
  */
 static Query *
-loose_subquery(Query *query, int relation, bool nullable)
+loose_subquery(Query *query, int relation, bool nullable, Node *on)
 {
 	RangeTblEntry *entry = rt_fetch(relation, query->rtable);
 	ColumnUse use = column_use(query, relation);
@@ -198,10 +227,19 @@ loose_subquery(Query *query, int relation, bool nullable)
 
 	if (!resolve_join_columns(subquery))
 		return NULL;
+
+	Expr *witness = match_witness(subquery, relation, on);
+
 	foreach_node(TargetEntry, target, subquery->targetList)
-		if (nullable && bms_is_member(target->resno, use.columns) &&
-			!goes_null((Node *) target->expr))
+	{
+		if (!nullable || !bms_is_member(target->resno, use.columns) ||
+			goes_null((Node *) target->expr))
+			continue;
+		if (witness == NULL)
 			return NULL;
+		target->expr =
+			make_if(make_null_test(copyObjectImpl(witness), IS_NOT_NULL), target->expr, NULL);
+	}
 	return subquery;
 }
 
@@ -229,7 +267,7 @@ pull_up(Query *query, int relation, Query *subquery)
 }
 
 static void
-pull_up_all(Query *query, Node **place, bool nullable, const List *whole_views)
+pull_up_all(Query *query, Node **place, bool nullable, Node *on, const List *whole_views)
 {
 	check_stack_depth();
 	if (IsA(*place, FromExpr))
@@ -237,7 +275,7 @@ pull_up_all(Query *query, Node **place, bool nullable, const List *whole_views)
 		ListCell *member;
 
 		foreach(member, ((FromExpr *) *place)->fromlist)
-			pull_up_all(query, (Node **) &lfirst(member), nullable, whole_views);
+			pull_up_all(query, (Node **) &lfirst(member), nullable, NULL, whole_views);
 	}
 	else if (IsA(*place, JoinExpr))
 	{
@@ -245,8 +283,14 @@ pull_up_all(Query *query, Node **place, bool nullable, const List *whole_views)
 
 		if (join->jointype == JOIN_FULL)
 			return;
-		pull_up_all(query, &join->larg, nullable || join->jointype == JOIN_RIGHT, whole_views);
-		pull_up_all(query, &join->rarg, nullable || join->jointype == JOIN_LEFT, whole_views);
+
+		bool is_right = join->jointype == JOIN_RIGHT;
+		bool is_left = join->jointype == JOIN_LEFT;
+
+		pull_up_all(query, &join->larg, nullable || is_right, is_right ? join->quals : NULL,
+					whole_views);
+		pull_up_all(query, &join->rarg, nullable || is_left, is_left ? join->quals : NULL,
+					whole_views);
 	}
 	else
 	{
@@ -256,12 +300,12 @@ pull_up_all(Query *query, Node **place, bool nullable, const List *whole_views)
 		if (entry->rtekind != RTE_SUBQUERY || list_member_oid(whole_views, entry_relid(entry)))
 			return;
 
-		Query *subquery = loose_subquery(query, relation, nullable);
+		Query *subquery = loose_subquery(query, relation, nullable, on);
 
 		if (subquery == NULL)
 			return;
 		*place = pull_up(query, relation, subquery);
-		pull_up_all(query, place, nullable, whole_views);
+		pull_up_all(query, place, nullable, NULL, whole_views);
 	}
 }
 
@@ -376,7 +420,7 @@ flatten_query(Query *query, const List *whole_views)
 {
 	if (!resolve_join_columns(query))
 		return NULL;
-	pull_up_all(query, (Node **) &query->jointree, false, whole_views);
+	pull_up_all(query, (Node **) &query->jointree, false, NULL, whole_views);
 	forget_outer_joins(query, level_expressions(query));
 
 	JoinList *join = palloc(sizeof(JoinList));

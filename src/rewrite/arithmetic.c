@@ -7,11 +7,13 @@
 #include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "optimizer/clauses.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
 
 #include "base/compat.h"
+#include "measure/sum.h"
 #include "query/expr.h"
 #include "rewrite/arithmetic.h"
 
@@ -106,29 +108,47 @@ strip_widening(Expr *expression)
 }
 
 static bool
-is_finite_constant(const Expr *expression)
+is_finite(Expr *number)
 {
-	const Const *constant = (const Const *) expression;
+	const Const *constant = (const Const *) number;
 
-	return IsA(expression, Const) && !constant->constisnull &&
-		   !numeric_is_nan(DatumGetNumeric(constant->constvalue)) &&
+	if (!IsA(number, Const))
+		return type_is_integer(getBaseType(type_of(strip_widening(number))));
+	return !constant->constisnull && !numeric_is_nan(DatumGetNumeric(constant->constvalue)) &&
 		   !numeric_is_inf(DatumGetNumeric(constant->constvalue));
 }
 
 Expr *
-scaled_operand(const Expr *expression, Expr **factor)
+scaled_operand(const Expr *expression, int side, Expr **factor)
 {
 	const OpExpr *product = (const OpExpr *) expression;
 
+	if (IsA(expression, OpExpr) && product->opfuncid == F_NUMERIC_UMINUS && side == 0)
+	{
+		*factor = make_cast(make_bigint(-1), NUMERICOID);
+		return linitial(product->args);
+	}
 	if (!IsA(expression, OpExpr) || product->opfuncid != F_NUMERIC_MUL)
 		return NULL;
+	*factor = list_nth(product->args, 1 - side);
+	return is_finite(*factor) ? list_nth(product->args, side) : NULL;
+}
 
-	bool factor_first = is_finite_constant(linitial(product->args));
+Expr *
+commuted(const Expr *expression)
+{
+	const OpExpr *operation = (const OpExpr *) expression;
 
-	*factor = factor_first ? linitial(product->args) : lsecond(product->args);
-	if (!is_finite_constant(*factor))
+	if (!IsA(expression, OpExpr) || operation->opno >= FirstGenbkiObjectId ||
+		!OidIsValid(sum_partial_type(operation->opresulttype)) ||
+		!OidIsValid(get_commutator(operation->opno)))
 		return NULL;
-	return factor_first ? lsecond(product->args) : linitial(product->args);
+
+	OpExpr *copy = copyObjectImpl(operation);
+
+	CommuteOpExpr(copy);
+	set_opfuncid(copy);
+	return (Expr *) copy;
 }
 
 static bool
@@ -158,8 +178,7 @@ add_terms(const Model *model, Expr *expression, int sign, ScanColumn *column)
 	}
 	if (read_widening(expression, &widening))
 		return widening.scale < 0 && add_terms(model, widening.operand, sign, column);
-	if (!IsA(expression, OpExpr) || operation->opno >= FirstGenbkiObjectId ||
-		list_length(operation->args) != 2)
+	if (!IsA(expression, OpExpr) || operation->opno >= FirstGenbkiObjectId)
 		return false;
 
 	const char *name = get_opname(operation->opno);
@@ -169,8 +188,9 @@ add_terms(const Model *model, Expr *expression, int sign, ScanColumn *column)
 		return false;
 	if (type_is_integer(type) && (column->term_bits == 0 || bits < column->term_bits))
 		column->term_bits = bits;
-	return add_terms(model, linitial(operation->args), sign, column) &&
-		   add_terms(model, lsecond(operation->args), *name == '+' ? sign : -sign, column);
+	return (list_length(operation->args) == 1 ||
+			add_terms(model, linitial(operation->args), sign, column)) &&
+		   add_terms(model, llast(operation->args), *name == '+' ? sign : -sign, column);
 }
 
 bool

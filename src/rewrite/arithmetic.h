@@ -18,8 +18,14 @@ typedef struct Widening
 extern bool read_widening(const Expr *expression, Widening *widening);
 extern Expr *strip_widening(Expr *expression);
 
-/* For a numeric times a finite constant, sets *factor and returns the numeric; or NULL. */
-extern Expr *scaled_operand(const Expr *expression, Expr **factor);
+/*
+ * Operand 0 or 1 of a product of numerics, if the other one, *factor, is always finite; or NULL.
+ * A negation is a product too.
+ */
+extern Expr *scaled_operand(const Expr *expression, int side, Expr **factor);
+
+/* The same number with the operands of its operator exchanged; or NULL. */
+extern Expr *commuted(const Expr *expression);
 
 /* Whether it adds and subtracts inputs of stored sums.  If so, sets the column's terms. */
 extern bool find_terms(const Model *model, Expr *expression, ScanColumn *column);

@@ -21,6 +21,7 @@
 #include "base/compat.h"
 #include "query/expr.h"
 #include "query/flatten.h"
+#include "query/time_grain.h"
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
 
@@ -91,26 +92,33 @@ can_be_stored(const Match *match, const Expr *expression)
 	return !match->is_nullable || goes_null((Node *) unconstify(Expr *, expression));
 }
 
-/* The expression is in the model's terms. */
-static Expr *
-dimension_column(Match *match, const Expr *expression)
+/* The expression is in the model's terms.  Returns the number of its attribute, or -1. */
+static int
+find_dimension(const Model *model, const Expr *expression)
 {
-	const Model *model = match->model;
-
-	if (!can_be_stored(match, expression))
-		return NULL;
 	for (int i = 0; i < model->column_count; i++)
 	{
 		const Attribute *dimension = &model->attributes[i];
 		bool is_only_counted = i >= model->dimension_count && i < model->attribute_count;
 
 		if (!is_only_counted && dimension->sources != 0 && equal(dimension->expression, expression))
-			return scan_column(
-				match,
-				(ScanColumn){.kind = SCAN_DIMENSION, .number = i, .live = dimension->expression},
-				expression);
+			return i;
 	}
-	return NULL;
+	return -1;
+}
+
+static Expr *
+dimension_column(Match *match, const Expr *expression)
+{
+	int number = can_be_stored(match, expression) ? find_dimension(match->model, expression) : -1;
+
+	if (number < 0)
+		return NULL;
+
+	Expr *live = match->model->attributes[number].expression;
+
+	return scan_column(match, (ScanColumn){.kind = SCAN_DIMENSION, .number = number, .live = live},
+					   expression);
 }
 
 /* Sets of values can be spread into rows for one column only, and then no count is left. */
@@ -203,7 +211,7 @@ partner_column(Match *match, const Var *var)
 }
 
 /* A snapshot from before the constraint was added could still see NULLs. */
-static bool
+bool
 is_never_null(Oid relid, AttrNumber column)
 {
 	HeapTuple row = column > 0 ? SearchSysCacheAttNum(relid, column) : NULL;
@@ -274,6 +282,59 @@ stored_column(Match *match, const Expr *expression)
 	return column == NULL && match->request.by_members ? member_column(match, mapped) : column;
 }
 
+/* The coarsest dimension that cuts this timestamp, to no more than that grain. */
+static const Expr *
+coarse_dimension(const Model *model, const Expr *time, TimeGrain limit)
+{
+	const Expr *best = NULL;
+	TimeGrain best_grain = GRAIN_NONE;
+
+	for (int i = 0; i < model->dimension_count; i++)
+	{
+		Expr *cut;
+		TimeGrain grain = grain_kept(model->attributes[i].expression, &cut);
+
+		if (grain > best_grain && grain <= limit && equal(cut, time))
+		{
+			best = model->attributes[i].expression;
+			best_grain = grain;
+		}
+	}
+	return best;
+}
+
+static bool
+reads_only_dimensions(const Model *model, const Expr *expression)
+{
+	foreach_ptr(Expr, column, pull_var_clause((Node *) unconstify(Expr *, expression), 0))
+		if (find_dimension(model, column) < 0)
+			return false;
+	return true;
+}
+
+/* Such as date_trunc('month', sold), with the dimension sold::date in the place of sold. */
+static Node *
+over_coarse_time(Match *match, Node *call)
+{
+	Expr *time;
+	TimeGrain grain = grain_needed((Expr *) call, &time);
+	Expr *mapped = grain != GRAIN_NONE ? in_model_terms(match, time) : NULL;
+	const Expr *coarse = mapped != NULL ? coarse_dimension(match->model, mapped, grain) : NULL;
+	Expr *column = coarse != NULL && !reads_only_dimensions(match->model, mapped)
+					   ? dimension_column(match, coarse)
+					   : NULL;
+
+	if (column == NULL)
+		return call;
+
+	Node *copy = copyObjectImpl(call);
+	List *arguments = IsA(copy, OpExpr) ? ((OpExpr *) copy)->args : ((FuncExpr *) copy)->args;
+
+	lfirst(equal(linitial(arguments), time) ? list_head(arguments) : list_tail(arguments)) =
+		make_cast(column, TIMESTAMPOID);
+	return copy;
+}
+
 static Node *
 translate_var(Var *var, Translation *translation)
 {
@@ -317,8 +378,11 @@ translate_node(Node *node, Translation *translation)
 					   ? stored_column(translation->match, (Expr *) node)
 					   : NULL;
 
-	return column != NULL ? (Node *) column
-						  : expression_tree_mutator(node, translate_node, translation);
+	if (column != NULL)
+		return (Node *) column;
+	if (translation->depth == 0)
+		node = over_coarse_time(translation->match, node);
+	return expression_tree_mutator(node, translate_node, translation);
 }
 
 Expr *

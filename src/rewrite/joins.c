@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_inherits.h"
+#include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -18,6 +19,7 @@
 #include "base/compat.h"
 #include "query/expr.h"
 #include "query/flatten.h"
+#include "rewrite/columns.h"
 #include "rewrite/joins.h"
 
 static bool
@@ -99,6 +101,47 @@ is_same_key(const Expr *condition, const OpExpr *key)
 }
 
 static bool
+asks_for_null(const Expr *condition, const Expr *column)
+{
+	foreach_ptr(NullTest, test, make_ands_implicit(unconstify(Expr *, condition)))
+		if (IsA(test, NullTest) && test->nulltesttype == IS_NULL && !test->argisrow &&
+			equal(strip_relabeling(test->arg), column))
+			return true;
+	return false;
+}
+
+/* The equality within IS NOT DISTINCT FROM, or within "a = b OR a IS NULL AND b IS NULL". */
+static Expr *
+null_safe_equality(const Expr *condition, const Expr *column)
+{
+	if (is_notclause(condition) && IsA(get_notclausearg(condition), DistinctExpr))
+	{
+		Expr *equality = copyObjectImpl(get_notclausearg(condition));
+
+		NodeSetTag(equality, T_OpExpr);
+		return equality;
+	}
+
+	List *arms = is_orclause(condition) ? ((const BoolExpr *) condition)->args : NIL;
+
+	if (list_length(arms) != 2)
+		return NULL;
+	return asks_for_null(lsecond(arms), column)	   ? linitial(arms)
+		   : asks_for_null(linitial(arms), column) ? lsecond(arms)
+												   : NULL;
+}
+
+/* Some BI tools let NULLs join each other, which changes nothing if the lookup's key has none. */
+static bool
+is_null_safe_key(const Expr *condition, const Source *source, const OpExpr *key)
+{
+	Expr *column = strip_relabeling(lsecond(key->args));
+
+	return is_same_key(null_safe_equality(condition, column), key) && IsA(column, Var) &&
+		   !source->opaque && is_never_null(source->relid, ((Var *) column)->varattno);
+}
+
+static bool
 implies(List *known, Expr *condition)
 {
 	return known != NIL && !contain_mutable_functions((Node *) condition) &&
@@ -123,7 +166,7 @@ joins_as_model(const Match *match, const Source *source, const JoinItem *item, L
 
 		foreach_node(OpExpr, key, source->keys)
 		{
-			if (!is_same_key(mapped, key))
+			if (!is_same_key(mapped, key) && !is_null_safe_key(mapped, source, key))
 				continue;
 			missing = list_delete_ptr(missing, key);
 			is_key = true;

@@ -120,8 +120,11 @@ from_measure(Goal *goal, Expr *input, Expr *guard)
 	Match *match = goal->match;
 	Expr *mapped = in_model_terms(match, input);
 	const Measure *measure = mapped != NULL ? stored_measure(goal, mapped) : NULL;
+	Expr *turned = mapped != NULL && measure == NULL ? commuted(mapped) : NULL;
 	bool keeps_type = goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER;
 
+	if (turned != NULL)
+		measure = stored_measure(goal, turned);
 	if (measure == NULL || !can_be_stored(match, mapped))
 		return NULL;
 	if (goal->summary == SUMMARY_SET &&
@@ -403,22 +406,38 @@ from_function_of_member(Goal *goal, const Expr *call, Expr *guard)
 	return member != NULL ? with_first_argument(call, member) : NULL;
 }
 
+/* A measure times a factor that the dimensions decide. */
+static Expr *
+from_product(Goal *goal, const Expr *input, int side, Expr *guard)
+{
+	Expr *factor;
+	Expr *scaled = scaled_operand(input, side, &factor);
+
+	if (scaled == NULL || (factor = over_scan(goal->match, factor)) == NULL)
+		return NULL;
+
+	Expr *value = partial(goal, scaled, guard);
+
+	if (value == NULL)
+		return NULL;
+	return goal->summary == SUMMARY_SUM
+			   ? make_call(F_NUMERIC_MUL, list_make2(value, factor))
+			   : make_if(make_null_test(factor, IS_NOT_NULL), value, make_bigint(0));
+}
+
 static Expr *
 from_arithmetic(Goal *goal, Expr *input, Expr *guard)
 {
 	Match *match = goal->match;
 	Expr *mapped = in_model_terms(match, input);
 	ScanColumn column = {.kind = goal->summary == SUMMARY_SUM ? SCAN_TERMS_SUM : SCAN_TERMS_COUNT};
-	Expr *factor;
-	Expr *scaled = scaled_operand(input, &factor);
 
-	if (scaled != NULL)
+	for (int side = 0; side < 2; side++)
 	{
-		Expr *value = partial(goal, scaled, guard);
+		Expr *product = from_product(goal, input, side, guard);
 
-		return value != NULL && goal->summary == SUMMARY_SUM
-				   ? make_call(F_NUMERIC_MUL, list_make2(value, factor))
-				   : value;
+		if (product != NULL)
+			return product;
 	}
 
 	/* A segment where the terms do not add up is read live, which a stale reader has declined. */

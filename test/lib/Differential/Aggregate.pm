@@ -151,8 +151,11 @@ sub with_arithmetic
 	my ($this, $that) = map { $_->{input} } $sum, stored_sum($cube);
 	return result_column($sum) if grep { $_->{type}{family} !~ /integer|numeric/ } $this, $that;
 
+	my $factor = 'CASE WHEN ' . condition(@{ $cube->{dimensions} }) . ' THEN -2 ELSE ' . pick(0, 1, 'NULL');
 	my $input = pick(
 		"($this->{sql} * " . pick(qw(2.0 0.10 -1.5 0.0)) . ')',
+		"($factor END * $this->{sql}::numeric)",
+		"(- $this->{sql})",
 		"($this->{sql}::numeric " . pick(qw(+ -)) . " $that->{sql})",
 		"CASE WHEN $this->{sql} IS NULL THEN 1.5 ELSE $this->{sql} END",
 		"CASE WHEN $this->{sql} IS NOT NULL THEN 1 ELSE 0 END");
