@@ -120,4 +120,98 @@ CALL cube_maintain();
 SELECT id, c.* FROM texts, compare(replace(query, '$1', '3')) AS c ORDER BY id;
 SELECT cube_recommend('{"SELECT count(*) FROM trades"}') \g (format=unaligned)
 
+SELECT cube_drop('trades'), cube_drop('people');
+
+-- Texts as pg_stat_statements records them, where {x} marks a literal that becomes a parameter.
+CREATE TABLE orders AS
+SELECT date '2024-01-01' + i % 20 AS day, timestamp '2024-01-01' + i % 9 * interval '7 days' AS at,
+       'ch' || i % 3 AS channel, 's' || i % 4 AS status, i % 90 AS person, i % 5 AS qty,
+       (nullif(i % 50, 0) / 4.0)::numeric(8, 2) AS amount
+FROM generate_series(1, 1000) AS i;
+ANALYZE orders;
+CREATE FUNCTION as_recorded(original text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    FOR i IN 1 .. regexp_count(original, '[{]') LOOP
+        original := regexp_replace(original, '[{][^}]*[}]', '$' || i);
+    END LOOP;
+    RETURN original;
+END $$;
+-- Whether the cube for that text serves the original, and the cube's SELECT list.
+CREATE FUNCTION advised(query text, OUT served boolean, OUT columns text) LANGUAGE plpgsql AS $$
+DECLARE
+    creation text := cube_recommend(ARRAY[as_recorded(query)]);
+BEGIN
+    IF creation IS NOT NULL THEN
+        EXECUTE creation;
+        PERFORM cube_build('orders');
+        SELECT same AND cubes = 'orders' AND NOT live INTO served
+        FROM compare(translate(query, '{}', ''));
+        PERFORM cube_drop('orders');
+        columns := substring(creation FROM '\n *SELECT (.*)\n *FROM');
+        columns := regexp_replace(replace(columns, 'orders.', ''), '\s+', ' ', 'g');
+    END IF;
+END $$;
+\pset format unaligned
+
+-- Where the grammar takes no parameter, and where the context does not give the type.
+SELECT a.* FROM unnest(ARRAY[
+    $$SELECT channel, sum(amount) FROM orders WHERE day <= now() - interval {'1 day'} GROUP BY 1$$,
+    $$SELECT sum(amount) FROM orders WHERE day >= date {'2024-01-05'} + interval {'2'} day$$,
+    $$SELECT sum(amount) FROM orders WHERE at >= timestamp with time zone {'2024-01-09'}$$,
+    $$SELECT extract({year} FROM day), sum(amount) FROM orders GROUP BY 1$$,
+    $$SELECT channel, count({1}), sum({1}) FROM orders WHERE {1} = {1} GROUP BY 1 LIMIT {5} OFFSET {0}$$,
+    $$SELECT round(avg(amount), {2}) FROM orders WHERE status IN ({'s1'}, {'s2'}) AND qty > {'1'}::int$$,
+    $$SELECT (at AT TIME ZONE {'UTC'})::date, 'costs $1', {'x'}, count(*) /* $9 */ FROM orders GROUP BY 1$$,
+    $$SELECT count(*) FROM orders WHERE day < current_date - {30} AND status <> {'s1'} AND qty < {1} + {2}$$,
+    $$SELECT sum(CASE WHEN status = {'s1'} THEN {1} ELSE {0} END) * {100.0} / count(*) FROM orders$$,
+    $$SELECT sum(CASE WHEN qty > {1} THEN {1} END * CASE status WHEN {'s1'} THEN {2} END) FROM orders$$,
+    $$SELECT sum(flag) FROM (SELECT CASE WHEN qty > {2} THEN {1} ELSE {0} END AS flag FROM orders
+                             WHERE status LIKE {'s%'}) AS o$$
+]) AS q, advised(q) AS a;
+
+-- Copies of a grouped expression.
+SELECT a.* FROM unnest(ARRAY[
+    $$SELECT date_trunc({'month'}, at), sum(amount) FROM orders GROUP BY date_trunc('month', at)$$,
+    $$SELECT date_trunc({'month'}, at), sum(amount) FROM orders GROUP BY date_trunc({'month'}, at)$$,
+    $$SELECT extract({year} FROM at) AS y, extract({month} FROM at), count(*) FROM orders GROUP BY y, 2
+      ORDER BY extract(year FROM at), extract(month FROM at)$$,
+    $$SELECT qty / {2} + {1}, count(*) FROM orders GROUP BY ROLLUP ((qty / {2}, status))
+      HAVING qty / {2} > {0}$$,
+    $$SELECT DISTINCT right(status, {1}) FROM orders ORDER BY right(status, 1)$$,
+    $$SELECT qty > {2}, sum(CASE WHEN qty > {3} THEN amount END) FROM orders GROUP BY qty > 2$$
+]) AS q, advised(q) AS a;
+
+-- Measures stay measures where the rewriter can do the rest.  It cannot for the last three.
+SELECT a.* FROM unnest(ARRAY[
+    $$SELECT channel, sum(CASE WHEN status = {'s1'} THEN amount ELSE {0} END) FROM orders GROUP BY 1$$,
+    $$SELECT sum(coalesce(amount, {0})), max(coalesce(amount, {99})) FROM orders$$,
+    $$SELECT sum(amount * {1.2}), avg({2} * (amount * qty)) FROM orders$$,
+    $$SELECT sum(CASE status WHEN {'s1'} THEN {-1} * amount WHEN {'s2'} THEN qty ELSE {0} END) FROM orders$$,
+    $$SELECT sum(CASE WHEN amount IS NULL THEN {1} ELSE {0} END), sum(coalesce(qty, {0})::bigint) FROM orders$$,
+    $$SELECT count(DISTINCT CASE WHEN status = {'s1'} THEN person ELSE {NULL} END) FROM orders$$,
+    $$SELECT cuboid_approx_count_distinct(CASE WHEN status = {'s1'} THEN person END) FROM orders$$,
+    $$SELECT cuboid_approx_percentile(qty, {1.0}) FROM orders$$,
+    $$SELECT stddev(CASE WHEN day < current_date THEN amount END) FROM orders$$,
+    $$SELECT sum(amount / {2}) FROM orders$$,
+    $$SELECT max(amount * {-2}) FROM orders$$,
+    $$SELECT count(DISTINCT CASE WHEN status = {'s1'} THEN person ELSE qty END) FROM orders$$
+]) AS q, advised(q) AS a;
+
+-- A left-joined table is the fact table if it is the largest, unless it is a lookup.
+SELECT a.* FROM unnest(ARRAY[
+    $$SELECT region, sum(amount) FROM people LEFT JOIN orders USING (person) GROUP BY 1$$,
+    $$SELECT g, count(amount) FROM generate_series({0}, {6}) AS g LEFT JOIN orders ON qty = g GROUP BY 1$$,
+    $$SELECT name, sum(amount) FROM people p LEFT JOIN orders o ON o.person = p.person AND status = {'s1'}
+      LEFT JOIN regions r ON r.region = qty GROUP BY 1$$
+]) AS q, advised(q) AS a;
+INSERT INTO people SELECT i, i % 4, 20 FROM generate_series(100, 5000) AS i;
+SELECT * FROM advised('SELECT region, sum(amount) FROM orders LEFT JOIN people USING (person) GROUP BY 1');
+
+-- No choice of constants mends these.  A utility command is passed over.
+SET client_min_messages = notice;
+SELECT cube_recommend(ARRAY['SELECT sum(status) FROM orders WHERE qty = $1',
+                            'SELECT qty + $1, count(*) FROM orders GROUP BY qty - $2',
+                            'SELECT $1 $2', 'SELECT ''$1', 'SET work_mem = $1']);
+SET client_min_messages = warning;
+
 DROP SCHEMA advice CASCADE;

@@ -3,8 +3,9 @@
  *	  The cube that one query level would need.
  *
  * The largest table is the fact table, and a table that it reaches by a unique key is a lookup.
- * Aggregates over these alone become measures.  Every other column of theirs that the query reads
- * becomes a dimension, which covers filters, parameters and joins to anything else.
+ * Aggregates over these alone become measures, and so do the pieces of other aggregates that the
+ * rewriter can put together.  Every other column of theirs that the query reads becomes a
+ *dimension, which covers filters, parameters and joins to anything else.
  */
 #include "postgres.h"
 
@@ -19,6 +20,7 @@
 #include "utils/rel.h"
 
 #include "advice/needs.h"
+#include "advice/pieces.h"
 #include "base/compat.h"
 #include "flat/lookup_key.h"
 #include "model/aggregates.h"
@@ -66,15 +68,18 @@ pages_of(Oid relid)
 	return pages;
 }
 
+/* Among the left-joined tables or the others, but for lookups.  NULL unless it beats the rival. */
 static JoinItem *
-largest_table(const Needs *needs)
+largest_table(const Needs *needs, bool is_left, const JoinItem *rival)
 {
 	JoinItem *largest = NULL;
-	int64 most = -1;
+	int64 most = rival != NULL ? pages_of(table_of(needs, rival)) : -1;
 
 	foreach_ptr(JoinItem, item, needs->join->items)
 	{
-		Oid relid = item->is_left ? InvalidOid : table_of(needs, item);
+		Oid relid = item->is_left == is_left && !bms_overlap(item->relations, needs->absorbed)
+						? table_of(needs, item)
+						: InvalidOid;
 		int64 pages = OidIsValid(relid) ? pages_of(relid) : -1;
 
 		if (pages > most)
@@ -84,25 +89,6 @@ largest_table(const Needs *needs)
 		}
 	}
 	return largest;
-}
-
-static bool
-has_unknowns(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Param) || IsA(node, SubLink) || IsA(node, GroupingFunc) ||
-		(IsA(node, Var) && ((Var *) node)->varlevelsup > 0))
-		return true;
-	return expression_tree_walker(node, has_unknowns, context);
-}
-
-/* Whether a build could compute it. */
-static bool
-is_storable(const Needs *needs, Node *expression)
-{
-	return !has_unknowns(expression, NULL) && !contain_mutable_functions(expression) &&
-		   bms_is_subset(relations_read(expression), needs->absorbed);
 }
 
 /* The condition with the relation's side on the right, if it equates that with absorbed columns. */
@@ -125,7 +111,7 @@ as_key(const Needs *needs, const Expr *condition, int relation)
 
 	return IsA(column, Var) && column->varno == relation && column->varlevelsup == 0 &&
 				   op_mergejoinable(key->opno, type_of(column)) &&
-				   is_storable(needs, linitial(key->args)) &&
+				   is_storable(linitial(key->args), needs->absorbed) &&
 				   !bms_is_empty(relations_read(linitial(key->args)))
 			   ? key
 			   : NULL;
@@ -168,15 +154,39 @@ absorb_lookup(Needs *needs, const JoinItem *item)
 	return true;
 }
 
+/* Starts afresh.  Only a left join gives no row where a left-joined fact table gave none. */
 static void
-absorb_lookups(Needs *needs)
+absorb_star(Needs *needs, const JoinItem *fact)
 {
+	needs->proposal = palloc0(sizeof(Proposal));
+	needs->absorbed = NULL;
+	needs->numbers = palloc0((list_length(needs->query->rtable) + 1) * sizeof(int));
+	needs->conditions = list_copy(needs->join->where);
+	foreach_ptr(JoinItem, item, needs->join->items)
+		needs->conditions = list_concat(needs->conditions, item->on);
+	absorb(needs, fact, NIL);
 	for (bool found = true; found;)
 	{
 		found = false;
 		foreach_ptr(JoinItem, item, needs->join->items)
-			found |= absorb_lookup(needs, item);
+			found |= (item->is_left || !fact->is_left) && absorb_lookup(needs, item);
 	}
+}
+
+/* A left-joined table is the fact table if it is the largest, unless it is a lookup. */
+static bool
+choose_sources(Needs *needs)
+{
+	JoinItem *inner = largest_table(needs, false, NULL);
+
+	if (inner != NULL)
+		absorb_star(needs, inner);
+
+	JoinItem *outer = largest_table(needs, true, inner);
+
+	if (outer != NULL)
+		absorb_star(needs, outer);
+	return inner != NULL || outer != NULL;
 }
 
 static void
@@ -202,14 +212,15 @@ add_aggregate(Needs *needs, const Aggref *aggregate)
 {
 	Aggref *plain = copyObjectImpl(aggregate);
 
-	if (aggregate_call(aggregate).family == AGGREGATE_OTHER)
-		return false;
 	plain->aggfilter = NULL;
-	visit_vars((Node *) aggregate->aggfilter, add_column, needs);
-	if (!is_storable(needs, (Node *) plain))
-		visit_vars((Node *) plain, add_column, needs);
-	else if (!bms_is_empty(relations_read(plain)))
-		add_expression(needs, &needs->proposal->aggregates, plain);
+	if (aggregate_call(plain).family == AGGREGATE_OTHER)
+		return false;
+
+	Pieces pieces = aggregate_pieces(plain, needs->absorbed);
+
+	visit_vars((Node *) list_make2(aggregate->aggfilter, pieces.rest), add_column, needs);
+	foreach_ptr(Aggref, measure, pieces.measures)
+		add_expression(needs, &needs->proposal->aggregates, measure);
 	return true;
 }
 
@@ -240,7 +251,7 @@ storable_groups(const Needs *needs)
 	List *storable = NIL;
 
 	foreach_ptr(Node, expression, get_sortgrouplist_exprs(clauses, query->targetList))
-		if (is_storable(needs, expression) && !bms_is_empty(relations_read(expression)))
+		if (is_storable(expression, needs->absorbed) && !bms_is_empty(relations_read(expression)))
 			storable = lappend(storable, expression);
 	return storable;
 }
@@ -248,7 +259,7 @@ storable_groups(const Needs *needs)
 Proposal *
 level_needs(const Query *level)
 {
-	Needs needs = {.query = copyObjectImpl(level), .proposal = palloc0(sizeof(Proposal))};
+	Needs needs = {.query = copyObjectImpl(level)};
 	PlannerInfo *folder = folder_create(NULL);
 
 	needs.query->targetList = (List *) expand_grouped(needs.query, needs.query->targetList);
@@ -261,17 +272,8 @@ level_needs(const Query *level)
 	foreach_ptr(JoinItem, item, needs.join->items)
 		item->on = fold_conditions(folder, item->on);
 	join_list_reduce(needs.join);
-	needs.conditions = list_copy(needs.join->where);
-	foreach_ptr(JoinItem, item, needs.join->items)
-		needs.conditions = list_concat(needs.conditions, item->on);
-	needs.numbers = palloc0((list_length(needs.query->rtable) + 1) * sizeof(int));
-
-	JoinItem *fact = largest_table(&needs);
-
-	if (fact == NULL)
+	if (!choose_sources(&needs))
 		return NULL;
-	absorb(&needs, fact, NIL);
-	absorb_lookups(&needs);
 	needs.grouped = storable_groups(&needs);
 	return add_reads((Node *) list_make3(needs.query->targetList, needs.query->havingQual,
 										 needs.conditions),

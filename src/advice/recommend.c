@@ -6,13 +6,14 @@
 
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
-#include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
 #include "utils/lsyscache.h"
 
 #include "advice/needs.h"
+#include "advice/parameters.h"
 #include "advice/recommend.h"
+#include "advice/typing.h"
 #include "base/compat.h"
 #include "base/names.h"
 #include "base/recover.h"
@@ -67,14 +68,9 @@ read_query(void *argument)
 	Advisor *advisor = argument;
 
 	MemoryContextSwitchTo(advisor->context);
-	foreach_node(RawStmt, statement, pg_parse_query(advisor->text))
+	foreach_node(RawStmt, statement, parse_normalized(advisor->text))
 	{
-		Oid *types = NULL;
-		int type_count = 0;
-
-		foreach_node(
-			Query, query,
-			pg_analyze_and_rewrite_varparams(statement, advisor->text, &types, &type_count, NULL))
+		foreach_node(Query, query, analyze_untyped(statement, advisor->text))
 		{
 			inline_ctes(query);
 			find_needs((Node *) query, advisor);
