@@ -137,6 +137,30 @@ FROM (VALUES ('{"partition_date_column": "DEFAULT.K_SALE.DAY_NUMBER", "partition
              ('{"partition_date_column": "YMD", "partition_condition_builder": "$YearMonthDayPartitionConditionBuilder"}'),
              ('{"partition_date_column": null}')) t (partition);
 
+-- What a cube can do without is left out or changed, with a notice.
+ALTER TABLE k_sale ADD year smallint DEFAULT 2012;
+SELECT k_try(jsonb_build_object('partition_desc', partition::jsonb), '{"auto_merge_time_ranges": [604800000]}')
+FROM (VALUES ('{"partition_date_column": "DAY_TEXT", "partition_date_format": "MM/dd/yyyy"}'),
+             ('{"partition_date_column": "DAY_NUMBER", "partition_date_format": "ddMMyyyy"}'),
+             ('{"partition_date_column": "PRICE", "partition_time_column": "AT"}'),
+             ('{"partition_date_column": "YEAR", "partition_date_format": "yyyy"}')) t (partition);
+SELECT k_try('{"partition_desc": {"partition_date_column": "MILLIS"}}', '{"retention_range": 1e30}');
+SELECT k_try('{}', '{"rowkey": {"rowkey_columns": [{"column": "SELLER", "encoding": "one_more_byte_vlong:4"},
+                                                   {"column": "DAY", "encoding": "date:yyyyMMdd"}]}}');
+SELECT k_try('{}', '{"mandatory_dimension_set_list": [["DAY"]], "cuboid_black_list": [1], "override_kylin_properties":
+                     {"kylin.cube.algorithm": "random", "kylin.cube.cubeplanner.expansion-threshold": "0.5"}}');
+SELECT k_try('{}', '{"dimensions": [{"table": "K_SALE", "derived": ["NOTE"]}]}');
+SELECT k_try('{}', jsonb_build_object('measures', cube->'measures' || '[
+    {"name": "A", "function": {"expression": "CORR"}},
+    {"name": "B", "function": {"expression": "PERCENTILE", "parameter": {"type": "column", "value": "NOTE"}}},
+    {"name": "C", "function": {"expression": "COUNT_DISTINCT", "returntype": "bitmap",
+      "parameter": {"type": "column", "value": "BUYER", "next_parameter": {"type": "column", "value": "SELLER"}}}},
+    {"name": "D", "function": {"expression": "COUNT_DISTINCT", "returntype": "hllc(18)",
+      "parameter": {"type": "column", "value": "BUYER"}}},
+    {"name": "E", "function": {"expression": "TOP_N", "returntype": "topn(50000)",
+      "parameter": {"type": "column", "value": "PRICE", "next_parameter": {"type": "column", "value": "SELLER"}}}}]'))
+FROM k_descriptors;
+
 -- A view as the fact table.
 CREATE VIEW k_sale_view AS TABLE k_sale;
 SELECT k_try('{"fact_table": "K_SALE_VIEW", "partition_desc": {"partition_date_column": "K_SALE_VIEW.MILLIS"}}');
@@ -145,23 +169,28 @@ DROP VIEW k_sale_view;
 -- Filters, as Hive spells them.
 SELECT k_try(jsonb_build_object('filter_condition', filter))
 FROM (VALUES ($$DAY >= DATE '2012-03-01' AND DEFAULT.K_SALE.PRICE > 1.5 -- recent$$),
+             ($$price > 200 /* it's (; */ AND/**/true$$), ('/* none */'),
              ($$`K_SALE`.`ORDER` == 3 or channel = "web"$$),
              ($$CHANNEL IN ('it\'s', ';)') AND "K_ACCOUNT"."NAME" LIKE '%1'$$)) t (filter);
 SELECT k_try('{"filter_condition": "true; DROP TABLE k_sale"}');
 SELECT k_try('{"filter_condition": "true) OR (false"}');
 SELECT k_try('{"filter_condition": "channel = ''web"}');
+SELECT k_try('{"filter_condition": "true /* or"}');
+\set SHOW_CONTEXT errors
+SELECT cube_import_kylin(model || '{"filter_condition": "channel rlike ''^w''"}', cube) FROM k_descriptors;
+SELECT cube_import_kylin(model || '{"filter_condition": "nvl(price, 0) > 0"}', cube) FROM k_descriptors;
+SELECT cube_import_kylin(model || '{"filter_condition": "day < current_date"}', cube) FROM k_descriptors;
+\set SHOW_CONTEXT never
 
 -- What is missing or malformed is named.
 SELECT k_try('{"fact_table": "DEFAULT.K_SALES"}');
 SELECT k_try('{"fact_table": "SHOP.K_SALE"}');
 SELECT k_try('{}', '{"dimensions": [{"table": "K_DAY", "column": "WEEK"}]}');
 SELECT k_try('{}', '{"dimensions": [{"table": "K_PART", "column": "NAME"}]}');
-SELECT k_try('{}', '{"dimensions": [{"table": "K_SALE", "derived": ["NOTE"]}]}');
 SELECT k_try('{}', '{"dimensions": ["DAY"]}');
 SELECT k_try('{}', '{"rowkey": {"rowkey_columns": [{"column": "COLOUR"}]}}');
 SELECT k_try('{}', '{"rowkey": {"rowkey_columns": [{"column": "DAY"}, {"column": "K_SALE.DAY"}]}}');
 SELECT k_try('{}', '{"aggregation_groups": [{"includes": ["PRICE"]}]}');
-SELECT k_try('{}', '{"measures": [{"name": "N", "function": {"expression": "COUNT_DISTINC"}}]}');
 SELECT k_try('{}', '{"measures": [{"name": "N", "function": {"expression": "SUM",
                                    "parameter": {"type": "constant", "value": "1), version("}}}]}');
 SELECT k_try('{}', '{"measures": [{"name": "N", "function": {"expression": "TOP_N", "returntype": "topn(5)",

@@ -63,12 +63,16 @@ require_stored(Translation *translation, StarColumn *column)
 static void
 add_derived(Translation *translation, StarColumn *column)
 {
-	if (column->table == linitial(translation->star))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("column %s of the fact table cannot be derived", column->sql),
-				errhint("Make it a normal dimension of the Kylin cube."));
-	if (!is_dimension(translation, column))
+	if (is_dimension(translation, column))
+		return;
+	if (column->table != linitial(translation->star))
+	{
 		translation->derived = lappend(translation->derived, make_dimension(column));
+		return;
+	}
+	note(translation, "derived column %s is in the fact table, and is added to the rowkey",
+		 column->sql);
+	translation->stored = lappend(translation->stored, make_dimension(column));
 }
 
 static void

@@ -87,6 +87,18 @@ column_at(List *star, const char *start, size_t length)
 	return star_find_column(star, pnstrdup(start, length), NULL);
 }
 
+/* Returns the text after the comment.  Unlike PostgreSQL's, Hive's do not nest. */
+static const char *
+skip_comment(StringInfo sql, const char *filter, const char *start)
+{
+	const char *end = strstr(start + 2, "*/");
+
+	if (end == NULL)
+		refuse(filter, "a comment that does not end");
+	appendStringInfoChar(sql, ' ');
+	return end + 2;
+}
+
 /* Returns the text after the token. */
 static const char *
 append_token(StringInfo sql, List *star, const char *filter, const char *next)
@@ -103,6 +115,8 @@ append_token(StringInfo sql, List *star, const char *filter, const char *next)
 	}
 	else if (strncmp(next, "--", 2) == 0)
 		return next + strcspn(next, "\n");
+	else if (strncmp(next, "/*", 2) == 0)
+		return skip_comment(sql, filter, next);
 	else if (strncmp(next, "==", 2) == 0)
 		return next + 1;
 	else
@@ -128,6 +142,9 @@ translate_filter(Translation *translation)
 	}
 	if (depth != 0)
 		refuse(filter, "parentheses that do not match");
+	if (sql->data[strspn(sql->data, " \t\r\n")] == '\0')
+		return NULL;
+	trial_check_filter(translation, sql->data);
 	note(translation, "the filter becomes %s; only queries that have it use the cube", sql->data);
 	return sql->data;
 }

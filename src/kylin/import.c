@@ -40,7 +40,7 @@ name_outputs(const Translation *translation, List *dimensions)
 }
 
 static char *
-write_query(Translation *translation, List *dimensions, const char *from)
+write_query(Translation *translation, List *dimensions)
 {
 	StringInfo sql = makeStringInfo();
 	const char *filter = translate_filter(translation);
@@ -48,7 +48,7 @@ write_query(Translation *translation, List *dimensions, const char *from)
 	foreach_ptr(Output, output, list_concat_copy(dimensions, translation->measures))
 		appendStringInfo(sql, "%s%s AS %s", sql->len == 0 ? "SELECT " : ",\n       ", output->sql,
 						 quote_identifier(output->name));
-	appendStringInfo(sql, "\nFROM %s", from);
+	appendStringInfo(sql, "\nFROM %s", translation->from);
 	if (filter != NULL)
 		appendStringInfo(sql, "\nWHERE (%s)", filter);
 	for (int i = 1; i <= list_length(dimensions); i++)
@@ -83,8 +83,8 @@ kylin_translate(Jsonb *model, Jsonb *cube, const char *schema)
 	translation.star = star_read(translation.model);
 
 	/* This refuses joins that run in a circle, which the later steps would follow for ever. */
-	const char *from = star_from_clause(translation.star);
-
+	translation.from = star_from_clause(translation.star);
+	trial_check_tables(&translation);
 	note_model(&translation);
 	translate_dimensions(&translation);
 	translate_measures(&translation);
@@ -93,9 +93,8 @@ kylin_translate(Jsonb *model, Jsonb *cube, const char *schema)
 
 	name_outputs(&translation, dimensions);
 	result.name = field_text(translation.cube, "name");
-	result.query = write_query(&translation, dimensions, from);
-	result.options = DatumGetJsonbP(
-		DirectFunctionCall1(jsonb_in, CStringGetDatum(translate_options(&translation))));
+	result.query = write_query(&translation, dimensions);
+	result.options = parse_json(translate_options(&translation, result.query));
 	result.notes = translation.notes;
 	return result;
 }

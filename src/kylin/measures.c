@@ -10,6 +10,8 @@
 #include "base/compat.h"
 #include "base/names.h"
 #include "kylin/translation.h"
+#include "sketch/hll.h"
+#include "sketch/top_n.h"
 
 #define DIGITS "0123456789"
 
@@ -80,6 +82,17 @@ type_parameter(const KylinMeasure *measure, const char *type)
 	return (int) Min(strtol(number, NULL, 10), PG_INT32_MAX);
 }
 
+static int
+nearest_size(const KylinMeasure *measure, int size, int lowest, int highest)
+{
+	int nearest = Max(lowest, Min(size, highest));
+
+	if (nearest != size)
+		note(measure->translation, "measure \"%s\" gets the size %d, which is the nearest to %s",
+			 measure->name, nearest, measure->return_type);
+	return nearest;
+}
+
 static void
 translate_count(const KylinMeasure *measure)
 {
@@ -98,17 +111,23 @@ translate_distinct(const KylinMeasure *measure)
 {
 	char *value = columns_sql(measure->columns);
 	char *exact = psprintf("count(DISTINCT %s)", value);
-	int bits = type_parameter(measure, "hllc");
+	bool is_bitmap = strcmp(measure->return_type, "bitmap") == 0;
+	int bits = is_bitmap ? HLL_MAX_BITS : type_parameter(measure, "hllc");
 
 	if (measure->constant != NULL || measure->columns == NIL)
 		refuse(measure, "one column or more");
-	if (strcmp(measure->return_type, "bitmap") == 0)
+	if (is_bitmap && list_length(measure->columns) == 1)
 	{
 		add_aggregate(measure, "", exact);
 		return;
 	}
 	if (bits == 0)
 		refuse(measure, "the return type bitmap, or one such as hllc(14)");
+	if (is_bitmap)
+		note(measure->translation,
+			 "measure \"%s\" becomes a sketch: only one column can be counted exactly",
+			 measure->name);
+	bits = nearest_size(measure, bits, HLL_MIN_BITS, HLL_MAX_BITS);
 	add_aggregate(
 		measure, "",
 		psprintf("%s(%s, %d)", sketch(measure, "cuboid_approx_count_distinct"), value, bits));
@@ -131,6 +150,7 @@ translate_top_n(const KylinMeasure *measure)
 
 	if (keys == NIL || n == 0)
 		refuse(measure, "a summed column, key columns, and a return type such as topn(100)");
+	n = nearest_size(measure, n, 1, TOP_N_MAX);
 
 	const StarColumn *first = linitial(measure->columns);
 	const char *weight = measure->constant != NULL ? measure->constant : first->sql;
@@ -198,8 +218,7 @@ find_translator(const char *function)
 
 	for (size_t i = 0; i < lengthof(translators); i++)
 		names[i] = translators[i].function;
-	return name_require(function, names, lengthof(names), "Kylin measure type",
-						ERRCODE_INVALID_PARAMETER_VALUE);
+	return name_find(function, names, lengthof(names));
 }
 
 static void
@@ -219,22 +238,57 @@ read_parameter(KylinMeasure *measure, JsonbValue *parameter)
 		refuse(measure, "columns, of which only the first may be replaced by a number");
 }
 
+/* Why a cube cannot store the aggregates from "first" on, or NULL. */
+static const char *
+refusal_from(const Translation *translation, int first)
+{
+	const char *refusal = NULL;
+
+	foreach_ptr(Output, output, list_copy_tail(translation->measures, first))
+		if (refusal == NULL)
+			refusal = trial_of_aggregate(translation, output->sql);
+	return refusal;
+}
+
+/* Returns why nothing is stored for the measure, or NULL. */
+static const char *
+translate_measure(Translation *translation, char *name, JsonbValue *function)
+{
+	const char *type = field_required_text(function, "expression", "a measure");
+	const char *return_type = field_text(function, "returntype");
+	int found = find_translator(type);
+	int first = list_length(translation->measures);
+
+	if (found < 0)
+		return psprintf("its type %s has no counterpart", type);
+
+	KylinMeasure measure = {.translation = translation,
+							.name = name,
+							.function = translators[found].function,
+							.return_type = kylin_name(return_type ? return_type : "")};
+
+	for (JsonbValue *parameter = field(function, "parameter"); parameter != NULL;
+		 parameter = field(parameter, "next_parameter"))
+		read_parameter(&measure, parameter);
+	translators[found].translate(&measure);
+	return refusal_from(translation, first);
+}
+
 void
 translate_measures(Translation *translation)
 {
 	foreach_ptr(JsonbValue, entry, field_list(translation->cube, "measures"))
 	{
 		JsonbValue *function = field_required(entry, "function", "a measure");
-		int found = find_translator(field_required_text(function, "expression", "a measure"));
-		const char *return_type = field_text(function, "returntype");
-		KylinMeasure measure = {.translation = translation,
-								.name = field_required_text(entry, "name", "a measure"),
-								.function = translators[found].function,
-								.return_type = kylin_name(return_type ? return_type : "")};
+		char *name = field_required_text(entry, "name", "a measure");
+		int measure_count = list_length(translation->measures);
+		int note_count = list_length(translation->notes);
+		const char *refusal = translate_measure(translation, name, function);
 
-		for (JsonbValue *parameter = field(function, "parameter"); parameter != NULL;
-			 parameter = field(parameter, "next_parameter"))
-			read_parameter(&measure, parameter);
-		translators[found].translate(&measure);
+		if (refusal == NULL)
+			continue;
+		translation->measures = list_truncate(translation->measures, measure_count);
+		translation->notes = list_truncate(translation->notes, note_count);
+		note(translation, "measure \"%s\" is not stored: %s", name, refusal);
 	}
 }

@@ -16,6 +16,7 @@
 #include "kylin/translation.h"
 
 #define OVERRIDES "override_kylin_properties"
+#define ALWAYS "mandatory_dimension_set_list"
 #define MANDATORY_ALONE "kylin.cube.aggrgroup.is-mandatory-only-valid"
 #define ALGORITHM "kylin.cube.algorithm"
 #define EXPANSION "kylin.cube.cubeplanner.expansion-threshold"
@@ -58,6 +59,28 @@ put(List **members, const char *key, const char *value)
 {
 	if (value != NULL)
 		*members = lappend(*members, psprintf("%s: %s", string(key), value));
+}
+
+/* Why a cube cannot have the option beside the others, or NULL. */
+static const char *
+refusal_of(const Translation *translation, List *options, const char *key, const char *value)
+{
+	options = list_copy(options);
+	put(&options, key, value);
+	return trial_of_options(translation, enclose(options, "{}"));
+}
+
+/* For an option that a cube can do without.  "source" is what Kylin calls it. */
+static void
+offer(Translation *translation, List **options, const char *key, const char *value,
+	  const char *source)
+{
+	const char *refusal = value != NULL ? refusal_of(translation, *options, key, value) : NULL;
+
+	if (refusal != NULL)
+		note(translation, "\"%s\" is ignored: %s", source, refusal);
+	else
+		put(options, key, value);
 }
 
 static char *
@@ -182,6 +205,20 @@ black_list(Translation *translation)
 }
 
 static void
+put_encoding(Translation *translation, List **encodings, const char *name, const char *encoding)
+{
+	List *alone = NIL;
+
+	put(&alone, name, string(kylin_name(encoding)));
+	if (refusal_of(translation, NIL, "encodings", enclose(alone, "{}")) == NULL)
+		*encodings = list_concat(*encodings, alone);
+	else
+		note(translation,
+			 "encoding \"%s\" of \"%s\" is ignored: every column is stored by dictionary", encoding,
+			 name);
+}
+
+static void
 put_rowkey_options(Translation *translation, List **options)
 {
 	List *entries = field_list(field(translation->cube, "rowkey"), "rowkey_columns");
@@ -195,7 +232,7 @@ put_rowkey_options(Translation *translation, List **options)
 		JsonbValue *shards = field(list_nth(entries, i), "isShardBy");
 
 		if (encoding != NULL && pg_strcasecmp(encoding, "dict") != 0)
-			put(&encodings, name, string(kylin_name(encoding)));
+			put_encoding(translation, &encodings, name, encoding);
 		if (shard_by == NULL && shards != NULL && json_boolean(shards, "isShardBy"))
 			shard_by = name;
 	}
@@ -244,21 +281,28 @@ span(JsonbValue *value, const char *key, bool as_number)
 }
 
 static void
-put_spans(const Translation *translation, List **options, bool as_numbers)
+put_span(Translation *translation, List **options, const char *key, const char *source,
+		 bool as_number)
 {
-	JsonbValue *cube = translation->cube;
+	offer(translation, options, key, span(field(translation->cube, source), source, as_number),
+		  source);
+}
+
+static void
+put_spans(Translation *translation, List **options, bool as_numbers)
+{
 	List *thresholds = NIL;
 
-	foreach_ptr(JsonbValue, value, field_list(cube, "auto_merge_time_ranges"))
+	foreach_ptr(JsonbValue, value, field_list(translation->cube, "auto_merge_time_ranges"))
 	{
 		char *threshold = span(value, "auto_merge_time_ranges", as_numbers);
 
 		if (threshold != NULL)
 			thresholds = lappend(thresholds, threshold);
 	}
-	put(options, "auto_merge", enclose(thresholds, "[]"));
-	put(options, "volatile", span(field(cube, "volatile_range"), "volatile_range", as_numbers));
-	put(options, "retention", span(field(cube, "retention_range"), "retention_range", as_numbers));
+	offer(translation, options, "auto_merge", enclose(thresholds, "[]"), "auto_merge_time_ranges");
+	put_span(translation, options, "volatile", "volatile_range", as_numbers);
+	put_span(translation, options, "retention", "retention_range", as_numbers);
 }
 
 static char *
@@ -277,35 +321,45 @@ partition_columns(Translation *translation, const StarColumn *date, const char *
 
 /* An integer holds milliseconds unless its format is all digits. */
 static void
+put_axis(Translation *translation, List **options, const StarColumn *date, JsonbValue *partition)
+{
+	const char *given = field_text(partition, "partition_date_format");
+	const char *format = given != NULL ? given : "yyyy-MM-dd";
+	bool is_integer = date->type == INT2OID || date->type == INT4OID || date->type == INT8OID;
+	bool is_text = date->type == TEXTOID || date->type == VARCHAROID || date->type == BPCHAROID;
+	bool is_milliseconds = is_integer && format[strspn(format, "yYMmdDHhsS")] != '\0';
+	List *axis = NIL;
+
+	if (is_text || (is_integer && !is_milliseconds))
+		put(&axis, "partition_format", string(format));
+
+	const char *refusal =
+		refusal_of(translation, axis, "partition_by", partition_name(translation, date));
+
+	if (refusal != NULL)
+	{
+		note(translation, "the cube is not partitioned: %s", refusal);
+		return;
+	}
+	put(&axis, "partition_by",
+		partition_columns(translation, date, field_text(partition, "partition_time_column")));
+	put_spans(translation, &axis, is_milliseconds);
+	*options = list_concat(*options, axis);
+}
+
+static void
 put_partitioning(Translation *translation, List **options)
 {
 	JsonbValue *partition = field(translation->model, "partition_desc");
 	const char *name = field_text(partition, "partition_date_column");
-	const char *format = field_text(partition, "partition_date_format");
 	const char *builder = field_text(partition, "partition_condition_builder");
 	bool is_split = builder != NULL && strstr(kylin_name(builder), "yearmonthday") != NULL;
 	const StarColumn *date = name != NULL && !is_split ? fact_column(translation, name) : NULL;
 
-	if (date == NULL)
-	{
-		if (name != NULL)
-			note(translation, "the cube is not partitioned: its date is not one fact column");
-		return;
-	}
-
-	bool is_integer = date->type == INT4OID || date->type == INT8OID;
-	bool is_text = date->type == TEXTOID || date->type == VARCHAROID || date->type == BPCHAROID;
-
-	if (format == NULL)
-		format = "yyyy-MM-dd";
-
-	bool is_milliseconds = is_integer && format[strspn(format, "yYMmdDHhsS")] != '\0';
-
-	put(options, "partition_by",
-		partition_columns(translation, date, field_text(partition, "partition_time_column")));
-	if (is_text || (is_integer && !is_milliseconds))
-		put(options, "partition_format", string(format));
-	put_spans(translation, options, is_milliseconds);
+	if (date != NULL)
+		put_axis(translation, options, date, partition);
+	else if (name != NULL)
+		note(translation, "the cube is not partitioned: its date is not one fact column");
 }
 
 static void
@@ -338,7 +392,7 @@ note_ignored(Translation *translation)
 }
 
 char *
-translate_options(Translation *translation)
+translate_options(Translation *translation, const char *query)
 {
 	JsonbValue *cube = translation->cube;
 	JsonbValue *overrides = field(cube, OVERRIDES);
@@ -346,10 +400,11 @@ translate_options(Translation *translation)
 
 	put(&options, "groups", groups(translation));
 	put(&options, "derived", names(translation->derived));
-	put(&options, "always", name_lists(translation, cube, "mandatory_dimension_set_list"));
-	put(&options, "never", black_list(translation));
-	put(&options, "algorithm", string(field_text(overrides, ALGORITHM)));
-	put(&options, "budget", string(field_text(overrides, EXPANSION)));
+	trial_prepare_options(translation, query, enclose(options, "{}"));
+	offer(translation, &options, "always", name_lists(translation, cube, ALWAYS), ALWAYS);
+	offer(translation, &options, "never", black_list(translation), "cuboid_black_list");
+	offer(translation, &options, "algorithm", string(field_text(overrides, ALGORITHM)), ALGORITHM);
+	offer(translation, &options, "budget", string(field_text(overrides, EXPANSION)), EXPANSION);
 	put_rowkey_options(translation, &options);
 	put_partitioning(translation, &options);
 	note_ignored(translation);

@@ -22,6 +22,7 @@ typedef struct Translation
 	JsonbValue *cube;
 	const char *schema; /* of the sketch aggregates */
 	List *star;
+	const char *from; /* the FROM clause */
 
 	/* Outputs.  The stored dimensions start with those of the rowkey, in its order. */
 	List *stored;
@@ -29,7 +30,8 @@ typedef struct Translation
 	List *derived;
 	List *measures;
 
-	List *notes; /* what is ignored or changed */
+	struct Model *draft; /* what options are tried on */
+	List *notes;		 /* what is ignored or changed */
 } Translation;
 
 #define note(translation, ...)                                                                     \
@@ -47,6 +49,14 @@ extern void translate_measures(Translation *translation);
 extern char *translate_filter(Translation *translation);
 
 /* options.c: JSON text.  The outputs have their final names. */
-extern char *translate_options(Translation *translation);
+extern char *translate_options(Translation *translation, const char *query);
+
+/* trial.c: a check raises an error, and a trial returns why the part is refused, or NULL. */
+extern Jsonb *parse_json(const char *text);
+extern void trial_check_tables(const Translation *translation);
+extern void trial_check_filter(const Translation *translation, char *filter);
+extern const char *trial_of_aggregate(const Translation *translation, const char *sql);
+extern void trial_prepare_options(Translation *translation, const char *query, const char *options);
+extern const char *trial_of_options(const Translation *translation, const char *options);
 
 #endif
