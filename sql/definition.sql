@@ -169,6 +169,17 @@ FROM jsonb_array_elements('["sold", "day", "F.Day", "stamp", "id", ["day", "at"]
 SELECT * FROM try($$ SELECT d.day AS date FROM sale JOIN calendar d USING (day) GROUP BY 1 $$,
                   '{"partition_by": "date"}');
 
+-- Exact spelling comes first, when a column is renamed too.
+CREATE TABLE twins ("Day" date, day integer);
+SELECT cube_create('twins', 'SELECT day, count(*) FROM twins GROUP BY 1',
+                   '{"partition_by": "Day", "segment": "1 month"}');
+SELECT cube_create('twins_2', 'SELECT count(*) FROM twins', '{"partition_by": "Day"}');
+ALTER TABLE twins RENAME day TO number;
+SELECT cube, status, options FROM cuboid.cubes WHERE cube ~ '^twins' ORDER BY 1;
+ALTER TABLE twins RENAME "Day" TO sold;
+SELECT cube, status, options FROM cuboid.cubes WHERE cube ~ '^twins' ORDER BY 1;
+DROP TABLE twins CASCADE;
+
 -- A derived dimension stands for its foreign key, and drops out of hierarchies and joints.
 SELECT cube_create('star', :'star', '{
     "derived": ["month", "city"], "budget": "all", "order": ["city"], "partition_by": "sold",

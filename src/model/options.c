@@ -8,6 +8,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/timestamp.h"
 
@@ -258,15 +259,26 @@ fact_columns(const Model *model, const char ***names)
 	return columns;
 }
 
-/* NULL unless the name is that of a dimension with a fact column behind it. */
+static bool
+has_column_spelt(const Model *model, const char *name)
+{
+	return get_attnum(model->sources[FACT_SOURCE].relid, name) > 0;
+}
+
+/*
+ * NULL unless the name is that of a dimension with a fact column behind it.  If a column is spelt
+ * exactly so, the dimension must be too.
+ */
 static Var *
-column_by_output_name(const Model *model, const char *name)
+column_by_output_name(const Model *model, const char *name, bool spells_column)
 {
 	int count;
 	const char **names = dimension_names(model, &count);
 	int found = name_find(name, names, count);
 
-	return found >= 0 ? partition_dimension(model, found) : NULL;
+	if (found < 0 || (spells_column && strcmp(name, names[found]) != 0))
+		return NULL;
+	return partition_dimension(model, found);
 }
 
 static Var *
@@ -317,7 +329,7 @@ axis_of(const Model *model, JsonbValue **values)
 				errhint("Write one column, or a list of a date column and a time column."));
 	foreach_ptr(char, name, names)
 	{
-		Var *column = column_by_output_name(model, name);
+		Var *column = column_by_output_name(model, name, has_column_spelt(model, name));
 
 		columns = lappend(columns, column ? column : column_by_own_name(model, name));
 	}
@@ -419,6 +431,17 @@ options_differ_in_layout(Jsonb *a, Jsonb *b)
 	return compareJsonbContainers(layout_options(a), layout_options(b)) != 0;
 }
 
+/* Whether a name in "partition_by" stood for the fact column that was called "former". */
+static bool
+named_column(const Model *model, const char *name, const char *former)
+{
+	const char *bare = without_alias(model, name);
+	bool is_exact = strcmp(bare, former) == 0;
+
+	return column_by_output_name(model, name, is_exact) == NULL &&
+		   (is_exact || (!has_column_spelt(model, bare) && name_find(bare, &former, 1) == 0));
+}
+
 Jsonb *
 options_rename_column(const Model *model, Jsonb *options, const char *from, const char *to)
 {
@@ -429,8 +452,7 @@ options_rename_column(const Model *model, Jsonb *options, const char *from, cons
 	pushJsonbValue(&output, WJB_BEGIN_ARRAY, NULL);
 	foreach_ptr(char, name, strings_of(values, OPTION_PARTITION_BY))
 	{
-		bool matches = column_by_output_name(model, name) == NULL &&
-					   name_find(without_alias(model, name), &from, 1) == 0;
+		bool matches = named_column(model, name, from);
 
 		pushJsonbValue(&output, WJB_ELEM, json_from_string(matches ? to : name));
 		renamed |= matches;
