@@ -211,6 +211,20 @@ BEGIN;
 CALL cube_maintain();
 ROLLBACK;
 
+-- A segment may be longer than the calendar.
+CREATE TABLE eras AS SELECT date '1999-12-01' + i AS day FROM generate_series(0, 89) AS i;
+SELECT cube_create('eras', 'SELECT day, count(*) FROM eras GROUP BY 1', '{"partition_by": "day"}');
+CREATE FUNCTION cut_eras(length text) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT cube_purge('eras'), cube_alter('eras', jsonb_build_object('segment', length));
+    SELECT cube_build('eras');
+    SELECT concat_ws(' ', range_start, range_end, rows) FROM cuboid.segments WHERE cube = 'eras'
+    ORDER BY range_start COLLATE "C" $$;
+SELECT length, cut_eras(length)
+FROM unnest('{3000 years, 10000 years, 100000000 years, 1000000 days, 2000000000 days}'::text[]) AS length;
+SELECT * FROM cube_verify('eras');
+SELECT count(*), (SELECT used FROM cube_explain('SELECT count(*) FROM eras')) FROM eras;
+SELECT cube_drop('eras');
+
 -- Others can neither run a cube's jobs nor see them.
 CREATE ROLE regress_segments_stranger;
 SET ROLE regress_segments_stranger;

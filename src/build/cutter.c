@@ -69,8 +69,10 @@ grain_around(const CubeOptions *options, int64 position)
 {
 	AxisSpan span = grain(options);
 	int64 start = axis_floor(options->axis, position, &span);
+	int64 end = axis_add(options->axis, start, &span, 1);
 
-	return (Range){start, Max(axis_add(options->axis, start, &span, 1), position + 1)};
+	/* Adding nothing turns a start before the year 1 into -infinity. */
+	return (Range){axis_add(options->axis, start, &span, 0), Max(end, position + 1)};
 }
 
 /* A date such as 9999-12-31 must not age all the others, so what lies ahead does not count. */

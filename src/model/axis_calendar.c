@@ -78,10 +78,20 @@ add_months(int64 position, int128 months)
 	return result;
 }
 
+/* A multiple of a long span that axis_floor() gives may lie before the year 1. */
+static bool
+is_early_multiple(const Axis *axis, int64 position, const AxisSpan *span)
+{
+	if (!axis->is_time || position >= FIRST_MINUTE)
+		return false;
+	return position >=
+		   (span->interval.month != 0 ? month_start(0) : FIRST_MINUTE - span_length(span));
+}
+
 int64
 axis_add(const Axis *axis, int64 position, const AxisSpan *span, int64 times)
 {
-	if (!is_finite(axis, position))
+	if (!is_finite(axis, position) && !is_early_multiple(axis, position, span))
 		return position;
 	if (span->interval.month != 0)
 		position = add_months(position, (int128) span->interval.month * times);
