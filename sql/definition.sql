@@ -150,6 +150,20 @@ SELECT try(:'star', '{"encodings": {"city": "dic"}}');
 SELECT try(:'star', '{"encodings": {"city": "integer:four"}}');
 SELECT try(:'star', jsonb_build_object('order', array_fill('city'::text, '{200000}')));
 
+-- Functions run with a restricted search_path, and errors say so.
+CREATE FUNCTION band(integer) RETURNS integer IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 / 2; END';
+CREATE FUNCTION inlined(integer) RETURNS integer IMMUTABLE LANGUAGE sql AS 'SELECT band($1) + 1';
+CREATE FUNCTION called(integer) RETURNS integer IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN band($1); END';
+SELECT try('SELECT inlined(shop), count(*) FROM sale GROUP BY 1');
+SELECT cube_create('bands', 'SELECT called(shop), count(*) FROM sale GROUP BY 1');
+SELECT cube_build('bands');
+SELECT * FROM cube_plan('bands');
+ALTER FUNCTION called SET search_path = definition;
+SELECT cube_build('bands') > 0 AS built;
+CREATE OR REPLACE FUNCTION called(integer) RETURNS integer IMMUTABLE LANGUAGE sql AS 'SELECT band($1)';
+SELECT fault FROM cuboid.cubes WHERE cube = 'bands';
+SELECT cube_drop('bands');
+
 -- The partition column
 SELECT try(:'star', '{"partition_by": "month"}');
 SELECT try(:'star', '{"partition_by": "loud"}');

@@ -15,7 +15,7 @@
 #include "advice/recommend.h"
 #include "api/values.h"
 #include "base/compat.h"
-#include "base/role.h"
+#include "base/owner.h"
 #include "citus/reports.h"
 #include "citus/shard_cubes.h"
 #include "workload/workload.h"
@@ -42,10 +42,13 @@ cuboid_cube_plan(PG_FUNCTION_ARGS)
 
 	shards_refuse(cube, "cube_plan");
 
-	RoleSwitch caller = role_become(cube->owner);
+	OwnerSwitch caller;
+
+	owner_become(cube->owner, &caller);
+
 	Outline outline = cube_forecast(cube);
 
-	role_restore(caller);
+	owner_restore(&caller);
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; outline.graph != NULL && i < outline.graph->count; i++)
 	{
@@ -74,10 +77,11 @@ cuboid_cube_graph(PG_FUNCTION_ARGS)
 
 	if (outline.graph == NULL)
 	{
-		RoleSwitch caller = role_become(cube->owner);
+		OwnerSwitch caller;
 
+		owner_become(cube->owner, &caller);
 		outline = cube_forecast(cube);
-		role_restore(caller);
+		owner_restore(&caller);
 	}
 	PG_RETURN_TEXT_P(cstring_to_text(outline_draw(&outline, cube)));
 }

@@ -17,7 +17,7 @@
 #include "advice/optimize.h"
 #include "api/values.h"
 #include "base/compat.h"
-#include "base/role.h"
+#include "base/owner.h"
 #include "build/maintain.h"
 #include "build/ranges.h"
 #include "build/tidy.h"
@@ -125,10 +125,13 @@ cuboid_cube_build(PG_FUNCTION_ARGS)
 											 lappend(bounds_for_shards(fcinfo, cube),
 													 request.force ? "true" : "false")));
 
-	RoleSwitch caller = role_become(cube->owner);
+	OwnerSwitch caller;
+
+	owner_become(cube->owner, &caller);
+
 	int64 job = cube_update(cube, request);
 
-	role_restore(caller);
+	owner_restore(&caller);
 	return job_result(fcinfo, job);
 }
 
@@ -142,10 +145,13 @@ cuboid_cube_merge(PG_FUNCTION_ARGS)
 		return job_result(fcinfo, shards_job(cube, "merge", bounds_for_shards(fcinfo, cube)));
 
 	Range range = range_arguments(fcinfo, cube);
-	RoleSwitch caller = role_become(cube->owner);
+	OwnerSwitch caller;
+
+	owner_become(cube->owner, &caller);
+
 	int64 job = cube_merge_range(cube, range);
 
-	role_restore(caller);
+	owner_restore(&caller);
 	return job_result(fcinfo, job);
 }
 
@@ -168,10 +174,13 @@ cuboid_cube_optimize(PG_FUNCTION_ARGS)
 	if (cube->distributed)
 		return job_result(fcinfo, shards_job(cube, "optimize", NIL));
 
-	RoleSwitch caller = role_become(cube->owner);
+	OwnerSwitch caller;
+
+	owner_become(cube->owner, &caller);
+
 	int64 job = cube_optimize(cube);
 
-	role_restore(caller);
+	owner_restore(&caller);
 	return job_result(fcinfo, job);
 }
 
@@ -249,8 +258,9 @@ cuboid_cube_verify(PG_FUNCTION_ARGS)
 		return shards_cube_verify(fcinfo, cube);
 	InitMaterializedSRF(fcinfo, 0);
 
-	RoleSwitch caller = role_become(cube->owner);
+	OwnerSwitch caller;
 
+	owner_become(cube->owner, &caller);
 	foreach_ptr(Fault, fault, cube_faults(cube))
 	{
 		Datum values[] = {Int64GetDatum(fault->segment != NULL ? fault->segment->id : 0),
@@ -260,7 +270,7 @@ cuboid_cube_verify(PG_FUNCTION_ARGS)
 		tuplestore_putvalues(result->setResult, result->setDesc, values,
 							 (bool[]){fault->segment == NULL, fault->cuboid == NULL, false});
 	}
-	role_restore(caller);
+	owner_restore(&caller);
 	return (Datum) 0;
 }
 

@@ -18,7 +18,7 @@
 
 #include "api/lifecycle.h"
 #include "base/compat.h"
-#include "base/role.h"
+#include "base/owner.h"
 #include "build/snapshots.h"
 #include "base/table.h"
 #include "catalog/data_tables.h"
@@ -159,6 +159,20 @@ install(int64 id, bool is_new)
 	return cube;
 }
 
+/* As the cube will be loaded, so that what would break it is an error now. */
+static const Model *
+model_as(Oid owner, const Query *definition, Jsonb *options)
+{
+	OwnerSwitch caller;
+
+	owner_become(owner, &caller);
+
+	const Model *model = model_create(definition, options);
+
+	owner_restore(&caller);
+	return model;
+}
+
 Cube *
 cube_create(const char *name, const char *query, Jsonb *options)
 {
@@ -170,7 +184,7 @@ cube_create(const char *name, const char *query, Jsonb *options)
 
 	check_named_relations(definition);
 
-	const Model *model = model_create(copyObjectImpl(definition), listing.options);
+	const Model *model = model_as(GetUserId(), copyObjectImpl(definition), listing.options);
 
 	check_sources(model);
 	(void) distribution_hook(model); /* for its errors */
@@ -243,10 +257,8 @@ cube_alter(const char *name, Jsonb *changes)
 	Listing listing = {cube->id, cube->name, cube->definition, cube->fact,
 					   options_change(cube->options, changes)};
 	Query *definition = definition_load(cube->definition, &(Dependencies){0});
-	RoleSwitch previous = role_become(cube->owner);
-	const Model *model = model_create(definition, listing.options);
+	const Model *model = model_as(cube->owner, definition, listing.options);
 
-	role_restore(previous);
 	if (!same_dimensions(cube->model, model))
 		snapshots_check_size(model);
 	if (!same_axis(cube->model, model))

@@ -9,7 +9,7 @@
 
 #include "base/recover.h"
 #include "base/compat.h"
-#include "base/role.h"
+#include "base/owner.h"
 #include "build/cutter.h"
 #include "build/maintain.h"
 #include "build/ranges.h"
@@ -146,10 +146,11 @@ take_turn(void *argument)
 	{
 		cube_require_model(cube);
 
-		RoleSwitch caller = role_become(cube->owner);
+		OwnerSwitch caller;
 
+		owner_become(cube->owner, &caller);
 		advance(maintenance, cube);
-		role_restore(caller);
+		owner_restore(&caller);
 	}
 	PopActiveSnapshot();
 }

@@ -21,7 +21,7 @@
 #include "base/compat.h"
 #include "base/hash.h"
 #include "base/names.h"
-#include "base/role.h"
+#include "base/owner.h"
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
 #include "catalog/directory.h"
@@ -225,7 +225,7 @@ load(const Listing *listing, bool may_wait)
 			ReThrowError(error);
 		return false;
 	}
-	cube->fault = error ? MemoryContextStrdup(cube->context, error->message) : NULL;
+	cube->fault = error ? MemoryContextStrdup(cube->context, owner_error_message(error)) : NULL;
 	if (error != NULL && relation_exists(cube->definition))
 		cube->owner = relation_owner(cube->definition);
 	return true;
