@@ -150,6 +150,27 @@ SELECT try(:'star', '{"encodings": {"city": "dic"}}');
 SELECT try(:'star', '{"encodings": {"city": "integer:four"}}');
 SELECT try(:'star', jsonb_build_object('order', array_fill('city'::text, '{200000}')));
 
+-- A hint names what is in the way, and following it is not refused.
+SELECT try($$ SELECT sum(price ORDER BY id) FROM sale $$);
+SELECT try($$ SELECT cuboid_approx_percentile(DISTINCT price, 0.5) FROM sale $$);
+SELECT cube_create('hints', $$ SELECT channel, sum(price), cuboid_top_n(shop, price, 5),
+                               cuboid_approx_count_distinct(shop) FROM sale GROUP BY 1 $$);
+SELECT cube_build('hints') > 0 AS built;
+\pset format unaligned
+SELECT reason, hint FROM unnest(ARRAY[
+    'count(DISTINCT (shop, price)) FROM sale',
+    'sum(price ORDER BY id) FROM sale',
+    'max(day - current_date) FROM sale',
+    'c, cuboid_top_n(shop, price, 5) FROM unnest(ARRAY[''web'', ''post'']) c LEFT JOIN sale ON channel = c GROUP BY 1',
+    'c, cuboid_top_n(shop, price, 5) FROM sale RIGHT JOIN unnest(ARRAY[''web'']) c ON channel = c GROUP BY 1',
+    '* FROM unnest(ARRAY[''web'']) c LEFT JOIN (SELECT channel, cuboid_top_n(shop, price, 5) FROM sale GROUP BY 1) s ON channel = c',
+    'c, max(price) FROM unnest(ARRAY[''web'', ''post'']) c LEFT JOIN sale ON channel = c GROUP BY 1',
+    'cuboid_approx_count_distinct(shop, 12) FROM sale',
+    'cuboid_approx_count_distinct(id, 12) FROM sale',
+    'cuboid_top_n(shop, price, 6) FROM sale']) AS query, cube_explain('SELECT ' || query);
+\pset format aligned
+SELECT cube_drop('hints');
+
 -- Functions run with a restricted search_path, and errors say so.
 CREATE FUNCTION band(integer) RETURNS integer IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 / 2; END';
 CREATE FUNCTION inlined(integer) RETURNS integer IMMUTABLE LANGUAGE sql AS 'SELECT band($1) + 1';

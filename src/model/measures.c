@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
@@ -18,6 +19,8 @@
 #include "model/measures.h"
 #include "model/sources.h"
 #include "query/expr.h"
+#include "sketch/hll.h"
+#include "sketch/top_n.h"
 
 static bool
 store(Model *model, const MeasureKind *kind, Expr *input, Oid parameter)
@@ -56,6 +59,69 @@ store_aggregate(Model *model, const Aggref *aggregate)
 	}
 }
 
+/* A dictionary cannot hold rows of no named type. */
+static bool
+is_distinct_record(const Aggref *aggregate)
+{
+	if (aggregate->aggdistinct == NIL)
+		return false;
+
+	AggregateCall call = aggregate_call(aggregate);
+
+	return call.family != AGGREGATE_OTHER && call.family != AGGREGATE_EXTREME &&
+		   get_typtype(type_of(call.input)) == TYPTYPE_PSEUDO;
+}
+
+static bool
+is_known_but_for_order(const Aggref *aggregate)
+{
+	Aggref plain = *aggregate;
+
+	plain.aggorder = NIL;
+	plain.args = NIL;
+	foreach_node(TargetEntry, argument, aggregate->args)
+		if (!argument->resjunk)
+			plain.args = lappend(plain.args, argument);
+	return aggregate_call(&plain).family != AGGREGATE_OTHER;
+}
+
+const char *
+unstorable_hint(const Aggref *aggregate)
+{
+	if (is_distinct_record(aggregate))
+		return "No cube can store distinct rows. Make their columns dimensions, or use "
+			   "cuboid_approx_count_distinct().";
+	if (aggregate_call(aggregate).family != AGGREGATE_OTHER)
+		return NULL;
+	if (is_known_but_for_order(aggregate))
+		return "Leave out the ORDER BY inside the aggregate.";
+	if (own_aggregate_name(aggregate->aggfnoid) == NULL)
+		return NULL;
+	if (aggregate->aggdistinct != NIL)
+		return "No cube can store a sketch with DISTINCT. Leave that out, or make its columns "
+			   "dimensions.";
+	return psprintf(
+		"Give the size of the sketch as a constant: from %d to %d bits, or up to %d keys.",
+		HLL_MIN_BITS, HLL_MAX_BITS, TOP_N_MAX);
+}
+
+static void
+refuse_aggregate(const Aggref *aggregate)
+{
+	const char *hint = unstorable_hint(aggregate);
+
+	if (hint == NULL && aggregate_call(aggregate).family != AGGREGATE_OTHER)
+		hint =
+			"A cube cannot store it for this type. Cast its arguments to other types, and do not "
+			"nest rows.";
+	if (hint == NULL)
+		hint = "Use count, count(DISTINCT), sum, avg, min, max, bool_and, bool_or, a variance, a "
+			   "standard deviation, or a sketch.";
+	refuse_definition(psprintf("aggregate %s() cannot be rolled up from a cube",
+							   get_func_name(aggregate->aggfnoid)),
+					  hint);
+}
+
 static bool
 store_aggregates(Node *node, Model *model)
 {
@@ -65,12 +131,8 @@ store_aggregates(Node *node, Model *model)
 		refuse_definition("a cube's definition cannot call GROUPING()", "Use it in queries.");
 	if (!IsA(node, Aggref))
 		return expression_tree_walker(node, store_aggregates, model);
-	if (!store_aggregate(model, (Aggref *) node))
-		refuse_definition(
-			psprintf("aggregate %s() cannot be rolled up from a cube",
-					 get_func_name(((Aggref *) node)->aggfnoid)),
-			"Use count, count(DISTINCT), sum, avg, min, max, bool_and, bool_or, a "
-			"variance, a standard deviation, or a sketch with valid constant arguments.");
+	if (is_distinct_record((Aggref *) node) || !store_aggregate(model, (Aggref *) node))
+		refuse_aggregate((Aggref *) node);
 	return false;
 }
 

@@ -10,4 +10,7 @@
 /* Sets the model's measures, layout and aggregates. */
 extern void read_measures(Model *model, List *outputs);
 
+/* What to change in a call of a known aggregate that no cube can store as written; else NULL. */
+extern const char *unstorable_hint(const Aggref *aggregate);
+
 #endif

@@ -12,7 +12,9 @@
 
 #include "base/compat.h"
 #include "model/aggregates.h"
+#include "model/measures.h"
 #include "query/expr.h"
+#include "query/flatten.h"
 #include "rewrite/miss.h"
 
 static const char *const texts[][2] = {
@@ -79,7 +81,9 @@ aggregate_text(const Query *query, const Aggref *aggregate)
 	const TargetEntry *first = aggregate->args != NIL ? linitial(aggregate->args) : NULL;
 	StringInfoData text;
 
-	visit_vars((Node *) aggregate->args, add_column, &columns);
+	foreach_node(TargetEntry, argument, aggregate->args)
+		if (!argument->resjunk)
+			visit_vars((Node *) argument->expr, add_column, &columns);
 	initStringInfo(&text);
 	appendStringInfo(&text, "%s(%s", get_func_name(aggregate->aggfnoid),
 					 aggregate->aggdistinct != NIL ? "DISTINCT " : "");
@@ -90,6 +94,116 @@ aggregate_text(const Query *query, const Aggref *aggregate)
 						 column_name(query, var));
 	appendStringInfoChar(&text, ')');
 	return text.data;
+}
+
+static void
+add_occurrence(Var *var, void *columns)
+{
+	*(List **) columns = lappend(*(List **) columns, var);
+}
+
+/* "input" is in the terms of the query, and "stored" in those of the model. */
+static bool
+is_stored_input(const Query *query, const Expr *input, const Model *model, Expr *stored)
+{
+	Node *mapped = copyObjectImpl(input);
+	List *wanted = NIL;
+	List *held = NIL;
+
+	visit_vars(mapped, add_occurrence, &wanted);
+	visit_vars((Node *) stored, add_occurrence, &held);
+	for (int i = 0; i < Min(list_length(wanted), list_length(held)); i++)
+	{
+		Var *column = list_nth(wanted, i);
+		int source = list_nth_node(Var, held, i)->varno;
+
+		if (rt_fetch(column->varno, query->rtable)->relid != model->sources[source - 1].relid)
+			return false;
+		column->varno = source;
+	}
+	return equal(mapped, stored);
+}
+
+/* A stored sketch that differs from the call by its size, or NULL. */
+static const Measure *
+sketch_of_other_size(const Query *query, const AggregateCall *call, const Model *model)
+{
+	foreach_ptr(Measure, measure, model->measures)
+		if (measure->kind == call->kind && measure->parameter != call->parameter &&
+			(measure->parameter < call->parameter || !call->kind->serves_lower_parameter) &&
+			is_stored_input(query, call->input, model, measure->input))
+			return measure;
+	return NULL;
+}
+
+static bool
+has_join(const Query *query)
+{
+	foreach_node(RangeTblEntry, entry, query->rtable)
+		if (entry->rtekind == RTE_JOIN)
+			return true;
+	return false;
+}
+
+/*
+ * The kinds of the joins are gone by now.  But if the definition has the very aggregate, and its
+ * input is not null for a row of NULLs, what the cells lack is the rows that an outer join adds.
+ */
+static bool
+is_lost_to_outer_join(const Query *query, const Aggref *aggregate, Expr *input, const Model *model)
+{
+	if (input == NULL || goes_null((Node *) input) || !has_join(query))
+		return false;
+	foreach_ptr(Aggref, stored, pull_var_clause((Node *) model->aggregates, PVC_INCLUDE_AGGREGATES))
+		if (IsA(stored, Aggref) && stored->aggfnoid == aggregate->aggfnoid &&
+			equal(stored->aggdistinct, aggregate->aggdistinct) &&
+			is_stored_input(query, input, model, aggregate_call(stored).input))
+			return true;
+	return false;
+}
+
+static const char *
+aggregate_hint(const Aggref *aggregate, const AggregateCall *call)
+{
+	const char *hint = unstorable_hint(aggregate);
+
+	if (hint != NULL)
+		return hint;
+	if (call->family == AGGREGATE_OTHER)
+		return "No cube can store this aggregate. Use another, such as a sketch.";
+	if (contain_mutable_functions((Node *) call->input))
+		return "A cube stores only immutable expressions. Move the rest out of the aggregate.";
+	return "Add this aggregate to the SELECT list of the definition.";
+}
+
+static void
+describe_aggregate(const Miss *miss, const Cube *cube, const char **reason, const char **hint)
+{
+	const Query *query = miss->query;
+	const Aggref *aggregate = (const Aggref *) miss->subject;
+	AggregateCall call = aggregate_call(aggregate);
+	const char *text = aggregate_text(query, aggregate);
+	const Measure *sketch = sketch_of_other_size(query, &call, cube->model);
+
+	if (sketch == NULL && is_lost_to_outer_join(query, aggregate, call.input, cube->model))
+	{
+		*reason =
+			psprintf("%s also reads the NULLs that an outer join adds to the fact table", text);
+		*hint = texts[MISS_FACT_HIDDEN][1];
+	}
+	else if (sketch != NULL)
+	{
+		*reason = psprintf("%s has another size in %s", text, cube->name);
+		*hint =
+			psprintf("Pass %u as its last argument, or add this aggregate to the SELECT list of "
+					 "the definition.",
+					 sketch->parameter);
+	}
+	else
+	{
+		*reason = psprintf("%s does not follow from the measures of %s", text, cube->name);
+		*hint = aggregate_hint(aggregate, &call);
+	}
 }
 
 void
@@ -103,15 +217,7 @@ miss_describe(const Miss *miss, const Cube *cube, const char **reason, const cha
 		*hint = psprintf("Add %s to the GROUP BY of the definition.", name);
 	}
 	else if (miss->kind == MISS_AGGREGATE)
-	{
-		const Aggref *aggregate = (const Aggref *) miss->subject;
-		char *text = aggregate_text(miss->query, aggregate);
-
-		*reason = psprintf("%s does not follow from the measures of %s", text, cube->name);
-		*hint = aggregate_call(aggregate).family == AGGREGATE_OTHER
-					? "No cube can store this aggregate. Use another, such as a sketch."
-					: "Add this aggregate to the SELECT list of the definition.";
-	}
+		describe_aggregate(miss, cube, reason, hint);
 	else if (miss->kind == MISS_BROKEN)
 	{
 		*reason = psprintf("the definition is broken: %s", cube->fault);
