@@ -5,7 +5,7 @@
  * The largest table is the fact table, and a table that it reaches by a unique key is a lookup.
  * Aggregates over these alone become measures, and so do the pieces of other aggregates that the
  * rewriter can put together.  Every other column of theirs that the query reads becomes a
- *dimension, which covers filters, parameters and joins to anything else.
+ * dimension, which covers filters, parameters and joins to anything else.
  */
 #include "postgres.h"
 

@@ -3,7 +3,7 @@
  *	  A temporary file of byte strings: written once, then read in order any number of times.
  *
  * A spool that is made in a FileSet can be parked there, and opened by any process that has the
- *set.
+ * set.
  */
 #ifndef CUBOID_SPOOL_H
 #define CUBOID_SPOOL_H

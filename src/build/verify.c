@@ -3,8 +3,8 @@
  *	  Checking what a cube has stored.
  *
  * Dictionaries and blocks are read whole, which tests their checksums.  Then each cuboid is
- *compared with its parent, and the base cuboid of a clean segment with the sources.  What rests on
- *a faulty part is not compared, so that one fault is reported once.
+ * compared with its parent, and the base cuboid of a clean segment with the sources.  What rests on
+ * a faulty part is not compared, so that one fault is reported once.
  */
 #include "postgres.h"
 

@@ -3,8 +3,7 @@
  *	  Checks the portable form of a Roaring bitmap, which old releases of CRoaring take on trust.
  *
  *	bitmap	= cookie  (key:u16  size-1:u16)[n]  offset:u32[n]  container[n]
- *	cookie	= PLAIN_COOKIE:u32  n:u32,  or  RUNS_COOKIE:u16  n-1:u16  and a bit for each run
- *container
+ *	cookie	= PLAIN_COOKIE:u32  n:u32,  or  RUNS_COOKIE:u16  n-1:u16  runs:bit[n]
  *
  * A container holds the low halves of the values whose high half is its key.  CRoaring does not
  * read the offsets.
