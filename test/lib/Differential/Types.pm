@@ -73,7 +73,7 @@ my %types = (
 		awkward => [ qw(infinity -infinity), '1999-12-31 23:59:59.999999' ] },
 	timestamptz => {
 		family => 'timestamptz',
-		series => q{timestamptz '2024-01-01 00:00Z' + @ * interval '97 minutes'},
+		series => q{to_timestamp(1704067200 + @ * 97 * 60)},
 		common =>
 		  [ '2024-01-01 00:00Z', '2024-01-31 23:30Z', '2024-10-27 00:30Z', '2024-10-27 01:30Z' ],
 		awkward => [ qw(infinity -infinity), '1969-12-31 23:59:59.999999Z' ] },
