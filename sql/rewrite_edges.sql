@@ -98,6 +98,7 @@ SELECT cube_create('prices', $$
     FROM sale s LEFT JOIN shop h ON h.id = s.shop_id LEFT JOIN medium m ON m.code = s.channel
     GROUP BY 1, 2, 3, 4, 5 $$, '{"partition_by": "day", "segment": "1 month"}');
 SELECT cube_build('prices') IS NOT NULL AS built;
+CREATE DOMAIN required AS integer NOT NULL;
 CREATE VIEW tidy_shop AS SELECT id, coalesce(nullif(region_id, 0), -1) AS region, 1 AS known FROM shop;
 TRUNCATE served;
 \set ECHO none
@@ -111,6 +112,8 @@ INSERT INTO served VALUES
     FROM sale LEFT JOIN tidy_shop ON id = shop_id GROUP BY ROLLUP (1), 2$$),
 ('right-joined view', $$SELECT region, sum(price) FROM tidy_shop RIGHT JOIN sale ON shop_id = id
     WHERE region IS DISTINCT FROM 2 GROUP BY 1$$),
+('key of a domain', $$SELECT known, sum(price) FROM sale
+    LEFT JOIN (SELECT id::required, 1 AS known FROM shop) h ON id = size GROUP BY 1$$),
 ('not distinct', $$SELECT kind, sum(price) FROM sale JOIN shop ON shop_id IS NOT DISTINCT FROM id
     GROUP BY 1$$),
 ('or both null', $$SELECT kind, sum(price) FROM sale

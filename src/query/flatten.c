@@ -181,9 +181,15 @@ goes_null(Node *expression)
 			   : contain_vars_of_level(expression, 0) && !contain_nonstrict_functions(expression);
 }
 
+static void
+keep_var(Var *var, void *place)
+{
+	*(Var **) place = var;
+}
+
 /*
- * A column of a left-joined subquery that is null exactly where the join found no row, because the
- * join's condition compares it.  NULL if there is none.
+ * A column within a left-joined subquery that is null exactly where the join found no row, because
+ * the join's condition compares it; or NULL.  A cast of it would not do, as it may reject a NULL.
  */
 static Expr *
 match_witness(const Query *subquery, int relation, Node *on)
@@ -199,10 +205,13 @@ match_witness(const Query *subquery, int relation, Node *on)
 			if (!IsA(var, Var) || var->varno != relation || var->varlevelsup > 0)
 				continue;
 
-			Expr *column = get_tle_by_resno(subquery->targetList, var->varattno)->expr;
+			Node *output = (Node *) get_tle_by_resno(subquery->targetList, var->varattno)->expr;
+			Var *column = NULL;
 
-			if (goes_null((Node *) column))
-				return column;
+			if (!goes_null(output))
+				continue;
+			visit_vars(output, keep_var, &column);
+			return (Expr *) column;
 		}
 	}
 	return NULL;
