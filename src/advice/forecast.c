@@ -11,9 +11,9 @@
 #include "utils/snapmgr.h"
 
 #include "advice/forecast.h"
-#include "build/demands.h"
-#include "build/recount.h"
-#include "build/sample.h"
+#include "materialize/demands.h"
+#include "verify/source_cells.h"
+#include "materialize/sample.h"
 #include "cubing/sorter.h"
 #include "dictionary/value_table.h"
 #include "flat/flat_query.h"
@@ -63,8 +63,9 @@ sample_sources(const Model *model)
 		segment.key_order[i] = i;
 	for (int i = 0; i < model->attribute_count; i++)
 		tables[i] = value_table_create();
-	segment.rows = recount(model, query, GetActiveSnapshot(),
-						   (Coder){number_value, tables, segment.key_order}, sorter_add, sorter);
+	segment.rows =
+		source_cells_send(model, query, GetActiveSnapshot(),
+						  (Coder){number_value, tables, segment.key_order}, sorter_add, sorter);
 	sorter_finish(sorter);
 	for (int i = 0; i < model->attribute_count; i++)
 		segment.code_limits[i] = value_table_count(tables[i]) + 1;
@@ -96,7 +97,7 @@ cube_forecast(const Cube *cube)
 	Demand demands[MAX_OBSERVED_DEMANDS];
 
 	policy.observed = demands;
-	policy.observed_count = demands_read(cube, GetActiveSnapshot(), demands);
+	policy.observed_count = demands_read(cube->store, GetActiveSnapshot(), demands);
 	if (cube->model->dimension_count > 0)
 		cuboids = choose_cuboids(&policy, estimator, &count);
 

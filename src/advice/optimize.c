@@ -8,8 +8,8 @@
 
 #include "advice/optimize.h"
 #include "base/compat.h"
-#include "build/demands.h"
-#include "build/tidy.h"
+#include "materialize/demands.h"
+#include "maintenance/reorganize.h"
 #include "workload/workload.h"
 
 static int
@@ -51,6 +51,6 @@ cube_optimize(const Cube *cube)
 						"cuboid is in shared_preload_libraries."));
 		return 0;
 	}
-	demands_store(cube, demands, count);
+	demands_store(cube->store, demands, count);
 	return cube_plan_again(cube);
 }

@@ -64,7 +64,7 @@ outline_stored(const Cube *cube)
 {
 	List *copies = NIL;
 
-	foreach_ptr(Segment, segment, segments_read(cube, GetActiveSnapshot()))
+	foreach_ptr(Segment, segment, segments_read(cube->store, GetActiveSnapshot()))
 		for (int i = 0; i < segment->cuboid_count && segment->format == cube->model->format; i++)
 			copies = lappend(copies, &segment->cuboids[i]);
 	if (copies == NIL)

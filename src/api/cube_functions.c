@@ -9,7 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "api/lifecycle.h"
+#include "lifecycle/lifecycle.h"
 
 PG_FUNCTION_INFO_V1(cuboid_cube_create);
 PG_FUNCTION_INFO_V1(cuboid_cube_alter);

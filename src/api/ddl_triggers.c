@@ -9,7 +9,7 @@
 #include "commands/event_trigger.h"
 #include "fmgr.h"
 
-#include "api/lifecycle.h"
+#include "lifecycle/lifecycle.h"
 #include "base/compat.h"
 #include "catalog/data_tables.h"
 #include "catalog/directory.h"

@@ -8,7 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "api/lifecycle.h"
+#include "lifecycle/lifecycle.h"
 #include "base/compat.h"
 #include "kylin/import.h"
 

@@ -8,8 +8,8 @@
 #include "utils/guc.h"
 
 #include "base/simd.h"
-#include "build/job.h"
-#include "build/snapshots.h"
+#include "job/job.h"
+#include "maintenance/lookups.h"
 #include "citus/install.h"
 #include "rewrite/planning.h"
 #include "scan/node.h"
@@ -28,7 +28,7 @@ _PG_init(void)
 	workload_install();
 	citus_support_install();
 	jobs_define_setting();
-	snapshots_define_setting();
+	stored_lookups_define_setting();
 	simd_define_setting();
 	MarkGUCPrefixReserved("cuboid");
 }

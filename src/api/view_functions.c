@@ -122,18 +122,18 @@ cuboid_model_of(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* Starts the result.  The cube may be NULL. */
+/* Starts the result.  The store may be NULL. */
 static List *
-segments_to_show(FunctionCallInfo fcinfo, const Cube *cube)
+segments_to_show(FunctionCallInfo fcinfo, const Store *store)
 {
 	InitMaterializedSRF(fcinfo, 0);
-	return cube && cube_may_inspect(cube) ? segments_read(cube, GetActiveSnapshot()) : NIL;
+	return store && cube_may_inspect(store->cube) ? segments_read(store, GetActiveSnapshot()) : NIL;
 }
 
 static bool
-is_current(const Cube *cube, const Segment *segment)
+is_current(const Store *store, const Segment *segment)
 {
-	return cube->model != NULL && segment->format == cube->model->format;
+	return store->model != NULL && segment->format == store->model->format;
 }
 
 static char *
@@ -150,21 +150,21 @@ reason_of_source(const Source *source, bool altered)
 
 /* NULL if the segment is clean. */
 static const char *
-reason_dirty(const Cube *cube, const Segment *segment, Staleness staleness)
+reason_dirty(const Store *store, const Segment *segment, Staleness staleness)
 {
 	StringInfoData reasons;
 
-	if (!is_current(cube, segment))
-		return cube->model ? "the definition has changed" : "the cube is broken";
+	if (!is_current(store, segment))
+		return store->model ? "the definition has changed" : "the cube is broken";
 
 	initStringInfo(&reasons);
-	for (int i = 0; i < cube->model->source_count; i++)
+	for (int i = 0; i < store->model->source_count; i++)
 	{
 		if (((staleness.written | staleness.altered) & source_bit(i)) == 0)
 			continue;
 
 		char *reason =
-			reason_of_source(&cube->model->sources[i], staleness.altered & source_bit(i));
+			reason_of_source(&store->model->sources[i], staleness.altered & source_bit(i));
 
 		/* One table may be joined twice. */
 		if (strstr(reasons.data, reason) == NULL)
@@ -174,9 +174,10 @@ reason_dirty(const Cube *cube, const Segment *segment, Staleness staleness)
 }
 
 static void
-emit_segment(FunctionCallInfo fcinfo, const Cube *cube, const Segment *segment, const char *reason)
+emit_segment(FunctionCallInfo fcinfo, const Store *store, const Segment *segment,
+			 const char *reason)
 {
-	const Axis *axis = is_current(cube, segment) ? cube->model->options.axis : NULL;
+	const Axis *axis = is_current(store, segment) ? store->model->options.axis : NULL;
 	int64 cells = 0;
 	int64 bytes = 0;
 	Row row = {0};
@@ -204,23 +205,23 @@ emit_segment(FunctionCallInfo fcinfo, const Cube *cube, const Segment *segment, 
 PGDLLEXPORT Datum
 cuboid_segments_of(PG_FUNCTION_ARGS)
 {
-	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
+	const Store *store = store_by_id(PG_GETARG_INT64(0));
 
-	if (shards_have_report(cube))
-		return shards_segments_of(fcinfo, cube);
+	if (store != NULL && shards_have_report(store->cube))
+		return shards_segments_of(fcinfo, store->cube);
 
-	List *segments = segments_to_show(fcinfo, cube);
+	List *segments = segments_to_show(fcinfo, store);
 	Staleness *staleness = NULL;
 
-	if (segments != NIL && cube->model != NULL)
-		staleness = segments_staleness(
-			cube, segments, (UINT64CONST(1) << cube->model->source_count) - 1, GetActiveSnapshot());
+	if (segments != NIL && store->model != NULL)
+		staleness =
+			segments_staleness(store, segments, every_source(store->model), GetActiveSnapshot());
 	for (int i = 0; i < list_length(segments); i++)
 	{
 		const Segment *segment = list_nth(segments, i);
 
-		emit_segment(fcinfo, cube, segment,
-					 reason_dirty(cube, segment, staleness ? staleness[i] : (Staleness){0}));
+		emit_segment(fcinfo, store, segment,
+					 reason_dirty(store, segment, staleness ? staleness[i] : (Staleness){0}));
 	}
 	PG_RETURN_VOID();
 }
@@ -273,20 +274,20 @@ emit_cuboid(FunctionCallInfo fcinfo, const Model *model, List *copies, int start
 PGDLLEXPORT Datum
 cuboid_cuboids_of(PG_FUNCTION_ARGS)
 {
-	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
+	const Store *store = store_by_id(PG_GETARG_INT64(0));
 
-	if (shards_have_report(cube))
-		return shards_cuboids_of(fcinfo, cube);
+	if (store != NULL && shards_have_report(store->cube))
+		return shards_cuboids_of(fcinfo, store->cube);
 
-	List *segments = segments_to_show(fcinfo, cube);
+	List *segments = segments_to_show(fcinfo, store);
 	List *copies = NIL;
 
 	foreach_ptr(Segment, segment, segments)
-		for (int i = 0; i < segment->cuboid_count && is_current(cube, segment); i++)
+		for (int i = 0; i < segment->cuboid_count && is_current(store, segment); i++)
 			copies = lappend(copies, &segment->cuboids[i]);
 	list_sort(copies, by_id_and_cells);
 	for (int next = 0; next < list_length(copies);)
-		next = emit_cuboid(fcinfo, cube->model, copies, next);
+		next = emit_cuboid(fcinfo, store->model, copies, next);
 	PG_RETURN_VOID();
 }
 
@@ -296,12 +297,12 @@ cuboid_snapshots_of(PG_FUNCTION_ARGS)
 	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
 
 	InitMaterializedSRF(fcinfo, 0);
-	foreach_ptr(Cube, snapshot, cube != NULL ? cube->snapshots : NIL)
+	foreach_ptr(Store, store, cube != NULL ? cube->lookups : NIL)
 	{
 		Row row = {0};
 
-		add_bigint(&row, snapshot->id);
-		add_text(&row, snapshot->model->sources[FACT_SOURCE].alias);
+		add_bigint(&row, store->id);
+		add_text(&row, store->model->sources[FACT_SOURCE].alias);
 		emit(fcinfo, &row);
 	}
 	PG_RETURN_VOID();

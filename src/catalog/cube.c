@@ -8,7 +8,10 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/cube.h"
+#include "catalog/data_names.h"
 #include "catalog/pg_authid.h"
+#include "lib/ilist.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/datum.h"
@@ -22,7 +25,6 @@
 #include "base/hash.h"
 #include "base/names.h"
 #include "base/owner.h"
-#include "catalog/data_tables.h"
 #include "catalog/definition.h"
 #include "catalog/directory.h"
 
@@ -74,32 +76,40 @@ relation_exists(Oid relid)
 	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid));
 }
 
-static void
-add_snapshot(Cube *cube, int source, uint64 version)
+static Store *
+store_create(const Cube *cube, int lookup)
 {
-	Cube *snapshot = palloc(sizeof(Cube));
-	Model *model = cube->model->sources[source].snapshot;
+	Store *store = palloc(sizeof(Store));
 
-	*snapshot = (Cube){.id = snapshot_id(cube->id, source),
-					   .name = cube->name,
-					   .definition = cube->definition,
-					   .owner = cube->owner,
-					   .fact = model->sources[FACT_SOURCE].relid,
-					   .model = model,
-					   .identity = digest_number(version, model->format),
-					   .dictionary_table = snapshot_tries_name(cube->name, source),
-					   .context = cube->context,
-					   .segments = palloc0(sizeof(struct HTAB *)),
-					   .lookup = palloc0(sizeof(struct Lookup *))};
-	cube->snapshots = lappend(cube->snapshots, snapshot);
+	*store = (Store){.id = lookup_store_id(cube->id, lookup),
+					 .cube = cube,
+					 .lookup = lookup,
+					 .dictionary_table = dictionary_table_name(cube->name, lookup),
+					 .segments = palloc0(sizeof(struct HTAB *)),
+					 .loaded = palloc0(sizeof(struct Lookup *))};
+	return store;
 }
 
-Cube *
-cube_snapshot(const Cube *cube, int source)
+static Store *
+with_model(Store *store, Model *model, const Dependencies *dependencies)
 {
-	foreach_ptr(Cube, snapshot, cube->snapshots)
-		if (snapshot_lookup(snapshot->id) == source)
-			return snapshot;
+	store->model = model;
+	store->identity = digest_number(dependencies->version, model->format);
+	return store;
+}
+
+List *
+cube_stores(const Cube *cube)
+{
+	return lcons(cube->store, list_copy(cube->lookups));
+}
+
+Store *
+cube_lookup_store(const Cube *cube, int source)
+{
+	foreach_ptr(Store, store, cube->lookups)
+		if (store->lookup == source)
+			return store;
 	return NULL;
 }
 
@@ -118,12 +128,14 @@ load_model(Entry *entry)
 
 	role_restore(previous);
 	dependencies_add_folded(&entry->dependencies, stored_expressions(model));
-	cube->identity = digest_number(entry->dependencies.version, model->format);
+
 	cube->distributed = distribution_hook(model);
-	cube->model = model;
+	cube->model = with_model(cube->store, model, &entry->dependencies)->model;
 	for (int source = 0; source < model->source_count; source++)
-		if (model->sources[source].snapshot != NULL)
-			add_snapshot(cube, source, entry->dependencies.version);
+		if (model->sources[source].stored != NULL)
+			cube->lookups = lappend(cube->lookups, with_model(store_create(cube, source),
+															  model->sources[source].stored,
+															  &entry->dependencies));
 	MemoryContextSwitchTo(caller);
 }
 
@@ -178,9 +190,8 @@ entry_create(const Listing *listing)
 						 .fact = listing->fact,
 						 .options = DatumGetJsonbPCopy(JsonbPGetDatum(listing->options)),
 						 .fault = "its definition could not be loaded",
-						 .dictionary_table = data_relation_name(listing->name, "dictionary"),
-						 .context = context,
-						 .segments = palloc0(sizeof(struct HTAB *))};
+						 .context = context};
+	entry->cube.store = store_create(&entry->cube, FACT_SOURCE);
 	MemoryContextSetIdentifier(context, entry->cube.name);
 	MemoryContextSwitchTo(caller);
 
@@ -266,12 +277,6 @@ find_or_load(int64 id, bool may_wait)
 {
 	Cube *cube;
 
-	if (snapshot_lookup(id) > 0)
-	{
-		cube = cube_by_id(listed_cube_id(id));
-		return cube != NULL ? cube_snapshot(cube, snapshot_lookup(id)) : NULL;
-	}
-
 	/* What was changed while we waited for a lock makes a cube outdated as soon as it is loaded. */
 	while ((cube = find_loaded(id)) == NULL)
 	{
@@ -287,6 +292,16 @@ Cube *
 cube_by_id(int64 id)
 {
 	return find_or_load(id, true);
+}
+
+Store *
+store_by_id(int64 id)
+{
+	const Cube *cube = cube_by_id(store_cube_id(id));
+
+	if (cube == NULL)
+		return NULL;
+	return id == cube->id ? cube->store : cube_lookup_store(cube, (int) (id >> LOOKUP_SHIFT));
 }
 
 bool

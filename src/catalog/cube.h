@@ -10,6 +10,26 @@
 /* Leaves room in 63 bytes for the suffixes of its tables. */
 #define MAX_CUBE_NAME 50
 
+/*
+ * The segments and dictionaries of one model: the cube's own, or that of a stored lookup.  Both are
+ * built, watched, verified and dumped alike.
+ */
+typedef struct Store
+{
+	int64 id; /* of its segments and marks: the cube's, with the lookup's number in the top byte */
+	const struct Cube *cube;
+	int lookup;		 /* FACT_SOURCE for the cube's own */
+	Model *model;	 /* NULL in a broken cube */
+	uint64 identity; /* of the view's rule, the functions it calls and the model's format */
+	char *dictionary_table;
+	struct HTAB **segments; /* where segments_read() keeps those it has parsed */
+	struct Lookup **loaded; /* where scans keep a stored lookup once they have read it */
+} Store;
+
+#define LOOKUP_SHIFT 56
+#define lookup_store_id(cube_id, source) ((cube_id) | (int64) (source) << LOOKUP_SHIFT)
+#define store_cube_id(id) ((id) & ((INT64CONST(1) << LOOKUP_SHIFT) - 1))
+
 /* Lasts until the end of the transaction, even if the cache drops it. */
 typedef struct Cube
 {
@@ -19,26 +39,22 @@ typedef struct Cube
 	Oid owner;		/* invalid if the view is gone */
 	Oid fact;		/* as the catalog has it */
 	Jsonb *options;
-	Model *model;	  /* NULL if the definition no longer loads */
-	char *fault;	  /* and then, why */
-	uint64 identity;  /* of the view's rule, the functions it calls and the model's format */
-	bool distributed; /* it stores nothing, and has a cube on each shard of its fact table */
-	char *dictionary_table;
-	MemoryContext context;	/* holds all of this */
-	struct HTAB **segments; /* where segments_read() keeps those it has parsed */
-
-	List *snapshots;		/* of its lookups, as Cubes that no catalog lists */
-	struct Lookup **lookup; /* in one of those: where scans keep it once they have read it */
+	Model *model;		   /* NULL if the definition no longer loads */
+	char *fault;		   /* and then, why */
+	bool distributed;	   /* it stores nothing, and has a cube on each shard of its fact table */
+	MemoryContext context; /* holds all of this */
+	Store *store;
+	List *lookups; /* the Stores of its stored lookups */
 } Cube;
 
-/* A snapshot has its cube's name, and its cube's id with the lookup's number in the top byte. */
-#define SNAPSHOT_SHIFT 56
-#define snapshot_id(cube_id, source) ((cube_id) | (int64) (source) << SNAPSHOT_SHIFT)
-#define snapshot_lookup(id) ((int) ((id) >> SNAPSHOT_SHIFT))
-#define listed_cube_id(id) ((id) & ((INT64CONST(1) << SNAPSHOT_SHIFT) - 1))
+/* The cube's own Store, and then those of its lookups, in a new list. */
+extern List *cube_stores(const Cube *cube);
 
-/* NULL if the lookup has none. */
-extern Cube *cube_snapshot(const Cube *cube, int source);
+/* NULL if the cube does not store that lookup. */
+extern Store *cube_lookup_store(const Cube *cube, int source);
+
+/* NULL if there is none. */
+extern Store *store_by_id(int64 id);
 
 /* Decides Cube.distributed, or breaks the cube by an error. */
 extern bool (*distribution_hook)(const Model *model);

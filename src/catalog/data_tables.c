@@ -29,38 +29,6 @@
 /* A block that fits a page stays in its row. */
 #define LARGEST_ROW 8160
 
-char *
-data_relation_name(const char *cube, const char *suffix)
-{
-	return psprintf("%s_%s", cube, suffix);
-}
-
-static char *
-layer_name(const char *cube, int layer)
-{
-	return psprintf("%s_layer_%d", cube, layer);
-}
-
-static char *
-snapshot_name(const char *cube, int source)
-{
-	return psprintf("%s_snapshot_%d", cube, source);
-}
-
-char *
-snapshot_tries_name(const char *cube, int source)
-{
-	return psprintf("%s_tries_%d", cube, source);
-}
-
-char *
-layer_table_name(const Cube *cube, int layer)
-{
-	int lookup = snapshot_lookup(cube->id);
-
-	return lookup > 0 ? snapshot_name(cube->name, lookup) : layer_name(cube->name, layer);
-}
-
 static char *
 sql_name(const char *name)
 {
@@ -121,11 +89,18 @@ create_table(const Cube *cube, const char *name, const char *columns, const char
 }
 
 Relation
-layer_table_for_build(const Cube *cube, int layer)
+layer_table_for_reading(const Store *store, int layer)
 {
-	char *name = layer_table_name(cube, layer);
+	return own_table_open(DATA_SCHEMA, layer_table_name(store->cube->name, store->lookup, layer),
+						  AccessShareLock);
+}
 
-	create_table(cube, name, LAYER_TABLE_COLUMNS,
+Relation
+layer_table_for_build(const Store *store, int layer)
+{
+	char *name = layer_table_name(store->cube->name, store->lookup, layer);
+
+	create_table(store->cube, name, LAYER_TABLE_COLUMNS,
 				 "ALTER payload SET STORAGE PLAIN, ALTER states SET STORAGE EXTERNAL");
 	return own_table_open(DATA_SCHEMA, name, RowExclusiveLock);
 }
@@ -201,10 +176,10 @@ relation_names(const char *cube)
 	List *existing = NIL;
 
 	for (int layer = 0; layer <= MAX_DIMENSIONS; layer++)
-		names = lappend(names, layer_name(cube, layer));
+		names = lappend(names, layer_table_name(cube, FACT_SOURCE, layer));
 	for (int source = FACT_SOURCE + 1; source < MAX_SOURCES; source++)
-		names =
-			lappend(lappend(names, snapshot_name(cube, source)), snapshot_tries_name(cube, source));
+		names = lappend(lappend(names, layer_table_name(cube, source, 0)),
+						dictionary_table_name(cube, source));
 	foreach_ptr(char, name, names)
 		if (exists(name))
 			existing = lappend(existing, name);
@@ -216,8 +191,8 @@ data_tables_prepare(const Cube *cube)
 {
 	char *cells = data_relation_name(cube->name, CELLS_SUFFIX);
 
-	foreach_ptr(Cube, each, lcons(unconstify(Cube *, cube), list_copy(cube->snapshots)))
-		create_table(cube, each->dictionary_table, DICTIONARY_TABLE_COLUMNS,
+	foreach_ptr(Store, store, cube_stores(cube))
+		create_table(cube, store->dictionary_table, DICTIONARY_TABLE_COLUMNS,
 					 "ALTER trie SET STORAGE EXTERNAL");
 	if (!exists(cells))
 		create_cells_view(cube, cells);
@@ -227,12 +202,12 @@ data_tables_prepare(const Cube *cube)
 }
 
 bool
-snapshot_tables_drop(const char *cube, int source)
+lookup_tables_drop(const char *cube, int source)
 {
-	if (!exists(snapshot_tries_name(cube, source)))
+	if (!exists(dictionary_table_name(cube, source)))
 		return false;
-	run_as_extension("DROP TABLE IF EXISTS %s, %s", sql_name(snapshot_tries_name(cube, source)),
-					 sql_name(snapshot_name(cube, source)));
+	run_as_extension("DROP TABLE IF EXISTS %s, %s", sql_name(dictionary_table_name(cube, source)),
+					 sql_name(layer_table_name(cube, source, 0)));
 	return true;
 }
 

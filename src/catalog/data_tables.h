@@ -9,18 +9,15 @@
 #include "utils/rel.h"
 
 #include "catalog/cube.h"
+#include "catalog/data_names.h"
 
-/* The name in cuboid_data of the cube's relation with this suffix, such as "flat". */
-extern char *data_relation_name(const char *cube, const char *suffix);
-extern char *layer_table_name(const Cube *cube, int layer);
+/* False if the cube does not store that lookup. */
+extern bool lookup_tables_drop(const char *cube, int source);
 
-extern char *snapshot_tries_name(const char *cube, int source);
-
-/* False if the cube has no snapshot of that source. */
-extern bool snapshot_tables_drop(const char *cube, int source);
+extern Relation layer_table_for_reading(const Store *store, int layer);
 
 /* Opens the table for writing, after creating it if need be. */
-extern Relation layer_table_for_build(const Cube *cube, int layer);
+extern Relation layer_table_for_build(const Store *store, int layer);
 
 /* Opens a new, empty flat table in place of the last one.  The columns are TargetEntries. */
 extern Relation flat_table_replace(const Cube *cube, List *columns);

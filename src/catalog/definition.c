@@ -28,7 +28,7 @@
 #include "base/names.h"
 #include "base/role.h"
 #include "base/table.h"
-#include "catalog/data_tables.h"
+#include "catalog/data_names.h"
 #include "catalog/definition.h"
 #include "query/expr.h"
 

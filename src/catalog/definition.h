@@ -7,8 +7,6 @@
 
 #include "nodes/parsenodes.h"
 
-#define DEFINITION_SUFFIX "definition"
-
 /* What a definition leads to, through views as well. */
 typedef struct Dependencies
 {

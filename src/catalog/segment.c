@@ -206,10 +206,10 @@ set_array(Row *row, int column, int64 *values, int length)
 }
 
 void
-segment_insert(const Cube *cube, const Segment *segment)
+segment_insert(const Store *store, const Segment *segment)
 {
 	Row row = {.numbers = {
-				   [COLUMN_CUBE] = cube->id,
+				   [COLUMN_CUBE] = store->id,
 				   [COLUMN_ID] = segment->id,
 				   [COLUMN_JOB] = segment->job,
 				   [COLUMN_RANGE_START] = segment->range.start,
@@ -235,15 +235,15 @@ segment_insert(const Cube *cube, const Segment *segment)
 }
 
 static Segment *
-parse_tuple(const Cube *cube, Relation table, HeapTuple tuple)
+parse_tuple(const Store *store, Relation table, HeapTuple tuple)
 {
-	MemoryContext caller = MemoryContextSwitchTo(cube->context);
+	MemoryContext caller = MemoryContextSwitchTo(store->cube->context);
 	Row row = row_read(table, tuple);
 
 	if (row_checksum(&row) != row.numbers[COLUMN_CHECKSUM])
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
 				errmsg("catalog entry of segment " INT64_FORMAT " of cube \"%s\" is corrupt",
-					   row.numbers[COLUMN_ID], cube->name),
+					   row.numbers[COLUMN_ID], store->cube->name),
 				errhint("Call cube_build(), which builds its range again."));
 
 	Segment *segment = segment_of_row(&row);
@@ -254,26 +254,26 @@ parse_tuple(const Cube *cube, Relation table, HeapTuple tuple)
 }
 
 static Segment *
-segment_of_tuple(const Cube *cube, Relation table, HeapTuple tuple)
+segment_of_tuple(const Store *store, Relation table, HeapTuple tuple)
 {
 	int64 revision = DatumGetInt64(row_value(table, tuple, COLUMN_REVISION + 1));
 
-	if (*cube->segments == NULL)
-		*cube->segments = hash_create("cuboid segments", 16,
-									  &(HASHCTL){.keysize = sizeof(int64),
-												 .entrysize = sizeof(Parsed),
-												 .hcxt = cube->context},
-									  HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	if (*store->segments == NULL)
+		*store->segments = hash_create("cuboid segments", 16,
+									   &(HASHCTL){.keysize = sizeof(int64),
+												  .entrysize = sizeof(Parsed),
+												  .hcxt = store->cube->context},
+									   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 
-	Parsed *parsed = hash_search(*cube->segments, &revision, HASH_FIND, NULL);
+	Parsed *parsed = hash_search(*store->segments, &revision, HASH_FIND, NULL);
 
 	/* A damaged revision may be that of another row. */
 	if (parsed == NULL ||
 		parsed->segment->id != DatumGetInt64(row_value(table, tuple, COLUMN_ID + 1)))
 	{
-		Segment *segment = parse_tuple(cube, table, tuple);
+		Segment *segment = parse_tuple(store, table, tuple);
 
-		parsed = hash_search(*cube->segments, &revision, HASH_ENTER, NULL);
+		parsed = hash_search(*store->segments, &revision, HASH_ENTER, NULL);
 		parsed->segment = segment;
 	}
 	return parsed->segment;
@@ -289,14 +289,14 @@ by_range(const ListCell *a, const ListCell *b)
 }
 
 List *
-segments_read(const Cube *cube, Snapshot snapshot)
+segments_read(const Store *store, Snapshot snapshot)
 {
 	Relation table = own_table_open(CATALOG_SCHEMA, SEGMENT_CATALOG, AccessShareLock);
-	SysScanDesc scan = rows_begin(table, snapshot, &cube->id, 1);
+	SysScanDesc scan = rows_begin(table, snapshot, &store->id, 1);
 	List *segments = NIL;
 
 	for (HeapTuple tuple; (tuple = systable_getnext(scan)) != NULL;)
-		segments = lappend(segments, segment_of_tuple(cube, table, tuple));
+		segments = lappend(segments, segment_of_tuple(store, table, tuple));
 	systable_endscan(scan);
 	table_close(table, NoLock);
 	list_sort(segments, by_range);
@@ -319,42 +319,42 @@ delete_rows(const char *schema, const char *name, Snapshot snapshot, const int64
 }
 
 void
-segment_update(const Cube *cube, const Segment *segment, Snapshot snapshot)
+segment_update(const Store *store, const Segment *segment, Snapshot snapshot)
 {
-	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){cube->id, segment->id}, 2);
-	segment_insert(cube, segment);
+	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){store->id, segment->id}, 2);
+	segment_insert(store, segment);
 }
 
 static void
-delete_segment(const Cube *cube, int64 id, int deepest_layer, Snapshot snapshot)
+delete_segment(const Store *store, int64 id, int deepest_layer, Snapshot snapshot)
 {
 	for (int layer = 0; layer <= deepest_layer; layer++)
 	{
-		char *name = layer_table_name(cube, layer);
+		char *name = layer_table_name(store->cube->name, store->lookup, layer);
 
 		/* Rebuilding is how one recovers from the loss of a table. */
 		if (OidIsValid(own_relid(DATA_SCHEMA, name)))
 			delete_rows(DATA_SCHEMA, name, snapshot, &id, 1);
 	}
-	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){cube->id, id}, 2);
+	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){store->id, id}, 2);
 }
 
 void
-segment_delete(const Cube *cube, const Segment *segment, Snapshot snapshot)
+segment_delete(const Store *store, const Segment *segment, Snapshot snapshot)
 {
 	int deepest = -1;
 
 	for (int i = 0; i < segment->cuboid_count; i++)
 		deepest = Max(deepest, segment->cuboids[i].layer);
-	delete_segment(cube, segment->id, deepest, snapshot);
+	delete_segment(store, segment->id, deepest, snapshot);
 }
 
 void
-segments_discard_corrupt(const Cube *cube)
+segments_discard_corrupt(const Store *store)
 {
 	Relation table = own_table_open(CATALOG_SCHEMA, SEGMENT_CATALOG, AccessShareLock);
-	SysScanDesc scan = rows_begin(table, NULL, &cube->id, 1);
-	int deepest = snapshot_lookup(cube->id) > 0 ? 0 : MAX_DIMENSIONS;
+	SysScanDesc scan = rows_begin(table, NULL, &store->id, 1);
+	int deepest = store->lookup != FACT_SOURCE ? 0 : MAX_DIMENSIONS;
 
 	for (HeapTuple tuple; (tuple = systable_getnext(scan)) != NULL;)
 	{
@@ -365,20 +365,18 @@ segments_discard_corrupt(const Cube *cube)
 		ereport(WARNING, errcode(ERRCODE_DATA_CORRUPTED),
 				errmsg("dropping segment " INT64_FORMAT
 					   " of cube \"%s\", whose catalog entry is corrupt",
-					   row.numbers[COLUMN_ID], cube->name));
-		delete_segment(cube, row.numbers[COLUMN_ID], deepest, NULL);
+					   row.numbers[COLUMN_ID], store->cube->name));
+		delete_segment(store, row.numbers[COLUMN_ID], deepest, NULL);
 	}
 	systable_endscan(scan);
 	table_close(table, NoLock);
-	foreach_ptr(Cube, snapshot, cube->snapshots)
-		segments_discard_corrupt(snapshot);
 }
 
 void
-segment_error_context(const Cube *cube, int64 segment)
+segment_error_context(const Store *store, int64 segment)
 {
 	if (geterrcode() == ERRCODE_DATA_CORRUPTED)
-		errcontext("segment " INT64_FORMAT " of cube \"%s\"", segment, cube->name);
+		errcontext("segment " INT64_FORMAT " of cube \"%s\"", segment, store->cube->name);
 }
 
 static void
@@ -386,13 +384,13 @@ name_segment(void *argument)
 {
 	const SegmentReading *reading = argument;
 
-	segment_error_context(reading->cube, reading->segment);
+	segment_error_context(reading->store, reading->segment);
 }
 
 void
-segment_reading_begin(SegmentReading *reading, const Cube *cube, int64 segment)
+segment_reading_begin(SegmentReading *reading, const Store *store, int64 segment)
 {
-	*reading = (SegmentReading){{error_context_stack, name_segment, reading}, cube, segment};
+	*reading = (SegmentReading){{error_context_stack, name_segment, reading}, store, segment};
 	error_context_stack = &reading->callback;
 }
 
@@ -409,9 +407,9 @@ segments_forget(int64 cube_id)
 }
 
 const Segment *
-segments_latest(const Cube *cube, List *segments)
+segments_latest(const Store *store, List *segments)
 {
-	uint64 format = cube_require_model(cube)->format;
+	uint64 format = cube_require_model(store->cube)->format;
 	const Segment *latest = NULL;
 
 	foreach_ptr(Segment, segment, segments)
@@ -422,12 +420,12 @@ segments_latest(const Cube *cube, List *segments)
 }
 
 Dictionary
-segment_dictionary(const Cube *cube, const Segment *segment, int attribute, Snapshot snapshot)
+segment_dictionary(const Store *store, const Segment *segment, int attribute, Snapshot snapshot)
 {
-	Dictionary dictionary = {.table_name = cube->dictionary_table,
+	Dictionary dictionary = {.table_name = store->dictionary_table,
 							 .snapshot = snapshot,
 							 .id.attribute = attribute,
-							 .codec = cube->model->attributes[attribute].codec,
+							 .codec = store->model->attributes[attribute].codec,
 							 .code_limit = NULL_CODE + 1};
 
 	if (segment != NULL)
@@ -448,4 +446,15 @@ segment_key_of(const Segment *segment, CuboidId cuboid, int dimension)
 		if (cuboid & dimension_bit((int) segment->key_order[i], segment->dimension_count))
 			key++;
 	return key;
+}
+
+List *
+segments_within(List *segments, Range range)
+{
+	List *within = NIL;
+
+	foreach_ptr(Segment, segment, segments)
+		if (range_holds(range, segment->range))
+			within = lappend(within, segment);
+	return within;
 }

@@ -9,6 +9,7 @@
 
 #include "catalog/cube.h"
 #include "dictionary/dictionary.h"
+#include "model/ranges.h"
 #include "storage/layer.h"
 
 /*
@@ -35,7 +36,7 @@ typedef struct Segment
 	int64 rows;	 /* flat rows; with none there are no cuboids */
 
 	/* What it was built from. */
-	uint64 rows_checksum; /* see build/checksum.h */
+	uint64 rows_checksum; /* see materialize/checksum.h */
 	uint64 format;		  /* the model's */
 	int source_count;	  /* these and the counts below are the model's too */
 	uint64 *fingerprints; /* by source */
@@ -59,42 +60,45 @@ typedef struct Segment
 } Segment;
 
 /* By ascending range.  They are cached, must not be changed, and last as long as the cube. */
-extern List *segments_read(const Cube *cube, Snapshot snapshot);
+extern List *segments_read(const Store *store, Snapshot snapshot);
+
+/* Those of the Segments that lie wholly in the range. */
+extern List *segments_within(List *segments, Range range);
 
 extern int64 segment_new_id(void);
-extern void segment_insert(const Cube *cube, const Segment *segment);
+extern void segment_insert(const Store *store, const Segment *segment);
 
 /* Replaces the row with this id, and leaves the blocks alone. */
-extern void segment_update(const Cube *cube, const Segment *segment, Snapshot snapshot);
+extern void segment_update(const Store *store, const Segment *segment, Snapshot snapshot);
 
 /* Deletes the row and its blocks. */
-extern void segment_delete(const Cube *cube, const Segment *segment, Snapshot snapshot);
+extern void segment_delete(const Store *store, const Segment *segment, Snapshot snapshot);
 
-/* Deletes, with a warning, the segments of a cube and its snapshots whose rows are damaged. */
-extern void segments_discard_corrupt(const Cube *cube);
+/* Deletes, with a warning, the segments whose rows are damaged. */
+extern void segments_discard_corrupt(const Store *store);
 
 /* For an error context callback: names the segment, if the error is about corrupt data. */
-extern void segment_error_context(const Cube *cube, int64 segment);
+extern void segment_error_context(const Store *store, int64 segment);
 
 /* The same for every error from the beginning to the end. */
 typedef struct SegmentReading
 {
 	ErrorContextCallback callback;
-	const Cube *cube;
+	const Store *store;
 	int64 segment;
 } SegmentReading;
 
-extern void segment_reading_begin(SegmentReading *reading, const Cube *cube, int64 segment);
+extern void segment_reading_begin(SegmentReading *reading, const Store *store, int64 segment);
 extern void segment_reading_end(const SegmentReading *reading);
 
 /* Deletes the rows of a cube that is being dropped. */
 extern void segments_forget(int64 cube_id);
 
 /* Of the segments that have rows and the model's format, the one with the latest dictionaries. */
-extern const Segment *segments_latest(const Cube *cube, List *segments);
+extern const Segment *segments_latest(const Store *store, List *segments);
 
 /* An attribute's dictionary as that segment knows it, or an empty one for NULL. */
-extern Dictionary segment_dictionary(const Cube *cube, const Segment *segment, int attribute,
+extern Dictionary segment_dictionary(const Store *store, const Segment *segment, int attribute,
 									 Snapshot snapshot);
 
 /* The position of a dimension among the keys of a cuboid that has it. */

@@ -13,7 +13,7 @@
 
 #include "base/compat.h"
 #include "base/recover.h"
-#include "build/inventory.h"
+#include "maintenance/inventory.h"
 #include "catalog/data_tables.h"
 #include "citus/cluster.h"
 #include "citus/shard_cubes.h"
@@ -109,11 +109,11 @@ prepare_shards(const Cube *cube, List *hosts, bool wanted)
 static void
 shed_local_cube(const Cube *cube)
 {
-	foreach_ptr(Cube, snapshot, cube->snapshots)
+	foreach_ptr(Store, store, cube->lookups)
 	{
-		triggers_remove(snapshot->id);
-		segments_forget(snapshot->id);
-		snapshot_tables_drop(cube->name, snapshot_lookup(snapshot->id));
+		triggers_remove(store->id);
+		segments_forget(store->id);
+		lookup_tables_drop(cube->name, store->lookup);
 	}
 	triggers_remove(cube->id);
 	segments_forget(cube->id);
@@ -242,7 +242,7 @@ shards_job(const Cube *cube, const char *kind, List *arguments)
 {
 	List *hosts = prepared_hosts(cube);
 	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	Job *job = job_start(cube, kind, snapshot);
+	Job *job = job_start(cube->store, kind, snapshot);
 	List *totals = ask_for_totals(
 		hosts, shards_run(cube, hosts, start_of_call("SELECT", kind), end_of_call(arguments)));
 	int64 id = 0;

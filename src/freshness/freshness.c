@@ -33,12 +33,12 @@ triggers_are_visible(Relation catalog, const Leaf *leaf, Snapshot snapshot)
 }
 
 static void
-check_source(const Cube *cube, int source, List *segments, Relation triggers, Snapshot snapshot,
+check_source(const Store *store, int source, List *segments, Relation triggers, Snapshot snapshot,
 			 Staleness *staleness)
 {
 	Range hull = {((Segment *) linitial(segments))->range.start,
 				  ((Segment *) llast(segments))->range.end};
-	const SourceState *state = source_state(cube, source, hull);
+	const SourceState *state = source_state(store, source, hull);
 	List *unseen = NIL;
 
 	foreach_ptr(Leaf, leaf, state->leaves)
@@ -53,16 +53,16 @@ check_source(const Cube *cube, int source, List *segments, Relation triggers, Sn
 		foreach_ptr(Leaf, leaf, unseen)
 			if (leaf_overlaps(leaf, segment->range))
 				fingerprint = NO_FINGERPRINT;
-		if (segment->format != cube->model->format || fingerprint == NO_FINGERPRINT ||
+		if (segment->format != store->model->format || fingerprint == NO_FINGERPRINT ||
 			fingerprint != segment->fingerprints[source])
 			staleness[i].altered |= source_bit(source);
-		if (cube->model->sources[source].opaque || source_is_opaque(state, segment->range))
+		if (store->model->sources[source].opaque || source_is_opaque(state, segment->range))
 			staleness[i].written |= source_bit(source);
 	}
 }
 
 Staleness *
-segments_staleness(const Cube *cube, List *segments, SourceSet sources, Snapshot snapshot)
+segments_staleness(const Store *store, List *segments, SourceSet sources, Snapshot snapshot)
 {
 	Staleness *staleness = palloc0(list_length(segments) * sizeof(Staleness));
 
@@ -71,12 +71,12 @@ segments_staleness(const Cube *cube, List *segments, SourceSet sources, Snapshot
 
 	Relation triggers = table_open(TriggerRelationId, AccessShareLock);
 
-	for (int source = 0; source < cube->model->source_count; source++)
+	for (int source = 0; source < store->model->source_count; source++)
 		if (sources & source_bit(source))
-			check_source(cube, source, segments, triggers, snapshot, staleness);
+			check_source(store, source, segments, triggers, snapshot, staleness);
 	table_close(triggers, AccessShareLock);
 
-	SourceSet *marked = segments_marked(cube, segments, sources, snapshot);
+	SourceSet *marked = segments_marked(store, segments, sources, snapshot);
 
 	for (int i = 0; i < list_length(segments); i++)
 		staleness[i].written |=

@@ -17,7 +17,7 @@ typedef struct Staleness
  * One for each segment, looking at the given sources alone.  Locks them as a reader would, never
  * writes, and reads the marks anew on every call, which SERIALIZABLE depends on.
  */
-extern Staleness *segments_staleness(const Cube *cube, List *segments, SourceSet sources,
+extern Staleness *segments_staleness(const Store *store, List *segments, SourceSet sources,
 									 Snapshot snapshot);
 
 static inline bool

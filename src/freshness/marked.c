@@ -67,10 +67,10 @@ follow_lane(MarkReader *reader, Mark mark, List *segments, SourceSet *marked)
 }
 
 SourceSet *
-segments_marked(const Cube *cube, List *segments, SourceSet sources, Snapshot snapshot)
+segments_marked(const Store *store, List *segments, SourceSet sources, Snapshot snapshot)
 {
 	SourceSet *marked = palloc0(list_length(segments) * sizeof(SourceSet));
-	MarkReader reader = marks_open(cube->id, snapshot);
+	MarkReader reader = marks_open(store->id, snapshot);
 
 	for (Mark mark = BEFORE_MARKS; marks_next_lane(&reader, &mark);)
 		if (sources & source_bit(mark.source))

@@ -9,7 +9,7 @@
 
 /* For each of the segments, which ascend, those of the sources in which a visible mark touches it.
  */
-extern SourceSet *segments_marked(const Cube *cube, List *segments, SourceSet sources,
+extern SourceSet *segments_marked(const Store *store, List *segments, SourceSet sources,
 								  Snapshot snapshot);
 
 #endif

@@ -129,7 +129,7 @@ writer_of(int64 cube_id)
 
 	*writer = (Writer){.next = writers,
 					   .cube_id = cube_id,
-					   .cube_exists = cube_exists(listed_cube_id(cube_id)),
+					   .cube_exists = cube_exists(store_cube_id(cube_id)),
 					   .made = mark_set_create(TopTransactionContext, 4, NULL)};
 	writers = writer;
 	return writer;

@@ -12,19 +12,19 @@
 
 struct SourceStates
 {
-	const Cube *cube;
+	const Store *store;
 	SourceState states[MAX_SOURCES];
 };
 
 SourceStates *
-sources_capture(const Cube *cube)
+sources_capture(const Store *store)
 {
 	SourceStates *capture = palloc0(sizeof(SourceStates));
 
-	capture->cube = cube;
-	for (int source = 0; source < cube->model->source_count; source++)
+	capture->store = store;
+	for (int source = 0; source < store->model->source_count; source++)
 	{
-		const SourceState *state = source_state(cube, source, WHOLE_RANGE);
+		const SourceState *state = source_state(store, source, WHOLE_RANGE);
 		SourceState *copy = &capture->states[source];
 
 		copy->seed = state->seed;
@@ -39,13 +39,13 @@ sources_capture(const Cube *cube)
 uint64 *
 sources_fingerprints(const SourceStates *states, Range range)
 {
-	int count = states->cube->model->source_count;
+	int count = states->store->model->source_count;
 	uint64 *fingerprints = palloc(count * sizeof(uint64));
 
 	for (int source = 0; source < count; source++)
 	{
 		uint64 before = source_fingerprint(&states->states[source], range);
-		uint64 after = source_fingerprint(source_state(states->cube, source, range), range);
+		uint64 after = source_fingerprint(source_state(states->store, source, range), range);
 
 		fingerprints[source] = before == after ? before : NO_FINGERPRINT;
 	}
@@ -62,13 +62,13 @@ compare_segments(const ListCell *a, const ListCell *b)
 }
 
 void
-marks_settle(const Cube *cube, List *kept, Snapshot snapshot)
+marks_settle(const Store *store, List *kept, Snapshot snapshot)
 {
 	List *segments = list_copy(kept);
 
 	list_sort(segments, compare_segments);
 
-	SourceSet *marked = segments_marked(cube, segments, ~(SourceSet) 0, snapshot);
+	SourceSet *marked = segments_marked(store, segments, ~(SourceSet) 0, snapshot);
 
 	for (int i = 0; i < list_length(segments); i++)
 	{
@@ -77,7 +77,7 @@ marks_settle(const Cube *cube, List *kept, Snapshot snapshot)
 		if ((marked[i] & ~segment.written) == 0)
 			continue;
 		segment.written |= marked[i];
-		segment_update(cube, &segment, snapshot);
+		segment_update(store, &segment, snapshot);
 	}
-	marks_delete(cube->id, snapshot);
+	marks_delete(store->id, snapshot);
 }

@@ -13,7 +13,7 @@
 typedef struct SourceStates SourceStates;
 
 /* Locks the sources as a reader would.  The result lives in the current memory context. */
-extern SourceStates *sources_capture(const Cube *cube);
+extern SourceStates *sources_capture(const Store *store);
 
 /*
  * Segment.fingerprints for any range, once its rows have been read.  A source that has changed
@@ -27,6 +27,6 @@ extern uint64 *sources_fingerprints(const SourceStates *states, Range range);
  * "kept", by segment_update().  Those are all the segments that the build leaves in place; it must
  * not update or delete them under this snapshot afterwards.
  */
-extern void marks_settle(const Cube *cube, List *kept, Snapshot snapshot);
+extern void marks_settle(const Store *store, List *kept, Snapshot snapshot);
 
 #endif

@@ -187,23 +187,23 @@ add_leaves(CachedState *cached, const Watch *watch, Relation table, Range range,
 }
 
 static void
-load_state(CachedState *cached, const Cube *cube)
+load_state(CachedState *cached, const Store *store)
 {
-	Oid relid = cube->model->sources[cached->source].relid;
+	Oid relid = store->model->sources[cached->source].relid;
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid source scan", 0, 8192, 65536);
 	MemoryContext previous = MemoryContextSwitchTo(scratch);
 
 	cached->complete = cached->invalidated = false;
 	cached->relids = NIL;
-	cached->identity = cube->identity;
-	cached->state = (SourceState){.seed = digest_number(cube->identity, GetSystemIdentifier())};
+	cached->identity = store->identity;
+	cached->state = (SourceState){.seed = digest_number(store->identity, GetSystemIdentifier())};
 	MemoryContextReset(cached->context);
 	listen_to(cached, relid);
-	if (!cube->model->sources[cached->source].opaque)
+	if (!store->model->sources[cached->source].opaque)
 	{
 		Relation table = relation_open(relid, NoLock);
-		Watch watch = watch_plan(cube, cached->source, table);
+		Watch watch = watch_plan(store, cached->source, table);
 
 		add_leaves(cached, &watch, table, WHOLE_RANGE, false);
 		relation_close(table, NoLock);
@@ -214,19 +214,19 @@ load_state(CachedState *cached, const Cube *cube)
 }
 
 const SourceState *
-source_state(const Cube *cube, int source, Range range)
+source_state(const Store *store, int source, Range range)
 {
-	CachedState *cached = cached_state(cube->id, source);
+	CachedState *cached = cached_state(store->id, source);
 
-	LockRelationOid(cube->model->sources[source].relid, AccessShareLock);
+	LockRelationOid(store->model->sources[source].relid, AccessShareLock);
 	foreach_ptr(Leaf, leaf, cached->state.leaves)
 		if (!cached->invalidated && leaf_overlaps(leaf, range))
 			LockRelationOid(leaf->relid, AccessShareLock);
 
 	/* A lock that was already held has not looked for news. */
 	AcceptInvalidationMessages();
-	while (!cached->complete || cached->invalidated || cached->identity != cube->identity)
-		load_state(cached, cube);
+	while (!cached->complete || cached->invalidated || cached->identity != store->identity)
+		load_state(cached, store);
 	return &cached->state;
 }
 

@@ -49,7 +49,7 @@ typedef struct SourceState
  * Locks, as a reader would, the source and its leaves that overlap the range.  The result is
  * cached, and lasts until the next call.
  */
-extern const SourceState *source_state(const Cube *cube, int source, Range range);
+extern const SourceState *source_state(const Store *store, int source, Range range);
 
 extern uint64 source_fingerprint(const SourceState *state, Range range);
 extern bool source_is_opaque(const SourceState *state, Range range);

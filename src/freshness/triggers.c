@@ -48,21 +48,23 @@ find_trigger(const Watch *watch, Oid relid, int event)
 
 /* The privilege is the cube owner's to have, on the source; its partitions need none. */
 static void
-require_trigger_privilege(const Cube *cube, const Watch *watch)
+require_trigger_privilege(const Store *store, const Watch *watch)
 {
-	Oid relid = cube->model->sources[watch->label.source].relid;
+	Oid relid = store->model->sources[watch->label.source].relid;
 
-	if (pg_class_aclcheck(relid, relation_owner(cube->definition), ACL_TRIGGER) != ACLCHECK_OK)
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied for table %s", get_rel_name(relid)),
-				errdetail("A cube watches its tables with triggers."),
-				errhint("Grant TRIGGER on the table to the owner of cube \"%s\".", cube->name));
+	if (pg_class_aclcheck(relid, relation_owner(store->cube->definition), ACL_TRIGGER) !=
+		ACLCHECK_OK)
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("permission denied for table %s", get_rel_name(relid)),
+			errdetail("A cube watches its tables with triggers."),
+			errhint("Grant TRIGGER on the table to the owner of cube \"%s\".", store->cube->name));
 }
 
 static void
-create_trigger(const Cube *cube, const Watch *watch, Oid relid, int event)
+create_trigger(const Store *store, const Watch *watch, Oid relid, int event)
 {
-	require_trigger_privilege(cube, watch);
+	require_trigger_privilege(store, watch);
 
 	RoleSwitch previous = role_become(extension_owner());
 	char *sql = trigger_sql(watch, relid, event);
@@ -89,11 +91,11 @@ disabled_triggers(const Watch *watch, Oid relid)
 
 /* One table at a time, so that the segments of other partitions stay clean. */
 static void
-enable_triggers(const Cube *cube, const Watch *watch, Oid relid)
+enable_triggers(const Store *store, const Watch *watch, Oid relid)
 {
 	if (disabled_triggers(watch, relid) == NIL)
 		return;
-	require_trigger_privilege(cube, watch);
+	require_trigger_privilege(store, watch);
 
 	/* This waits for whoever is writing unseen. */
 	LockRelationOid(relid, ShareRowExclusiveLock);
@@ -138,19 +140,19 @@ drop_trigger(const WatchTrigger *trigger)
 }
 
 static void
-watch_source(const Cube *cube, int source)
+watch_source(const Store *store, int source)
 {
-	Oid root = cube->model->sources[source].relid;
+	Oid root = store->model->sources[source].relid;
 	Relation table = table_open(root, AccessShareLock);
-	Watch watch = watch_plan(cube, source, table);
+	Watch watch = watch_plan(store, source, table);
 	bool partitioned = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
 
 	table_close(table, NoLock);
 	for (size_t i = 0; i < lengthof(row_events); i++)
 		if ((watch_row_events(&watch) & row_events[i]) &&
 			find_trigger(&watch, root, row_events[i]) == NULL)
-			create_trigger(cube, &watch, root, row_events[i]);
-	foreach_ptr(WatchTrigger, trigger, watch_triggers(cube->id, root))
+			create_trigger(store, &watch, root, row_events[i]);
+	foreach_ptr(WatchTrigger, trigger, watch_triggers(store->id, root))
 		if (trigger->label.source == source && TRIGGER_FOR_ROW(form_of(trigger)->tgtype) &&
 			trigger->label.signature != watch.label.signature)
 			drop_trigger(trigger);
@@ -160,37 +162,43 @@ watch_source(const Cube *cube, int source)
 
 	foreach_oid(relid, tables)
 	{
-		enable_triggers(cube, &watch, relid);
+		enable_triggers(store, &watch, relid);
 		if (needs_truncate_trigger(&watch, relid))
-			create_trigger(cube, &watch, relid, TRIGGER_TYPE_TRUNCATE);
+			create_trigger(store, &watch, relid, TRIGGER_TYPE_TRUNCATE);
 	}
 }
 
 /* Replacing a view in the definition can leave triggers on tables that are no longer sources. */
 static bool
-is_stray(const Cube *cube, const WatchTrigger *trigger)
+is_stray(const Store *store, const WatchTrigger *trigger)
 {
 	Form_pg_trigger form = form_of(trigger);
 
 	if (!TRIGGER_FOR_ROW(form->tgtype))
 		return false;
-	return trigger->label.source >= cube->model->source_count ||
-		   cube->model->sources[trigger->label.source].relid != form->tgrelid;
+	return trigger->label.source >= store->model->source_count ||
+		   store->model->sources[trigger->label.source].relid != form->tgrelid;
+}
+
+static void
+watch_sources(const Store *store)
+{
+	const Model *model = store->model;
+
+	foreach_ptr(WatchTrigger, trigger, watch_triggers(store->id, InvalidOid))
+		if (is_stray(store, trigger))
+			drop_trigger(trigger);
+	for (int source = 0; source < model->source_count; source++)
+		if (!model->sources[source].opaque)
+			watch_source(store, source);
 }
 
 void
 triggers_install(const Cube *cube)
 {
-	const Model *model = cube_require_model(cube);
-
-	foreach_ptr(WatchTrigger, trigger, watch_triggers(cube->id, InvalidOid))
-		if (is_stray(cube, trigger))
-			drop_trigger(trigger);
-	for (int source = 0; source < model->source_count; source++)
-		if (!model->sources[source].opaque)
-			watch_source(cube, source);
-	foreach_ptr(Cube, snapshot, cube->snapshots)
-		triggers_install(snapshot);
+	cube_require_model(cube);
+	foreach_ptr(Store, store, cube_stores(cube))
+		watch_sources(store);
 }
 
 void

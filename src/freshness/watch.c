@@ -79,17 +79,17 @@ digest_columns(uint64 digest, List *columns)
 }
 
 Watch
-watch_plan(const Cube *cube, int source, Relation table)
+watch_plan(const Store *store, int source, Relation table)
 {
-	const Source *described = &cube->model->sources[source];
-	Watch watch = {.label = {cube->id, source}};
+	const Source *described = &store->model->sources[source];
+	Watch watch = {.label = {store->id, source}};
 	uint64 signature = 0;
 
 	for (int column = -1; (column = bms_next_member(described->columns, column)) >= 0;)
 		watch.columns = lappend_int(watch.columns, column);
 	if (source != FACT_SOURCE)
 		plan_key(&watch, described, table);
-	else if ((watch.axis = cube->model->options.axis) != NULL)
+	else if ((watch.axis = store->model->options.axis) != NULL)
 	{
 		signature = digest_string(signature, axis_format(watch.axis));
 		foreach_node(Var, column, axis_columns(watch.axis))

@@ -28,7 +28,7 @@ typedef struct Watch
 	Oid key_index;	  /* and the index that sees to it */
 } Watch;
 
-extern Watch watch_plan(const Cube *cube, int source, Relation table);
+extern Watch watch_plan(const Store *store, int source, Relation table);
 
 /* Those that need a row trigger, as TRIGGER_TYPE_INSERT and the like. */
 extern int watch_row_events(const Watch *watch);

@@ -200,7 +200,7 @@ search_position(const Axis *axis, Datum value)
 
 /* Callers have many rows, and some have no memory context for each. */
 static int64
-search_position_tidily(const Axis *axis, Datum value)
+search_position_in_scratch(const Axis *axis, Datum value)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid axis search", 0, 8192, 8192);
@@ -243,7 +243,7 @@ first_column_position(const Axis *axis, Datum value)
 
 	if (axis->format != NULL)
 		return read_formatted(axis, value, &position) ? position
-													  : search_position_tidily(axis, value);
+													  : search_position_in_scratch(axis, value);
 
 	position = integer_of(axis, value);
 	if (axis->type == DATEOID)

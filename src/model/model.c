@@ -18,7 +18,7 @@
 #include "measure/layout.h"
 #include "model/format.h"
 #include "model/measures.h"
-#include "model/snapshots.h"
+#include "model/stored_lookups.h"
 #include "model/sources.h"
 #include "query/expr.h"
 
@@ -309,6 +309,6 @@ model_create(const Query *definition, Jsonb *options)
 	read_measures(model, outputs);
 	set_attributes(model, replace_derived(model, dimensions, options, &names), &names);
 	model_finish(model, options);
-	plan_snapshots(model);
+	plan_stored_lookups(model);
 	return model;
 }

@@ -37,10 +37,10 @@ typedef struct Source
 	List *filter;	 /* conditions on this source alone that a matching row also meets */
 	SourceSet needs; /* the sources that its keys lead through, the fact table included */
 
-	/* For one that has a snapshot. */
-	struct Model *snapshot; /* its dimensions are the right sides of the keys, and then columns */
-	List *hosts;			/* the attributes that are the left sides */
-	int first_column;		/* the attribute that is its first column */
+	/* For one that is stored. */
+	struct Model *stored; /* its dimensions are the right sides of the keys, and then columns */
+	List *hosts;		  /* the attributes that are the left sides */
+	int first_column;	  /* the attribute that is its first column */
 } Source;
 
 /* A column that has a dictionary. */
@@ -61,7 +61,7 @@ typedef struct Model
 
 	/*
 	 * The stored dimensions, in the order of cuboid ids; then, up to attribute_count, the other
-	 * counted columns; then the columns that snapshots hold.
+	 * counted columns; then the columns of the stored lookups.
 	 */
 	int dimension_count;
 	int attribute_count;

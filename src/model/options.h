@@ -6,7 +6,7 @@
 #define CUBOID_OPTIONS_H
 
 #include "model/axis.h"
-#include "planner/choose.h"
+#include "selection/choose.h"
 
 #define MAX_OPTIONS_BYTES (1024 * 1024)
 

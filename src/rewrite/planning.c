@@ -263,43 +263,43 @@ plan_statement(Planning *planning, Query *query)
 	return plain;
 }
 
-typedef struct Survey
+typedef struct StatementSummary
 {
 	bool groups;
 	List *relids;
-} Survey;
+} StatementSummary;
 
 static bool
-survey_statement(Node *node, Survey *survey)
+summarize_statement(Node *node, StatementSummary *summary)
 {
 	if (node == NULL)
 		return false;
 	if (!IsA(node, Query))
-		return expression_tree_walker(node, survey_statement, survey);
+		return expression_tree_walker(node, summarize_statement, summary);
 
 	Query *query = (Query *) node;
 	bool has_levels = query->hasSubLinks || query->cteList != NIL;
 
-	survey->groups |= is_grouping_level(query);
+	summary->groups |= is_grouping_level(query);
 	foreach_node(RangeTblEntry, entry, query->rtable)
 	{
 		has_levels |= entry->rtekind == RTE_SUBQUERY;
 		if (OidIsValid(entry->relid))
-			survey->relids = lappend_oid(survey->relids, entry->relid);
+			summary->relids = lappend_oid(summary->relids, entry->relid);
 	}
-	return has_levels && query_tree_walker(query, survey_statement, survey, 0);
+	return has_levels && query_tree_walker(query, summarize_statement, summary, 0);
 }
 
 /* Every query passes through here, so it must be quick to say no. */
 static bool
 may_use_cubes(Query *query)
 {
-	Survey survey = {0};
+	StatementSummary summary = {0};
 
-	survey_statement((Node *) query, &survey);
-	if (!survey.groups || IsInParallelMode() || !ActiveSnapshotSet())
+	summarize_statement((Node *) query, &summary);
+	if (!summary.groups || IsInParallelMode() || !ActiveSnapshotSet())
 		return false;
-	foreach_oid(relid, survey.relids)
+	foreach_oid(relid, summary.relids)
 		if (relation_has_cubes(relid))
 			return true;
 	return false;
@@ -339,16 +339,16 @@ PlannedStmt *
 plan_with_verdicts(Query *query, const char *text, List **verdicts)
 {
 	Planning planning = {.text = text, .options = CURSOR_OPT_PARALLEL_OK};
-	Survey survey = {0};
+	StatementSummary summary = {0};
 	List *judged = NIL;
 
-	survey_statement((Node *) query, &survey);
+	summarize_statement((Node *) query, &summary);
 
 	PlannedStmt *plan = plan_statement(&planning, query);
 
 	foreach_ptr(Verdict, verdict, planning.verdicts)
 		judged = lappend(judged, unconstify(Cube *, verdict->cube));
-	foreach_oid(relid, list_concat_unique_oid(NIL, survey.relids))
+	foreach_oid(relid, list_concat_unique_oid(NIL, summary.relids))
 		foreach_ptr(Cube, cube, list_difference_ptr(cubes_of_fact(relid), judged))
 			add_verdict(&planning, cube, MISS_NOT_GROUPED);
 	*verdicts = planning.verdicts;

@@ -7,7 +7,7 @@
 #include "base/compat.h"
 #include "base/table.h"
 #include "catalog/data_tables.h"
-#include "model/snapshots.h"
+#include "model/stored_lookups.h"
 #include "scan/blocks.h"
 #include "scan/lookup.h"
 
@@ -57,9 +57,9 @@ blocks_start(BlockScan *blocks, const Part *part, List *bounds)
 			(cuboid->id & dimension_bit(dimension, dimension_count)) ? key_count++ : -1;
 	}
 	if (blocks->readers[cuboid->layer] == NULL)
-		blocks->readers[cuboid->layer] = layer_open(
-			own_table_open(DATA_SCHEMA, layer_table_name(cube, cuboid->layer), AccessShareLock),
-			blocks->scan->node->state->es_snapshot);
+		blocks->readers[cuboid->layer] =
+			layer_open(layer_table_for_reading(cube->store, cuboid->layer),
+					   blocks->scan->node->state->es_snapshot);
 	blocks->reader = blocks->readers[cuboid->layer];
 	blocks->bounds = bounds;
 	layer_start(blocks->reader, &cuboid->tree, key_count, &cube->model->layout, test_summaries,
@@ -107,7 +107,7 @@ static void
 derive_codes(BlockScan *blocks, int attribute, uint32 *codes)
 {
 	const Model *model = blocks->scan->cube->model;
-	int source = snapshot_source(model, attribute);
+	int source = attribute_lookup(model, attribute);
 	const uint32 *column = lookup_column(blocks->scan, attribute);
 	uint32 *hosts[MAX_DIMENSIONS];
 	int host_count = 0;

@@ -9,7 +9,7 @@
 #include "base/compat.h"
 #include "freshness/freshness.h"
 #include "measure/sum.h"
-#include "model/snapshots.h"
+#include "model/stored_lookups.h"
 #include "scan/coverage.h"
 
 /* sum(a - b) is sum(a) - sum(b) if neither is ever null and no row's difference overflows. */
@@ -67,23 +67,21 @@ add_part(Coverage *coverage, const Segment *segment, const StoredCuboid *cuboid)
 	coverage->unmatched |= segment->unmatched;
 }
 
-/* Returns the lookups whose snapshots cannot be used. */
+/* Returns the stored lookups that cannot be used. */
 static SourceSet
-find_snapshots(Coverage *coverage, const Cube *cube, const ScanRequest *request, SourceSet needed,
-			   Snapshot visibility)
+find_stored_lookups(Coverage *coverage, const Cube *cube, const ScanRequest *request,
+					SourceSet needed, Snapshot snapshot)
 {
-	foreach_ptr(Cube, snapshot, cube->snapshots)
+	foreach_ptr(Store, store, cube->lookups)
 	{
-		int source = snapshot_lookup(snapshot->id);
-		List *segments = (needed & source_bit(source)) ? segments_read(snapshot, visibility) : NIL;
+		int source = store->lookup;
+		List *segments = (needed & source_bit(source)) ? segments_read(store, snapshot) : NIL;
 
-		if (segments == NIL ||
-			((Segment *) linitial(segments))->format != snapshot->model->format ||
+		if (segments == NIL || ((Segment *) linitial(segments))->format != store->model->format ||
 			(!request->allow_stale &&
-			 is_stale(
-				 *segments_staleness(snapshot, segments, source_bit(FACT_SOURCE), visibility))))
+			 is_stale(*segments_staleness(store, segments, source_bit(FACT_SOURCE), snapshot))))
 			continue;
-		coverage->snapshots[source] = linitial(segments);
+		coverage->lookups[source] = linitial(segments);
 		needed &= ~source_bit(source);
 	}
 	return needed;
@@ -93,19 +91,21 @@ Coverage *
 coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 {
 	Coverage *coverage = palloc0(sizeof(Coverage));
-	List *segments = segments_read(cube, snapshot);
-	Staleness *staleness = request->allow_stale || segments == NIL
-							   ? NULL
-							   : segments_staleness(cube, segments, request->sources, snapshot);
+	List *segments = segments_read(cube->store, snapshot);
+	Staleness *staleness =
+		request->allow_stale || segments == NIL
+			? NULL
+			: segments_staleness(cube->store, segments, request->sources, snapshot);
 	SourceSet needed;
 	int64 covered = NULL_POSITION;
 
 	coverage->dimensions = request_dimensions(request, cube->model, &needed);
-	coverage->stale_sources = needed = find_snapshots(coverage, cube, request, needed, snapshot);
+	coverage->stale_sources = needed =
+		find_stored_lookups(coverage, cube, request, needed, snapshot);
 	coverage->segment_count = list_length(segments);
 	coverage->parts = palloc(coverage->segment_count * sizeof(Part));
 	coverage->live = palloc((coverage->segment_count + 1) * sizeof(Range));
-	coverage->latest = segments_latest(cube, segments);
+	coverage->latest = segments_latest(cube->store, segments);
 	for (int i = 0; i < coverage->segment_count; i++)
 	{
 		const Segment *segment = list_nth(segments, i);
@@ -147,13 +147,13 @@ coverage_cuboid(const Coverage *coverage)
 Dictionary
 coverage_dictionary(const Coverage *coverage, const Cube *cube, int attribute, Snapshot snapshot)
 {
-	int source = snapshot_source(cube->model, attribute);
+	int source = attribute_lookup(cube->model, attribute);
 	const Source *lookup = &cube->model->sources[source];
-	const Segment *segment = coverage->snapshots[source];
+	const Segment *segment = coverage->lookups[source];
 
 	if (source == FACT_SOURCE)
-		return segment_dictionary(cube, coverage->latest, attribute, snapshot);
+		return segment_dictionary(cube->store, coverage->latest, attribute, snapshot);
 	return segment_dictionary(
-		cube_snapshot(cube, source), segment != NULL && segment->rows > 0 ? segment : NULL,
+		cube_lookup_store(cube, source), segment != NULL && segment->rows > 0 ? segment : NULL,
 		list_length(lookup->hosts) + attribute - lookup->first_column, snapshot);
 }

@@ -22,7 +22,7 @@ typedef struct Coverage
 	Range *live; /* all that no usable segment covers */
 
 	const Segment *latest; /* whose dictionaries serve every part */
-	const Segment *snapshots[MAX_SOURCES];
+	const Segment *lookups[MAX_SOURCES];
 	CuboidId dimensions; /* those needed */
 	SourceSet unmatched;
 	int segment_count; /* all, and those usable */

@@ -1,8 +1,8 @@
 /*
  * lookup.c
- *	  The snapshot of a lookup in memory, which turns codes of its hosts into codes of its columns.
+ *	  A stored lookup in memory, which turns codes of its hosts into codes of its columns.
  *
- * A snapshot has its own dictionaries, since it outlives many builds.  A host's code is translated
+ * It has its own dictionaries, since it outlives many builds.  A host's code is translated
  * by way of its value, the first time that it is met.  All of this is immutable, and is kept for as
  * long as the cube is.
  */
@@ -15,7 +15,7 @@
 #include "base/corrupt.h"
 #include "base/table.h"
 #include "catalog/data_tables.h"
-#include "model/snapshots.h"
+#include "model/stored_lookups.h"
 #include "scan/groups.h"
 #include "scan/lookup.h"
 
@@ -63,18 +63,17 @@ add_cells(Lookup *lookup, const Cells *cells)
 }
 
 static void
-read_snapshot(Lookup *lookup, const Cube *snapshot, const Segment *segment, Snapshot visibility)
+read_stored_lookup(Lookup *lookup, const Store *store, const Segment *segment, Snapshot snapshot)
 {
-	const Model *model = snapshot->model;
+	const Model *model = store->model;
 	const StoredCuboid *base = &segment->cuboids[0];
-	LayerReader *reader = layer_open(
-		own_table_open(DATA_SCHEMA, layer_table_name(snapshot, 0), AccessShareLock), visibility);
+	LayerReader *reader = layer_open(layer_table_for_reading(store, 0), snapshot);
 	CellBuffer *buffer = buffer_create(model->dimension_count, &model->layout);
 	int places[MAX_DIMENSIONS];
 	int64 cells = 0;
 	SegmentReading reading;
 
-	segment_reading_begin(&reading, snapshot, segment->id);
+	segment_reading_begin(&reading, store, segment->id);
 	for (int i = 0; i < model->dimension_count; i++)
 		places[i] = segment_key_of(segment, base->id, i);
 	layer_start(reader, &base->tree, model->dimension_count + 1, &model->layout, NULL, NULL);
@@ -93,12 +92,12 @@ read_snapshot(Lookup *lookup, const Cube *snapshot, const Segment *segment, Snap
 static Lookup *
 lookup_load(ScanContext *scan, int source)
 {
-	const Cube *snapshot = cube_snapshot(scan->cube, source);
-	const Segment *segment = scan->coverage->snapshots[source];
+	const Store *store = cube_lookup_store(scan->cube, source);
+	const Segment *segment = scan->coverage->lookups[source];
 	List *hosts = scan->cube->model->sources[source].hosts;
-	int column_count = snapshot->model->dimension_count - list_length(hosts);
+	int column_count = store->model->dimension_count - list_length(hosts);
 	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "cuboid snapshot", ALLOCSET_DEFAULT_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid lookup", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Lookup *lookup = palloc0(sizeof(Lookup));
 	uint64 limits[MAX_DIMENSIONS];
@@ -120,9 +119,9 @@ lookup_load(ScanContext *scan, int source)
 	for (int column = 0; column < column_count; column++)
 		lookup->columns[column] = codes_create(segment->rows + 1, NULL_CODE);
 	if (segment->rows > 0)
-		read_snapshot(lookup, snapshot, segment, scan->node->state->es_snapshot);
+		read_stored_lookup(lookup, store, segment, scan->node->state->es_snapshot);
 	MemoryContextSwitchTo(caller);
-	MemoryContextSetParent(context, snapshot->context);
+	MemoryContextSetParent(context, store->cube->context);
 	return lookup;
 }
 
@@ -135,7 +134,7 @@ is_current(const ScanContext *scan, int source, const Lookup *lookup)
 		if (memcmp(&lookup->host_dictionaries[key++], &scan->vocabularies[host].dictionary.id,
 				   sizeof(DictionaryId)) != 0)
 			return false;
-	return lookup->segment == scan->coverage->snapshots[source]->id;
+	return lookup->segment == scan->coverage->lookups[source]->id;
 }
 
 /* One that is displaced may still be in use by an open cursor. */
@@ -145,7 +144,7 @@ lookup_of(ScanContext *scan, int source)
 	if (scan->lookups[source] != NULL)
 		return scan->lookups[source];
 
-	Lookup **kept = cube_snapshot(scan->cube, source)->lookup;
+	Lookup **kept = cube_lookup_store(scan->cube, source)->loaded;
 
 	if (*kept != NULL && !is_current(scan, source, *kept))
 	{
@@ -164,10 +163,10 @@ translate_codes(ScanContext *scan, int source, int key, const uint32 *codes, uin
 	uint32 *known = lookup_of(scan, source)->key_codes[key];
 	Dictionary *host =
 		&scan->vocabularies[list_nth_int(scan->cube->model->sources[source].hosts, key)].dictionary;
-	const Segment *segment = scan->coverage->snapshots[source];
+	const Segment *segment = scan->coverage->lookups[source];
 	Dictionary own =
-		segment_dictionary(cube_snapshot(scan->cube, source), segment->rows > 0 ? segment : NULL,
-						   key, scan->node->state->es_snapshot);
+		segment_dictionary(cube_lookup_store(scan->cube, source),
+						   segment->rows > 0 ? segment : NULL, key, scan->node->state->es_snapshot);
 	MemoryContext caller = MemoryContextSwitchTo(scan->evaluation->ecxt_per_tuple_memory);
 
 	known[NULL_CODE] = NULL_CODE;
@@ -209,7 +208,7 @@ lookup_rows(ScanContext *scan, int source, uint32 *const *hosts, int count, uint
 const uint32 *
 lookup_column(ScanContext *scan, int attribute)
 {
-	int source = snapshot_source(scan->cube->model, attribute);
+	int source = attribute_lookup(scan->cube->model, attribute);
 
 	return lookup_of(scan, source)
 		->columns[attribute - scan->cube->model->sources[source].first_column];
@@ -218,9 +217,9 @@ lookup_column(ScanContext *scan, int attribute)
 CodeSet *
 lookup_host_codes(ScanContext *scan, int attribute, const CodeSet *set, int host)
 {
-	int source = snapshot_source(scan->cube->model, attribute);
+	int source = attribute_lookup(scan->cube->model, attribute);
 	const Lookup *lookup = lookup_of(scan, source);
-	const Segment *segment = scan->coverage->snapshots[source];
+	const Segment *segment = scan->coverage->lookups[source];
 	uint64 limit = key_limit(
 		scan, dimension_key(list_nth_int(scan->cube->model->sources[source].hosts, host)));
 

@@ -1,6 +1,6 @@
 /*
  * lookup.h
- *	  The snapshot of a lookup in memory, which turns codes of its hosts into codes of its columns.
+ *	  A stored lookup in memory, which turns codes of its hosts into codes of its columns.
  */
 #ifndef CUBOID_SCAN_LOOKUP_H
 #define CUBOID_SCAN_LOOKUP_H
@@ -12,7 +12,7 @@
 extern void lookup_rows(ScanContext *scan, int source, uint32 *const *hosts, int count,
 						uint32 *rows);
 
-/* By row, the codes of a snapshot's attribute.  A row past the last stands for no match. */
+/* By row, the codes of a stored lookup's attribute.  A row past the last stands for no match. */
 extern const uint32 *lookup_column(ScanContext *scan, int attribute);
 
 /* The codes that a host has in the cells whose attribute has a code in the set; NULL for any. */

@@ -5,19 +5,19 @@
 #include "postgres.h"
 
 #include "base/compat.h"
-#include "model/snapshots.h"
+#include "model/stored_lookups.h"
 #include "query/expr.h"
 #include "scan/request.h"
 
 CuboidId
-request_dimensions(const ScanRequest *request, const Model *model, SourceSet *snapshots)
+request_dimensions(const ScanRequest *request, const Model *model, SourceSet *lookups)
 {
 	CuboidId dimensions = 0;
 
-	*snapshots = 0;
+	*lookups = 0;
 	foreach_ptr(ScanColumn, column, request->columns)
 		if (column->kind == SCAN_DIMENSION)
-			attribute_needs(model, column->number, &dimensions, snapshots);
+			attribute_needs(model, column->number, &dimensions, lookups);
 	return dimensions;
 }
 

@@ -57,9 +57,9 @@ is_key_column(const ScanColumn *column)
 	return column->kind == SCAN_DIMENSION || column->kind == SCAN_MATCHED;
 }
 
-/* The stored dimensions that it needs, and the lookups whose snapshots it does. */
+/* The stored dimensions that it needs, and the stored lookups. */
 extern CuboidId request_dimensions(const ScanRequest *request, const Model *model,
-								   SourceSet *snapshots);
+								   SourceSet *lookups);
 
 /* As nodes, which a plan can hold. */
 extern List *request_to_list(const ScanRequest *request);

@@ -12,7 +12,7 @@
 
 #include "base/compat.h"
 #include "measure/sum.h"
-#include "model/snapshots.h"
+#include "model/stored_lookups.h"
 #include "query/expr.h"
 #include "scan/emit.h"
 #include "scan/filter.h"
@@ -111,7 +111,7 @@ add_output(StoredScan *stored, const ScanColumn *column, int position)
 static void
 add_bound(StoredScan *stored, int key, const CodeSet *set)
 {
-	int source = snapshot_source(stored->model, key_dimension(key));
+	int source = attribute_lookup(stored->model, key_dimension(key));
 	int position = 0;
 
 	stored->finds_nothing |= set->count == 0;
@@ -354,7 +354,7 @@ name_segment(void *argument)
 	const StoredScan *stored = argument;
 
 	if (stored->part != NULL)
-		segment_error_context(stored->scan->cube, stored->part->segment->id);
+		segment_error_context(stored->scan->cube->store, stored->part->segment->id);
 }
 
 bool

@@ -56,7 +56,7 @@ column_size(const Column *column, int count)
 
 /* As a packed column, which knows its runs. */
 VECTORIZED static Column
-survey_keys(const uint32 *keys, int count)
+measure_keys(const uint32 *keys, int count)
 {
 	uint32 least = keys[0];
 	uint32 greatest = keys[0];
@@ -78,7 +78,7 @@ survey_keys(const uint32 *keys, int count)
 Column
 column_plan_keys(const uint32 *keys, int count)
 {
-	Column best = survey_keys(keys, count);
+	Column best = measure_keys(keys, count);
 
 	for (int encoding = COLUMN_RUN_STARTS; encoding <= COLUMN_RUN_FLAGS; encoding++)
 	{
@@ -93,7 +93,7 @@ column_plan_keys(const uint32 *keys, int count)
 
 /* The extremes of the words, after flipping the bits of "bias". */
 VECTORIZED static void
-survey_words(const uint64 *words, int count, uint64 bias, uint64 *least, uint64 *greatest)
+find_extremes(const uint64 *words, int count, uint64 bias, uint64 *least, uint64 *greatest)
 {
 	/* Vector units compare signed numbers. */
 	int64 low = PG_INT64_MAX;
@@ -118,7 +118,7 @@ column_plan_words(const uint64 *words, int count, SlotKind kind)
 	uint64 least;
 	uint64 greatest;
 
-	survey_words(words, count, bias, &least, &greatest);
+	find_extremes(words, count, bias, &least, &greatest);
 	if (least == bias && greatest == bias)
 		return (Column){.encoding = COLUMN_ZEROS};
 	if (kind == SLOT_ADD || least != 0)

@@ -1,0 +1,17 @@
+/*
+ * data_names.h
+ *	  The names of a cube's relations in cuboid_data.
+ */
+#ifndef CUBOID_DATA_NAMES_H
+#define CUBOID_DATA_NAMES_H
+
+#define DEFINITION_SUFFIX "definition"
+
+/* Such as that with the suffix "flat". */
+extern char *data_relation_name(const char *cube, const char *suffix);
+
+/* "lookup" is 0 for the cube's own tables.  A stored lookup has one layer. */
+extern char *layer_table_name(const char *cube, int lookup, int layer);
+extern char *dictionary_table_name(const char *cube, int lookup);
+
+#endif

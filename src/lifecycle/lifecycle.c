@@ -1,0 +1,295 @@
+/*
+ * lifecycle.c
+ *	  Creating, altering and dropping cubes, as the current user.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "access/xact.h"
+#include "commands/trigger.h"
+#include "catalog/objectaddress.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+#include "utils/snapmgr.h"
+
+#include "lifecycle/lifecycle.h"
+#include "base/compat.h"
+#include "base/owner.h"
+#include "maintenance/lookups.h"
+#include "base/table.h"
+#include "catalog/data_tables.h"
+#include "catalog/definition.h"
+#include "catalog/directory.h"
+#include "citus/shard_cubes.h"
+#include "freshness/triggers.h"
+#include "freshness/watch.h"
+
+static void
+check_name(const char *name)
+{
+	if (name[0] == '\0' || strlen(name) > MAX_CUBE_NAME)
+		ereport(ERROR, errcode(ERRCODE_INVALID_NAME), errmsg("invalid cube name \"%s\"", name),
+				errhint("Use from 1 to %d bytes.", MAX_CUBE_NAME));
+
+	const Cube *other = cube_by_name(name);
+
+	if (other != NULL)
+		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("cube \"%s\" already exists", other->name),
+				errhint("Change its options with cube_alter(), or drop it with cube_drop()."));
+}
+
+static void
+require_privilege(Oid relid, AclMode privilege)
+{
+	if (pg_class_aclcheck(relid, GetUserId(), privilege) != ACLCHECK_OK)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for \"%s\"", get_rel_name(relid)),
+				errhint("The owner of a cube needs the SELECT and TRIGGER privileges on its "
+						"tables, and SELECT on its views."));
+}
+
+static void
+check_sources(const Model *model)
+{
+	for (int i = 0; i < model->source_count; i++)
+	{
+		const Source *source = &model->sources[i];
+
+		require_privilege(source->relid, ACL_SELECT);
+		if (!source->opaque)
+			require_privilege(source->relid, ACL_TRIGGER);
+		if (check_enable_rls(source->relid, InvalidOid, true) == RLS_ENABLED)
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("row-level security hides rows of table \"%s\" from the cube's owner",
+						   get_rel_name(source->relid)),
+					errhint("Create the cube as a role that the policies do not apply to."));
+	}
+}
+
+static void
+check_named_relations(const Query *definition)
+{
+	foreach_node(RangeTblEntry, entry, definition->rtable)
+		if (entry->rtekind == RTE_RELATION)
+			require_privilege(entry->relid, ACL_SELECT);
+}
+
+static void
+drop_unclaimed_triggers(Oid relid)
+{
+	Relation table = relation_open(relid, AccessShareLock);
+	TriggerDesc *triggers = CopyTriggerDesc(table->trigdesc);
+	WatchLabel label;
+
+	relation_close(table, NoLock);
+	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
+		if (watch_label_read(&triggers->triggers[i], &label) && store_by_id(label.cube_id) == NULL)
+			triggers_remove(label.cube_id);
+}
+
+/* Restoring a schema without its data brings a cube's relations and triggers back, but not the
+ * cube. */
+static void
+drop_remains(const char *name, const Model *model)
+{
+	Oid view = own_relid(DATA_SCHEMA, data_relation_name(name, DEFINITION_SUFFIX));
+
+	if (!OidIsValid(view))
+		return;
+	if (!has_privs_of_role(GetUserId(), relation_owner(view)))
+		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_VIEW, get_rel_name(view));
+	data_tables_drop(name, view, DROP_RESTRICT);
+	for (int i = 0; i < model->source_count; i++)
+		drop_unclaimed_triggers(model->sources[i].relid);
+}
+
+static bool
+names_library(const char *setting)
+{
+	return setting != NULL && strstr(setting, "cuboid") != NULL;
+}
+
+static void
+advise_preloading(void)
+{
+	if (!names_library(shared_preload_libraries_string) &&
+		!names_library(session_preload_libraries_string))
+		ereport(NOTICE, errmsg("new connections will not use cubes until cuboid is preloaded"),
+				errhint("Add cuboid to session_preload_libraries or shared_preload_libraries."));
+}
+
+/* Drops those that the model, which may be NULL, does not have. */
+static void
+drop_stored_lookups(const Cube *cube, const Model *model)
+{
+	for (int source = FACT_SOURCE + 1; source < MAX_SOURCES; source++)
+	{
+		bool is_kept =
+			model != NULL && source < model->source_count && model->sources[source].stored != NULL;
+
+		if (is_kept || !lookup_tables_drop(cube->name, source))
+			continue;
+		segments_forget(lookup_store_id(cube->id, source));
+		triggers_remove(lookup_store_id(cube->id, source));
+	}
+}
+
+/* Makes the relations and triggers of a cube match its catalog row, which is new or changed. */
+static Cube *
+install(int64 id, bool is_new)
+{
+	Cube *cube = cube_by_id(id);
+
+	cube_require_model(cube);
+	drop_stored_lookups(cube, cube->model);
+	if (cube->distributed)
+		shards_define(cube, is_new);
+	else
+	{
+		data_tables_prepare(cube);
+		triggers_install(cube);
+	}
+	cube_invalidate(cube);
+	CommandCounterIncrement();
+	return cube;
+}
+
+/* As the cube will be loaded, so that what would break it is an error now. */
+static const Model *
+model_as(Oid owner, const Query *definition, Jsonb *options)
+{
+	OwnerSwitch caller;
+
+	owner_become(owner, &caller);
+
+	const Model *model = model_create(definition, options);
+
+	owner_restore(&caller);
+	return model;
+}
+
+Cube *
+cube_create(const char *name, const char *query, Jsonb *options)
+{
+	PreventCommandIfReadOnly("cube_create()");
+	check_name(name);
+
+	Query *definition = definition_parse(query);
+	Listing listing = {.name = pstrdup(name), .options = options_change(NULL, options)};
+
+	check_named_relations(definition);
+
+	const Model *model = model_as(GetUserId(), copyObjectImpl(definition), listing.options);
+
+	check_sources(model);
+	(void) distribution_hook(model); /* for its errors */
+	stored_lookups_check_size(model);
+	drop_remains(name, model);
+	listing.fact = model->sources[FACT_SOURCE].relid;
+	listing.definition = definition_store(name, definition);
+	directory_insert(&listing);
+	triggers_remove(listing.id); /* restored likewise, for a cube that had this id */
+
+	Cube *cube = install(listing.id, true);
+
+	advise_preloading();
+	return cube;
+}
+
+/* Waits for builds, and returns the cube as it is then. */
+static Cube *
+lock_against_builds(const Cube *cube)
+{
+	LockRelationOid(cube->definition, ShareUpdateExclusiveLock);
+
+	Cube *current = cube_by_id(cube->id);
+
+	if (current == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("cube \"%s\" was dropped concurrently", cube->name));
+	return current;
+}
+
+static bool
+same_dimensions(const Model *before, const Model *after)
+{
+	if (before == NULL || before->dimension_count != after->dimension_count)
+		return false;
+	for (int i = 0; i < after->dimension_count; i++)
+		if (!equal(before->attributes[i].expression, after->attributes[i].expression))
+			return false;
+	return true;
+}
+
+static bool
+same_axis(const Model *before, const Model *after)
+{
+	const Axis *first = before ? before->options.axis : NULL;
+	const Axis *second = after->options.axis;
+
+	if (first == NULL || second == NULL)
+		return before != NULL && first == second;
+	return equal(axis_columns(first), axis_columns(second)) &&
+		   strcmp(axis_format(first), axis_format(second)) == 0;
+}
+
+/* The segments stay clean, so a plain build would find nothing to do. */
+static void
+advise_rebuilding(const Cube *before, const Cube *after)
+{
+	if (options_differ_in_layout(before->options, after->options) &&
+		segments_latest(after->store, segments_read(after->store, GetActiveSnapshot())) != NULL)
+		ereport(NOTICE, errmsg("built segments of cube \"%s\" keep their cuboids", after->name),
+				errhint("To apply the change to them, call cube_build() with force => true."));
+}
+
+void
+cube_alter(const char *name, Jsonb *changes)
+{
+	PreventCommandIfReadOnly("cube_alter()");
+
+	const Cube *cube = lock_against_builds(cube_require_owned(name));
+	Listing listing = {cube->id, cube->name, cube->definition, cube->fact,
+					   options_change(cube->options, changes)};
+	Query *definition = definition_load(cube->definition, &(Dependencies){0});
+	const Model *model = model_as(cube->owner, definition, listing.options);
+
+	if (!same_dimensions(cube->model, model))
+		stored_lookups_check_size(model);
+	if (!same_axis(cube->model, model))
+		triggers_remove(cube->id);
+	if (!same_dimensions(cube->model, model))
+		cells_view_drop(cube);
+	directory_update(&listing);
+	advise_rebuilding(cube, install(cube->id, false));
+}
+
+/* Queries lock the sources and then the cube's tables, so dropping must go in that order too. */
+static void
+lock_sources(const Model *model)
+{
+	for (int i = 0; model != NULL && i < model->source_count; i++)
+		if (i == FACT_SOURCE || !model->sources[i].opaque)
+			LockRelationOid(model->sources[i].relid, AccessExclusiveLock);
+}
+
+void
+cube_drop(const Cube *cube, DropBehavior behavior)
+{
+	PreventCommandIfReadOnly("cube_drop()");
+	cube = lock_against_builds(cube);
+	shards_drop(cube);
+	lock_sources(cube->model);
+	cube_invalidate(cube);
+	directory_delete(cube->id);
+	segments_forget(cube->id);
+	jobs_forget(cube->id);
+	triggers_remove(cube->id);
+	drop_stored_lookups(cube, NULL);
+	data_tables_drop(cube->name, cube->definition, behavior);
+}

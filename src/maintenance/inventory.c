@@ -1,0 +1,129 @@
+/*
+ * inventory.c
+ *	  What a cube has at one moment, and exchanging some of it for what a job has made.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/snapmgr.h"
+
+#include "base/compat.h"
+#include "base/table.h"
+#include "maintenance/inventory.h"
+
+const Cube *
+cube_lock_for_jobs(const Cube *cube)
+{
+	/* An older snapshot would miss the segments of the job that it waited for. */
+	if (IsolationUsesXactSnapshot())
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+			errmsg("cannot change the segments of cube \"%s\" at this isolation level", cube->name),
+			errhint("Use a transaction of isolation level READ COMMITTED."));
+
+	LockRelationOid(cube->definition, ShareUpdateExclusiveLock);
+	return cube_by_id(cube->id);
+}
+
+Inventory *
+inventory_take(const Store *store)
+{
+	Inventory *inventory = palloc0(sizeof(Inventory));
+
+	CommandCounterIncrement();
+	inventory->store = store;
+	if (store->model != NULL)
+		inventory->sources = sources_capture(store);
+	inventory->snapshot = RegisterSnapshot(GetTransactionSnapshot());
+	inventory->segments = segments_read(store, inventory->snapshot);
+	if (store->model != NULL)
+		inventory->staleness = segments_staleness(store, inventory->segments,
+												  every_source(store->model), inventory->snapshot);
+	return inventory;
+}
+
+void
+inventory_release(Inventory *inventory)
+{
+	UnregisterSnapshot(inventory->snapshot);
+	pfree(inventory);
+}
+
+bool
+inventory_is_stale(const Inventory *inventory, int position)
+{
+	return is_stale(inventory->staleness[position]);
+}
+
+List *
+inventory_without(const Inventory *inventory, List *dropped)
+{
+	return list_difference_ptr(inventory->segments, dropped);
+}
+
+/*
+ * Deletes the pieces that no segment knows of any more.  The next build goes on from the latest
+ * segment's codes, and would collide with them.
+ */
+static void
+trim_dictionaries(const Inventory *inventory, List *segments)
+{
+	const Segment *latest = NULL;
+
+	/* Unlike segments_latest(), this serves a broken cube. */
+	foreach_ptr(Segment, segment, segments)
+		if (segment->rows > 0 && (latest == NULL || segment->version > latest->version))
+			latest = segment;
+
+	Oid relid = own_relid(DATA_SCHEMA, inventory->store->dictionary_table);
+	Relation table = OidIsValid(relid) ? table_open(relid, RowExclusiveLock) : NULL;
+
+	if (table == NULL)
+		return;
+	if (latest == NULL)
+		rows_delete(table, inventory->snapshot, NULL, 0);
+	else
+		pieces_trim(table, inventory->snapshot, latest->generation, latest->code_limits,
+					latest->attribute_count);
+	table_close(table, NoLock);
+}
+
+static bool
+has_segment(const List *segments, int64 id)
+{
+	foreach_ptr(Segment, segment, segments)
+		if (segment->id == id)
+			return true;
+	return false;
+}
+
+void
+inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *added)
+{
+	const Store *store = inventory->store;
+
+	job_step_begin(job, PHASE_PUBLISH, "publish");
+	foreach_ptr(Segment, segment, dropped)
+	{
+		if (has_segment(added, segment->id))
+			continue;
+		segment_delete(store, segment, inventory->snapshot);
+		job->segments_dropped += !segment->is_gap;
+	}
+	foreach_ptr(Segment, segment, added)
+	{
+		if (has_segment(dropped, segment->id))
+		{
+			segment_update(store, segment, inventory->snapshot);
+			continue;
+		}
+		segment_insert(store, segment);
+		job->segments_added += !segment->is_gap;
+		job->rows += segment->rows;
+	}
+	trim_dictionaries(inventory, list_concat(inventory_without(inventory, dropped), added));
+	cube_invalidate(store->cube);
+	job_step_end(job, job->segments_added, NULL);
+}

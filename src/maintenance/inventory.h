@@ -1,0 +1,43 @@
+/*
+ * inventory.h
+ *	  What a cube has at one moment, and exchanging some of it for what a job has made.
+ */
+#ifndef CUBOID_INVENTORY_H
+#define CUBOID_INVENTORY_H
+
+#include "job/job.h"
+#include "freshness/freshness.h"
+#include "freshness/settle.h"
+
+typedef struct Inventory
+{
+	const Store *store;
+	Snapshot snapshot;
+	List *segments;
+
+	/* NULL for a broken cube. */
+	SourceStates *sources;
+	Staleness *staleness; /* by position in "segments" */
+} Inventory;
+
+/*
+ * Waits for the other jobs of a cube, and holds off later ones until the transaction ends.  Returns
+ * the cube as it then is, or NULL if it is gone.
+ */
+extern const Cube *cube_lock_for_jobs(const Cube *cube);
+
+extern Inventory *inventory_take(const Store *store);
+extern void inventory_release(Inventory *inventory);
+
+extern bool inventory_is_stale(const Inventory *inventory, int position);
+
+/* Its segments but those in "dropped". */
+extern List *inventory_without(const Inventory *inventory, List *dropped);
+
+/*
+ * The last step of a job.  A segment in both lists keeps its blocks.  The inventory is out of date
+ * afterwards.
+ */
+extern void inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *added);
+
+#endif

@@ -1,0 +1,42 @@
+/*
+ * ranges.h
+ *	  Sets of positions, as lists of Ranges that ascend and do not touch.
+ */
+#ifndef CUBOID_RANGES_H
+#define CUBOID_RANGES_H
+
+#include "model/axis.h"
+
+#define NULL_RANGE ((Range){NULL_POSITION, NULL_POSITION + 1})
+
+static inline bool
+range_holds(Range outer, Range inner)
+{
+	return outer.start <= inner.start && inner.end <= outer.end;
+}
+
+static inline bool
+range_meets(Range a, Range b)
+{
+	return a.start < b.end && b.start < a.end;
+}
+
+/* Empty if they do not meet. */
+static inline Range
+range_common(Range a, Range b)
+{
+	return (Range){Max(a.start, b.start), Min(a.end, b.end)};
+}
+
+/* Appends a range unless it is empty, even if it touches the last. */
+extern List *ranges_append(List *ranges, Range range);
+
+/* Adds a range that starts no earlier than any in the set. */
+extern List *ranges_extend(List *set, Range range);
+
+extern Range *ranges_to_array(List *ranges);
+
+/* For messages.  The axis may be NULL. */
+extern char *range_show(const Axis *axis, Range range);
+
+#endif

@@ -1,0 +1,38 @@
+/*
+ * choose.h
+ *	  Choosing which cuboids to build.
+ */
+#ifndef CUBOID_CHOOSE_H
+#define CUBOID_CHOOSE_H
+
+#include "selection/demand.h"
+
+/* What the definition asks for. */
+typedef struct CuboidPolicy
+{
+	LatticeRules *rules;
+	double budget; /* as a multiple of the base cuboid's size; infinity for every legal cuboid */
+	bool budget_given; /* by the user, so that it binds a small cube too */
+	int always_count;
+	CuboidId *always;
+	int never_count;
+	CuboidId *never;
+
+	/* From the workload. */
+	int observed_count;
+	const Demand *observed;
+} CuboidPolicy;
+
+/* Reads the options of these names, any of which may be NULL. */
+extern CuboidPolicy *policy_parse(JsonbValue *groups, JsonbValue *budget, JsonbValue *always,
+								  JsonbValue *never, const char *const *dimensions, int count);
+
+extern bool policy_forbids(const CuboidPolicy *policy, CuboidId cuboid);
+
+/*
+ * The cuboids to build, by descending id, so the base cuboid is the first.  It and "always" are
+ * built even where they exceed the budget.  An infinite budget does not use the estimator.
+ */
+extern CuboidId *choose_cuboids(const CuboidPolicy *policy, Estimator *estimator, int *count);
+
+#endif

@@ -1,0 +1,203 @@
+/*
+ * verify.c
+ *	  Checking what a cube has stored.
+ *
+ * Dictionaries and blocks are read whole, which tests their checksums.  Then each cuboid is
+ * compared with its parent, and the base cuboid of a clean segment with the sources.  What rests on
+ * a faulty part is not compared, so that one fault is reported once.
+ */
+#include "postgres.h"
+
+#include "utils/snapmgr.h"
+
+#include "base/recover.h"
+#include "base/compat.h"
+#include "base/table.h"
+#include "verify/digest.h"
+#include "verify/source_cells.h"
+#include "materialize/readback.h"
+#include "verify/verify.h"
+#include "freshness/freshness.h"
+
+typedef struct Verifier
+{
+	const Store *store;
+	Snapshot snapshot;
+	MemoryContext context;
+	List *faults;
+
+	List *segments;
+
+	/* What is being checked. */
+	int attribute;
+	const Segment *segment;
+	const StoredCuboid *cuboid; /* NULL in a segment without rows */
+	const StoredCuboid *parent; /* to compare it with, or NULL */
+	bool compare_sources;
+} Verifier;
+
+static void
+add_fault(Verifier *verifier, const char *subject, const char *wrong)
+{
+	MemoryContext caller = MemoryContextSwitchTo(verifier->context);
+	Fault *fault = palloc(sizeof(Fault));
+
+	*fault = (Fault){verifier->segment, verifier->cuboid, psprintf("%s%s", subject, wrong)};
+	verifier->faults = lappend(verifier->faults, fault);
+	MemoryContextSwitchTo(caller);
+}
+
+/* A check adds the fault that it finds, or meets damage and raises an error. */
+static bool
+passes(Verifier *verifier, void (*check)(void *verifier), const char *subject)
+{
+	int earlier = list_length(verifier->faults);
+	ErrorData *error = run_recoverably(check, verifier);
+
+	if (error != NULL && error->sqlerrcode != ERRCODE_DATA_CORRUPTED &&
+		error->sqlerrcode != ERRCODE_UNDEFINED_TABLE)
+		ReThrowError(error);
+	if (error != NULL)
+		add_fault(verifier, subject, error->message);
+	return list_length(verifier->faults) == earlier;
+}
+
+static void
+check_catalog(void *argument)
+{
+	Verifier *verifier = argument;
+
+	MemoryContextSwitchTo(verifier->context);
+	verifier->segments = segments_read(verifier->store, verifier->snapshot);
+}
+
+/* Goes to the table, since the backend's cache may date from before the damage. */
+static void
+check_dictionary(void *argument)
+{
+	Verifier *verifier = argument;
+	const Store *store = verifier->store;
+	Dictionary dictionary = segment_dictionary(store, segments_latest(store, verifier->segments),
+											   verifier->attribute, verifier->snapshot);
+	Relation table = own_table_open(DATA_SCHEMA, dictionary.table_name, AccessShareLock);
+	int count;
+	Piece *pieces =
+		pieces_read(table, verifier->snapshot, dictionary.id, dictionary.code_limit, &count);
+
+	for (int i = 0; i < count; i++)
+		if (!pieces[i].is_run)
+			piece_read_trie(table, verifier->snapshot, dictionary.id, &pieces[i]);
+	table_close(table, NoLock);
+}
+
+static void
+add_to_digest(void *digest, const Cells *cells)
+{
+	digest_add(digest, cells);
+}
+
+/* Of the cells of "from", rolled up to a cuboid that it covers. */
+static int64
+digest_stored(const Verifier *verifier, const StoredCuboid *from, CuboidId to, Digest *digest)
+{
+	int keys[MAX_DIMENSIONS + 1];
+	int count = inherited_keys(verifier->segment, from->id, to, verifier->segment->key_order, keys);
+
+	return stored_cuboid_send(verifier->store, from, verifier->snapshot, keys, count, add_to_digest,
+							  digest);
+}
+
+static void
+check_cuboid(void *argument)
+{
+	Verifier *verifier = argument;
+	const StoredCuboid *cuboid = verifier->cuboid;
+	Digest *found = digest_create(&verifier->store->model->layout);
+	Digest *expected = digest_create(&verifier->store->model->layout);
+
+	if (cuboid != NULL && digest_stored(verifier, cuboid, cuboid->id, found) != cuboid->cells)
+	{
+		add_fault(verifier, "", "the number of cells differs from the catalog");
+		return;
+	}
+	if (cuboid != NULL && verifier->parent != NULL)
+		digest_stored(verifier, verifier->parent, cuboid->id, expected);
+	else if (verifier->compare_sources)
+		source_cells_of_segment(verifier->store, verifier->segment, verifier->snapshot,
+								add_to_digest, expected);
+	else
+		return;
+	if (!digests_agree(found, expected))
+		add_fault(verifier, "cells differ from ",
+				  verifier->parent != NULL ? "the parent cuboid" : "the source");
+}
+
+static void
+verify_segment(Verifier *verifier, const Segment *segment, bool compare_sources)
+{
+	List *sound = NIL;
+
+	verifier->segment = segment;
+	for (int i = 0; i < Max(segment->cuboid_count, 1); i++)
+	{
+		verifier->cuboid = segment->cuboid_count > 0 ? &segment->cuboids[i] : NULL;
+		verifier->compare_sources = compare_sources && i == 0;
+		verifier->parent = NULL;
+		foreach_ptr(StoredCuboid, earlier, sound)
+			if (earlier->id == segment->cuboids[i].parent)
+				verifier->parent = earlier;
+		if (passes(verifier, check_cuboid, ""))
+			sound = lappend(sound, unconstify(StoredCuboid *, verifier->cuboid));
+	}
+}
+
+static bool
+verify_dictionaries(Verifier *verifier)
+{
+	const Model *model = verifier->store->model;
+
+	if (segments_latest(verifier->store, verifier->segments) == NULL)
+		return true;
+	for (int i = 0; i < model->attribute_count; i++)
+	{
+		verifier->attribute = i;
+		passes(verifier, check_dictionary,
+			   psprintf("values of \"%s\": ", model->attributes[i].name));
+	}
+	return verifier->faults == NIL;
+}
+
+static List *
+store_faults(const Store *store)
+{
+	Verifier verifier = {
+		.store = store, .snapshot = GetActiveSnapshot(), .context = CurrentMemoryContext};
+
+	if (!passes(&verifier, check_catalog, ""))
+		return verifier.faults;
+
+	bool dictionaries_sound = verify_dictionaries(&verifier);
+	const Staleness *staleness =
+		segments_staleness(store, verifier.segments, every_source(store->model), verifier.snapshot);
+
+	for (int i = 0; i < list_length(verifier.segments); i++)
+	{
+		const Segment *segment = list_nth(verifier.segments, i);
+
+		/* No query reads a segment of another format, and this model could not. */
+		if (segment->format == store->model->format)
+			verify_segment(&verifier, segment, dictionaries_sound && !is_stale(staleness[i]));
+	}
+
+	return verifier.faults;
+}
+
+List *
+cube_faults(const Cube *cube)
+{
+	List *faults = NIL;
+
+	foreach_ptr(Store, store, cube_stores(cube))
+		faults = list_concat(faults, store_faults(store));
+	return faults;
+}
