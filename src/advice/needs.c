@@ -264,13 +264,9 @@ level_needs(const Query *level)
 
 	needs.query->targetList = (List *) expand_grouped(needs.query, needs.query->targetList);
 	needs.query->havingQual = expand_grouped(needs.query, needs.query->havingQual);
-	needs.join = flatten_query(needs.query, NIL);
+	needs.join = flatten_query(needs.query, NIL, folder);
 	if (needs.join == NULL)
 		return NULL;
-	needs.join->on = fold_conditions(folder, needs.join->on);
-	needs.join->where = fold_conditions(folder, needs.join->where);
-	foreach_ptr(JoinItem, item, needs.join->items)
-		item->on = fold_conditions(folder, item->on);
 	join_list_reduce(needs.join);
 	if (!choose_sources(&needs))
 		return NULL;

@@ -19,6 +19,7 @@
 #include "base/recover.h"
 #include "catalog/cube.h"
 #include "catalog/definition.h"
+#include "model/create.h"
 #include "query/ctes.h"
 #include "query/expr.h"
 #include "query/flatten.h"

@@ -13,6 +13,7 @@
 #include "base/compat.h"
 #include "catalog/data_tables.h"
 #include "catalog/directory.h"
+#include "model/options.h"
 
 PG_FUNCTION_INFO_V1(cuboid_catalog_changed);
 PG_FUNCTION_INFO_V1(cuboid_after_drop);

@@ -27,6 +27,7 @@
 #include "base/owner.h"
 #include "catalog/definition.h"
 #include "catalog/directory.h"
+#include "model/create.h"
 
 typedef struct Entry
 {

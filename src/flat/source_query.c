@@ -23,6 +23,7 @@
 
 #include "base/compat.h"
 #include "flat/source_query.h"
+#include "model/axis_condition.h"
 
 #define QUERY_TEXT "(a cube's sources)"
 

@@ -17,6 +17,7 @@
 #include "base/compat.h"
 #include "job/parallel.h"
 #include "catalog/definition.h"
+#include "model/create.h"
 
 #define LIBRARY "$libdir/cuboid"
 

@@ -11,7 +11,9 @@
 #include "base/recover.h"
 #include "catalog/definition.h"
 #include "kylin/translation.h"
+#include "model/create.h"
 #include "model/model.h"
+#include "model/options.h"
 
 typedef struct OptionsTrial
 {

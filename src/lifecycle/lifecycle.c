@@ -27,6 +27,8 @@
 #include "citus/shard_cubes.h"
 #include "freshness/triggers.h"
 #include "freshness/watch.h"
+#include "model/create.h"
+#include "model/options.h"
 
 static void
 check_name(const char *name)

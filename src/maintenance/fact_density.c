@@ -13,6 +13,7 @@
 #include "maintenance/cutter.h"
 #include "model/ranges.h"
 #include "maintenance/fact_density.h"
+#include "model/axis_condition.h"
 
 #define MAX_DENSITIES 65536
 #define FETCH_ROWS 4096

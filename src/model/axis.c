@@ -14,6 +14,7 @@
 #include "utils/timestamp.h"
 
 #include "base/compat.h"
+#include "model/axis.h"
 #include "model/axis_internal.h"
 
 static bool

@@ -9,6 +9,7 @@
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
+#include "model/axis_calendar.h"
 #include "model/axis_internal.h"
 
 #define FIRST_MONDAY (INT64CONST(2) * MINUTES_PER_DAY)

@@ -13,6 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "model/axis_condition.h"
 #include "model/axis_internal.h"
 
 static Expr *

@@ -7,8 +7,8 @@
 #include "utils/datetime.h"
 #include "utils/timestamp.h"
 
-#include "model/axis.h"
 #include "model/axis_format.h"
+#include "model/position.h"
 
 static const struct
 {

@@ -1,12 +1,14 @@
 /*
  * axis_internal.h
- *	  What the files behind axis.h share.
+ *	  What axis.c, axis_calendar.c and axis_condition.c share.
  */
 #ifndef CUBOID_AXIS_INTERNAL_H
 #define CUBOID_AXIS_INTERNAL_H
 
-#include "model/axis.h"
+#include "nodes/pg_list.h"
+
 #include "model/axis_format.h"
+#include "model/position.h"
 
 /* Minutes from 2000-01-01 to the start of the year 1, and to the end of 9999. */
 #define FIRST_MINUTE (INT64CONST(-730119) * MINUTES_PER_DAY)
@@ -37,11 +39,5 @@ round_down(int64 number, int64 unit)
 
 	return number - (rest < 0 ? rest + unit : rest);
 }
-
-/* Up to a multiple of the axis's step. */
-extern int64 axis_step_up(const Axis *axis, int64 position);
-
-/* The least value of the first column at a position that it can have.  Integers are bigints. */
-extern Const *axis_value_at(const Axis *axis, int64 position);
 
 #endif

@@ -17,7 +17,6 @@
 #include "measure/layout.h"
 #include "model/aggregates.h"
 #include "model/measures.h"
-#include "model/sources.h"
 #include "query/expr.h"
 #include "sketch/hll.h"
 #include "sketch/top_n.h"

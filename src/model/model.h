@@ -13,7 +13,8 @@
 #include "utils/jsonb.h"
 
 #include "measure/measure.h"
-#include "model/options.h"
+#include "model/axis.h"
+#include "selection/choose.h"
 
 #define MAX_SOURCES 32
 #define MAX_MEASURES 128
@@ -52,6 +53,32 @@ typedef struct Attribute
 	SourceSet sources; /* those it reads */
 } Attribute;
 
+typedef enum Algorithm
+{
+	ALGORITHM_AUTO,
+	ALGORITHM_LAYER,
+	ALGORITHM_INMEM
+} Algorithm;
+
+typedef struct CubeOptions
+{
+	CuboidPolicy *policy;
+	List *order;  /* numbers of the dimensions that lead the sort order */
+	int shard_by; /* a dimension, or -1 */
+	Algorithm algorithm;
+
+	Axis *axis;		   /* NULL in a cube that is one segment */
+	AxisSpan *segment; /* these may be NULL */
+	AxisSpan *volatile_span;
+	AxisSpan *retention;
+	bool auto_merge_given;
+	List *auto_merge; /* AxisSpans, ascending */
+
+	bool keep_flat_table;
+	bool enabled;
+	bool allow_stale;
+} CubeOptions;
+
 typedef struct Model
 {
 	int source_count;
@@ -79,20 +106,11 @@ typedef struct Model
 	uint64 format;
 } Model;
 
-/*
- * Lives in the current memory context.  "definition" is analyzed, not rewritten, and its tables
- * are locked.  One that cannot be served is an error that says what to write instead.
- */
-extern Model *model_create(const Query *definition, Jsonb *options);
-
 static inline SourceSet
 every_source(const Model *model)
 {
 	return PG_UINT32_MAX >> (MAX_SOURCES - model->source_count);
 }
-
-/* The last step of that, once the model has its attributes and measures. */
-extern void model_finish(Model *model, Jsonb *options);
 
 /* All that a build evaluates, as a tree of lists. */
 extern List *stored_expressions(const Model *model);
@@ -108,5 +126,8 @@ extern const Measure *model_measure(const Model *model, const MeasureKind *kind,
 
 /* Its position in model->measures, or -1. */
 extern int measure_number(const Model *model, const Measure *measure);
+
+/* Raises the error for a definition that cannot be served. */
+extern void refuse_definition(const char *cause, const char *hint);
 
 #endif

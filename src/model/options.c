@@ -1,6 +1,6 @@
 /*
  * options.c
- *	  The options of a cube.
+ *	  Reading and changing a cube's options, which are JSON.
  */
 #include "postgres.h"
 
@@ -16,6 +16,7 @@
 #include "base/json.h"
 #include "base/names.h"
 #include "model/derived.h"
+#include "model/options.h"
 
 typedef enum Option
 {

@@ -38,13 +38,6 @@ typedef struct Reading
 	const char *hint;
 } Reading;
 
-void
-refuse_definition(const char *cause, const char *hint)
-{
-	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg_internal("%s", cause),
-			errhint("%s", hint));
-}
-
 static bool
 fail(Reading *reading, const char *cause, const char *hint)
 {
@@ -281,15 +274,11 @@ static bool
 try_reading(Reading *reading, PlannerInfo *folder, List **outputs)
 {
 	Model *model = reading->model;
-	JoinList *join = reading->join = flatten_query(reading->query, NIL);
+	JoinList *join = reading->join = flatten_query(reading->query, NIL, folder);
 
 	if (join == NULL)
 		return fail(reading, "a cube's definition cannot use LATERAL or the whole row of a join",
 					"Join tables by their keys, and name columns.");
-	join->on = fold_conditions(folder, join->on);
-	join->where = fold_conditions(folder, join->where);
-	foreach_ptr(JoinItem, item, join->items)
-		item->on = fold_conditions(folder, item->on);
 	*outputs = (List *) fold_expression(
 		folder, (Expr *) expand_grouped(reading->query, reading->query->targetList));
 

@@ -12,7 +12,4 @@
 /* Sets the model's sources and filter.  Returns the definition's outputs, in the model's terms. */
 extern List *read_sources(Model *model, const Query *definition, PlannerInfo *folder);
 
-/* Raises the error for a definition that cannot be served. */
-extern void refuse_definition(const char *cause, const char *hint);
-
 #endif

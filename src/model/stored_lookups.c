@@ -11,7 +11,6 @@
 #include "access/stratnum.h"
 #include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
-#include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
@@ -88,8 +87,6 @@ lookup_model(const Model *model, int source, const List *expressions)
 		own->column_count = own->attribute_count = ++own->dimension_count;
 	}
 	own->layout = layout_create();
-	model_finish(own,
-				 DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum("{\"budget\": 1}"))));
 	return own;
 }
 

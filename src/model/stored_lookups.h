@@ -7,7 +7,10 @@
 
 #include "model/model.h"
 
-/* Sets the stored models of the model's sources, and adds their columns to its attributes. */
+/*
+ * Sets the stored models of the model's sources, all but their options and format, and adds their
+ * columns to its attributes.
+ */
 extern void plan_stored_lookups(Model *model);
 
 /* The lookup that stores this attribute, or FACT_SOURCE if cells have it. */

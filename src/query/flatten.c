@@ -425,7 +425,7 @@ retire_dissolved_joins(Query *query, const JoinList *join)
 }
 
 JoinList *
-flatten_query(Query *query, const List *whole_views)
+flatten_query(Query *query, const List *whole_views, PlannerInfo *folder)
 {
 	if (!resolve_join_columns(query))
 		return NULL;
@@ -435,7 +435,10 @@ flatten_query(Query *query, const List *whole_views)
 	JoinList *join = palloc(sizeof(JoinList));
 
 	*join = list_joins((Node *) makeFromExpr(query->jointree->fromlist, NULL));
-	join->where = conditions_of(query->jointree->quals);
+	join->on = fold_conditions(folder, join->on);
+	join->where = fold_conditions(folder, conditions_of(query->jointree->quals));
+	foreach_ptr(JoinItem, item, join->items)
+		item->on = fold_conditions(folder, item->on);
 	query->jointree = makeFromExpr(NIL, NULL);
 	retire_dissolved_joins(query, join);
 	return join;

@@ -174,14 +174,10 @@ opaque_sources(const Model *model)
 static bool
 take_apart(Match *match)
 {
-	JoinList *join = flatten_query(match->query, opaque_sources(match->model));
+	JoinList *join = flatten_query(match->query, opaque_sources(match->model), match->folder);
 
 	if (join == NULL)
 		return decline(match, MISS_LATERAL, NULL);
-	join->on = fold_conditions(match->folder, join->on);
-	join->where = fold_conditions(match->folder, join->where);
-	foreach_ptr(JoinItem, item, join->items)
-		item->on = fold_conditions(match->folder, item->on);
 	join_list_reduce(join);
 	match->join = join;
 	match->scan = list_length(match->query->rtable) + 1;

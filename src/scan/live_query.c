@@ -12,6 +12,7 @@
 #include "optimizer/optimizer.h"
 
 #include "base/compat.h"
+#include "model/axis_condition.h"
 #include "query/expr.h"
 #include "scan/live_query.h"
 
