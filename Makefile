@@ -1,11 +1,14 @@
 EXTENSION = cuboid
-EXTVERSION = 0.1.0
+EXTVERSION = 0.2.0
 MODULE_big = cuboid
 
 SOURCES = $(wildcard src/*/*.c)
 OBJS = $(SOURCES:.c=.o)
-SCRIPT = sql/cuboid--$(EXTVERSION).sql
 SAMPLE = test/cuboid_sample.sql
+
+# The script of this version is made from sql/install.  Released ones are frozen.
+SCRIPT = sql/cuboid--$(EXTVERSION).sql
+DATA = sql/cuboid--0.1.0.sql sql/cuboid--0.1.0--0.2.0.sql
 DATA_built = $(SCRIPT) $(SAMPLE)
 EXTRA_CLEAN = test/fuzz/build test/checkers/allocations.[do] \
 	$(OBJS:.o=.d) .compile-flags dist results regression.diffs regression.out
@@ -19,6 +22,11 @@ PG_CPPFLAGS = -Isrc '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 PG_CFLAGS = -std=gnu11 -fvisibility=hidden -Wno-declaration-after-statement -O3 -MMD -MP
 SHLIB_LINK = -lroaring -lm
 override with_llvm = no
+
+# Every server has the function that reports a failed Assert, even one built without its own.
+ifeq ($(ASSERTS),yes)
+PG_CPPFLAGS += -DUSE_ASSERT_CHECKING=1
+endif
 
 ifeq ($(CHECKER),sanitizers)
 include test/checkers/sanitizers.mk

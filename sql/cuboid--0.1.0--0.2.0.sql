@@ -1,0 +1,1 @@
+\echo Use "ALTER EXTENSION cuboid UPDATE" to load this file. \quit
