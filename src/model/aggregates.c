@@ -6,8 +6,10 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "utils/fmgroids.h"
@@ -114,7 +116,7 @@ own_call(const Aggref *call, const char *name)
 }
 
 AggregateCall
-aggregate_call(const Aggref *call)
+stored_aggregate_call(const Aggref *call)
 {
 	AggregateCall result = {AGGREGATE_OTHER};
 	const char *own_name = own_aggregate_name(call->aggfnoid);
@@ -129,6 +131,51 @@ aggregate_call(const Aggref *call)
 	else if (call->aggfilter != NULL)
 		result.input = make_if(call->aggfilter, (Expr *) makeBoolConst(true, false), NULL);
 	return result;
+}
+
+/*
+ * SORTOP is a claim that the planner believes only when it has an index, so a false one can go
+ * unnoticed.  It is believed of the server's aggregates, and of an extension's min() and max().
+ */
+static bool
+is_known_extreme(Oid aggregate)
+{
+	if (aggregate < FirstGenbkiObjectId)
+		return true;
+
+	const char *name = get_func_name(aggregate);
+
+	return (strcmp(name, "min") == 0 || strcmp(name, "max") == 0) &&
+		   OidIsValid(getExtensionOfObject(ProcedureRelationId, aggregate));
+}
+
+/* With DISTINCT the aggregate itself runs over the stored values, so its arithmetic is its own. */
+static const char *
+inexact_hint(const Aggref *call, AggregateFamily family)
+{
+	if (family == AGGREGATE_EXTREME)
+		return is_known_extreme(call->aggfnoid)
+				   ? NULL
+				   : "A SORTOP does not prove that an aggregate is a minimum or a maximum. Use "
+					 "min() or max(), of PostgreSQL or of an extension.";
+	if (family == AGGREGATE_OTHER || call->aggdistinct != NIL)
+		return NULL;
+	if (call->aggfnoid == F_SUM_FLOAT4)
+		return "PostgreSQL rounds a sum of reals after each row, which no cube can repeat. Cast "
+			   "the argument to double precision.";
+	if (call->aggorder != NIL && call->aggtype == FLOAT8OID)
+		return "The order decides how floats are rounded. Leave out the ORDER BY inside the "
+			   "aggregate.";
+	return NULL;
+}
+
+AggregateCall
+aggregate_call(const Aggref *call)
+{
+	AggregateCall result = stored_aggregate_call(call);
+	const char *hint = inexact_hint(call, result.family);
+
+	return hint == NULL ? result : (AggregateCall){AGGREGATE_OTHER, .inexact_hint = hint};
 }
 
 Expr *

@@ -30,9 +30,16 @@ typedef struct AggregateCall
 	bool is_root;
 	const MeasureKind *kind; /* for a sketch */
 	Oid parameter;
+	const char *inexact_hint; /* see aggregate_call() */
 } AggregateCall;
 
-/* Says nothing about DISTINCT. */
+/* What a definition stores for the call.  Says nothing about DISTINCT. */
+extern AggregateCall stored_aggregate_call(const Aggref *call);
+
+/*
+ * The same for a query.  A call that a definition may have, but whose stored value could differ
+ * from PostgreSQL's, is AGGREGATE_OTHER with a hint.
+ */
 extern AggregateCall aggregate_call(const Aggref *call);
 
 /* The name of one of the extension's aggregates, in whatever schema that is installed; or NULL. */

@@ -31,7 +31,7 @@ store(Model *model, const MeasureKind *kind, Expr *input, Oid parameter)
 static bool
 store_aggregate(Model *model, const Aggref *aggregate)
 {
-	AggregateCall call = aggregate_call(aggregate);
+	AggregateCall call = stored_aggregate_call(aggregate);
 
 	if (call.family == AGGREGATE_OTHER)
 		return false;
@@ -65,7 +65,7 @@ is_distinct_record(const Aggref *aggregate)
 	if (aggregate->aggdistinct == NIL)
 		return false;
 
-	AggregateCall call = aggregate_call(aggregate);
+	AggregateCall call = stored_aggregate_call(aggregate);
 
 	return call.family != AGGREGATE_OTHER && call.family != AGGREGATE_EXTREME &&
 		   get_typtype(type_of(call.input)) == TYPTYPE_PSEUDO;
@@ -81,7 +81,7 @@ is_known_but_for_order(const Aggref *aggregate)
 	foreach_node(TargetEntry, argument, aggregate->args)
 		if (!argument->resjunk)
 			plain.args = lappend(plain.args, argument);
-	return aggregate_call(&plain).family != AGGREGATE_OTHER;
+	return stored_aggregate_call(&plain).family != AGGREGATE_OTHER;
 }
 
 const char *
@@ -90,7 +90,7 @@ unstorable_hint(const Aggref *aggregate)
 	if (is_distinct_record(aggregate))
 		return "No cube can store distinct rows. Make their columns dimensions, or use "
 			   "cuboid_approx_count_distinct().";
-	if (aggregate_call(aggregate).family != AGGREGATE_OTHER)
+	if (stored_aggregate_call(aggregate).family != AGGREGATE_OTHER)
 		return NULL;
 	if (is_known_but_for_order(aggregate))
 		return "Leave out the ORDER BY inside the aggregate.";
@@ -109,7 +109,7 @@ refuse_aggregate(const Aggref *aggregate)
 {
 	const char *hint = unstorable_hint(aggregate);
 
-	if (hint == NULL && aggregate_call(aggregate).family != AGGREGATE_OTHER)
+	if (hint == NULL && stored_aggregate_call(aggregate).family != AGGREGATE_OTHER)
 		hint =
 			"A cube cannot store it for this type. Cast its arguments to other types, and do not "
 			"nest rows.";

@@ -320,19 +320,16 @@ search_both_ways(void *argument)
  * Folding constants may fail in a part of the query that the planner would have dropped, as in
  * CASE WHEN $1 <> 0 THEN sum(x * (1 / $1)) END.  So it is left to the planner to raise the error.
  */
-Match *
-rewrite_for_cube(Query *level, const Cube *cube, bool allow_stale, SourceSet avoided,
-				 PlannerInfo *folder)
+static Match *
+rewrite(Query *level, const Cube *cube, ScanRequest request, SourceSet avoided, PlannerInfo *folder)
 {
-	Search task = {.blank = {.model = cube->model,
-							 .folder = folder,
-							 .query = level,
-							 .request = {.cube = cube->id,
-										 .format = cube->model->format,
-										 .allow_stale = allow_stale,
-										 .cuboid = -1}},
-				   .avoided = avoided,
-				   .context = CurrentMemoryContext};
+	request.cube = cube->id;
+	request.format = cube->model->format;
+
+	Search task = {
+		.blank = {.model = cube->model, .folder = folder, .query = level, .request = request},
+		.avoided = avoided,
+		.context = CurrentMemoryContext};
 	ErrorData *error = run_recoverably(search_both_ways, &task);
 
 	if (error == NULL)
@@ -344,4 +341,19 @@ rewrite_for_cube(Query *level, const Cube *cube, bool allow_stale, SourceSet avo
 
 	decline(failed, MISS_CONSTANT_FAILS, NULL);
 	return failed;
+}
+
+Match *
+rewrite_for_cube(Query *level, const Cube *cube, bool allow_stale, SourceSet avoided,
+				 PlannerInfo *folder)
+{
+	return rewrite(level, cube, (ScanRequest){.allow_stale = allow_stale, .cuboid = -1}, avoided,
+				   folder);
+}
+
+Match *
+rewrite_for_cuboid(Query *level, const Cube *cube, CuboidId cuboid, PlannerInfo *folder)
+{
+	return rewrite(level, cube, (ScanRequest){.allow_stale = true, .cuboid = (int64) cuboid}, 0,
+				   folder);
 }

@@ -14,4 +14,8 @@
 extern Match *rewrite_for_cube(Query *level, const Cube *cube, bool allow_stale, SourceSet avoided,
 							   PlannerInfo *folder);
 
+/* The same, to show what one cuboid stored when it was last built. */
+extern Match *rewrite_for_cuboid(Query *level, const Cube *cube, CuboidId cuboid,
+								 PlannerInfo *folder);
+
 #endif

@@ -165,7 +165,7 @@ is_lost_to_outer_join(const Query *query, const Aggref *aggregate, Expr *input, 
 static const char *
 aggregate_hint(const Aggref *aggregate, const AggregateCall *call)
 {
-	const char *hint = unstorable_hint(aggregate);
+	const char *hint = call->inexact_hint != NULL ? call->inexact_hint : unstorable_hint(aggregate);
 
 	if (hint != NULL)
 		return hint;

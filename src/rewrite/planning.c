@@ -359,11 +359,10 @@ PlannedStmt *
 plan_on_cuboid(Query *query, const Cube *cube, CuboidId cuboid)
 {
 	Planning planning = {.folder = folder_create(NULL)};
-	Match *match = rewrite_for_cube(query, cube, true, 0, planning.folder);
+	Match *match = rewrite_for_cuboid(query, cube, cuboid, planning.folder);
 
 	if (match->miss.kind != MISS_NONE)
 		elog(ERROR, "cube \"%s\" does not serve its own definition", cube->name);
-	match->request.cuboid = (int64) cuboid;
 	accept_offer(&planning, query, offer_create(cube, match, GetActiveSnapshot()));
 	return plan_with_offers(&planning, query);
 }

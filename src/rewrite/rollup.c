@@ -294,7 +294,9 @@ by_family(Match *match, const Aggref *aggregate, const AggregateCall *call)
 Expr *
 roll_up(Match *match, const Aggref *aggregate)
 {
-	AggregateCall call = aggregate_call(aggregate);
+	/* The view of a cube's cells names its cuboid, and shows what is stored. */
+	AggregateCall call =
+		match->request.cuboid >= 0 ? stored_aggregate_call(aggregate) : aggregate_call(aggregate);
 
 	call.input = prepare_expression(match, call.input);
 
