@@ -8,8 +8,8 @@
 
 #include "advice/optimize.h"
 #include "base/compat.h"
+#include "maintenance/merge.h"
 #include "materialize/demands.h"
-#include "maintenance/reorganize.h"
 #include "workload/workload.h"
 
 static int

@@ -9,14 +9,13 @@
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
 #include "utils/tuplestore.h"
 
+#include "api/values.h"
 #include "base/compat.h"
 #include "catalog/directory.h"
 #include "citus/reports.h"
-#include "freshness/freshness.h"
+#include "lifecycle/describe.h"
 
 PG_FUNCTION_INFO_V1(cuboid_cube_id);
 PG_FUNCTION_INFO_V1(cuboid_model_of);
@@ -81,17 +80,6 @@ cuboid_cube_id(PG_FUNCTION_ARGS)
 	PG_RETURN_NULL();
 }
 
-static List *
-names_in_cuboid(const Model *model, CuboidId cuboid)
-{
-	List *names = NIL;
-
-	for (int i = 0; i < model->dimension_count; i++)
-		if (cuboid & dimension_bit(i, model->dimension_count))
-			names = lappend(names, model->attributes[i].name);
-	return names;
-}
-
 PGDLLEXPORT Datum
 cuboid_model_of(PG_FUNCTION_ARGS)
 {
@@ -112,7 +100,7 @@ cuboid_model_of(PG_FUNCTION_ARGS)
 		measures = lappend(measures, aggregate->resname);
 
 	add(&row, ObjectIdGetDatum(cube->owner), !OidIsValid(cube->owner));
-	add_texts(&row, names_in_cuboid(model, base_cuboid(model->dimension_count)));
+	add(&row, cuboid_dimension_array(model, base_cuboid(model->dimension_count)), false);
 	add_texts(&row, derived);
 	add_texts(&row, measures);
 	add(&row, BoolGetDatum(model->options.enabled), false);
@@ -122,79 +110,20 @@ cuboid_model_of(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* Starts the result.  The store may be NULL. */
-static List *
-segments_to_show(FunctionCallInfo fcinfo, const Store *store)
-{
-	InitMaterializedSRF(fcinfo, 0);
-	return store && cube_may_inspect(store->cube) ? segments_read(store, GetActiveSnapshot()) : NIL;
-}
-
-static bool
-is_current(const Store *store, const Segment *segment)
-{
-	return store->model != NULL && segment->format == store->model->format;
-}
-
-static char *
-reason_of_source(const Source *source, bool altered)
-{
-	const char *name = get_rel_name(source->relid);
-
-	if (source->opaque)
-		return psprintf("changes to \"%s\" cannot be watched", name);
-	if (altered)
-		return psprintf("\"%s\" was truncated, rewritten, restored or altered", name);
-	return psprintf("\"%s\" was written", name);
-}
-
-/* NULL if the segment is clean. */
-static const char *
-reason_dirty(const Store *store, const Segment *segment, Staleness staleness)
-{
-	StringInfoData reasons;
-
-	if (!is_current(store, segment))
-		return store->model ? "the definition has changed" : "the cube is broken";
-
-	initStringInfo(&reasons);
-	for (int i = 0; i < store->model->source_count; i++)
-	{
-		if (((staleness.written | staleness.altered) & source_bit(i)) == 0)
-			continue;
-
-		char *reason =
-			reason_of_source(&store->model->sources[i], staleness.altered & source_bit(i));
-
-		/* One table may be joined twice. */
-		if (strstr(reasons.data, reason) == NULL)
-			appendStringInfo(&reasons, "%s%s", reasons.len > 0 ? "; " : "", reason);
-	}
-	return reasons.len > 0 ? reasons.data : NULL;
-}
-
 static void
-emit_segment(FunctionCallInfo fcinfo, const Store *store, const Segment *segment,
-			 const char *reason)
+emit_segment(FunctionCallInfo fcinfo, const SegmentSummary *summary)
 {
-	const Axis *axis = is_current(store, segment) ? store->model->options.axis : NULL;
-	int64 cells = 0;
-	int64 bytes = 0;
+	const Segment *segment = summary->segment;
 	Row row = {0};
 
-	for (int i = 0; i < segment->cuboid_count; i++)
-	{
-		cells += segment->cuboids[i].cells;
-		bytes += segment->cuboids[i].tree.bytes;
-	}
 	add_bigint(&row, segment->id);
-	add_text(&row, axis ? axis_show(axis, segment->range.start) : NULL);
-	add_text(&row, axis ? axis_show(axis, segment->range.end) : NULL);
+	add_text(&row, summary->start);
+	add_text(&row, summary->end);
 	add_bigint(&row, segment->rows);
 	add(&row, Int32GetDatum(segment->cuboid_count), false);
-	add_bigint(&row, cells);
-	add_bigint(&row, bytes);
-	add_text(&row, reason);
+	add_bigint(&row, summary->cells);
+	add_bigint(&row, summary->bytes);
+	add_text(&row, summary->why_dirty);
 	add_bigint(&row, segment->job);
 	add(&row, BoolGetDatum(segment->is_gap), false);
 	add(&row, 0, true); /* shard */
@@ -209,66 +138,26 @@ cuboid_segments_of(PG_FUNCTION_ARGS)
 
 	if (store != NULL && shards_have_report(store->cube))
 		return shards_segments_of(fcinfo, store->cube);
-
-	List *segments = segments_to_show(fcinfo, store);
-	Staleness *staleness = NULL;
-
-	if (segments != NIL && store->model != NULL)
-		staleness =
-			segments_staleness(store, segments, every_source(store->model), GetActiveSnapshot());
-	for (int i = 0; i < list_length(segments); i++)
-	{
-		const Segment *segment = list_nth(segments, i);
-
-		emit_segment(fcinfo, store, segment,
-					 reason_dirty(store, segment, staleness ? staleness[i] : (Staleness){0}));
-	}
+	InitMaterializedSRF(fcinfo, 0);
+	foreach_ptr(SegmentSummary, summary, describe_segments(store))
+		emit_segment(fcinfo, summary);
 	PG_RETURN_VOID();
 }
 
-/* By descending id, and then the largest first. */
-static int
-by_id_and_cells(const ListCell *a, const ListCell *b)
+static void
+emit_cuboid(FunctionCallInfo fcinfo, const Model *model, const CuboidSummary *summary)
 {
-	const StoredCuboid *first = lfirst(a);
-	const StoredCuboid *second = lfirst(b);
-
-	if (first->id != second->id)
-		return first->id > second->id ? -1 : 1;
-	if (first->cells != second->cells)
-		return first->cells > second->cells ? -1 : 1;
-	return (first->tree.segment > second->tree.segment) -
-		   (first->tree.segment < second->tree.segment);
-}
-
-/* Sums the copies of one cuboid from "start" on, and returns where the next cuboid starts. */
-static int
-emit_cuboid(FunctionCallInfo fcinfo, const Model *model, List *copies, int start)
-{
-	const StoredCuboid *largest = list_nth(copies, start);
-	int64 cells = 0;
-	int64 bytes = 0;
-	int end = start;
+	const StoredCuboid *largest = summary->largest;
 	Row row = {0};
 
-	for (; end < list_length(copies); end++)
-	{
-		const StoredCuboid *copy = list_nth(copies, end);
-
-		if (copy->id != largest->id)
-			break;
-		cells += copy->cells;
-		bytes += copy->tree.bytes;
-	}
 	add_bigint(&row, (int64) largest->id);
-	add_texts(&row, names_in_cuboid(model, largest->id));
+	add(&row, cuboid_dimension_array(model, largest->id), false);
 	add(&row, Int32GetDatum(largest->layer), false);
 	add(&row, UInt64GetDatum(largest->parent), largest->parent == largest->id);
-	add_bigint(&row, cells);
-	add_bigint(&row, bytes);
-	add(&row, Int32GetDatum(end - start), false);
+	add_bigint(&row, summary->cells);
+	add_bigint(&row, summary->bytes);
+	add(&row, Int32GetDatum(summary->segments), false);
 	emit(fcinfo, &row);
-	return end;
 }
 
 PGDLLEXPORT Datum
@@ -278,16 +167,9 @@ cuboid_cuboids_of(PG_FUNCTION_ARGS)
 
 	if (store != NULL && shards_have_report(store->cube))
 		return shards_cuboids_of(fcinfo, store->cube);
-
-	List *segments = segments_to_show(fcinfo, store);
-	List *copies = NIL;
-
-	foreach_ptr(Segment, segment, segments)
-		for (int i = 0; i < segment->cuboid_count && is_current(store, segment); i++)
-			copies = lappend(copies, &segment->cuboids[i]);
-	list_sort(copies, by_id_and_cells);
-	for (int next = 0; next < list_length(copies);)
-		next = emit_cuboid(fcinfo, store->model, copies, next);
+	InitMaterializedSRF(fcinfo, 0);
+	foreach_ptr(CuboidSummary, summary, describe_cuboids(store))
+		emit_cuboid(fcinfo, store->model, summary);
 	PG_RETURN_VOID();
 }
 

@@ -448,13 +448,34 @@ segment_key_of(const Segment *segment, CuboidId cuboid, int dimension)
 	return key;
 }
 
+int
+segments_before(List *segments, int64 position)
+{
+	int count = 0;
+
+	for (int end = list_length(segments); count < end;)
+	{
+		int middle = count + (end - count) / 2;
+
+		if (((const Segment *) list_nth(segments, middle))->range.start < position)
+			count = middle + 1;
+		else
+			end = middle;
+	}
+	return count;
+}
+
 List *
 segments_within(List *segments, Range range)
 {
 	List *within = NIL;
+	ListCell *cell;
 
-	foreach_ptr(Segment, segment, segments)
-		if (range_holds(range, segment->range))
-			within = lappend(within, segment);
+	for_each_from(cell, segments, segments_before(segments, range.start))
+	{
+		if (!range_holds(range, ((const Segment *) lfirst(cell))->range))
+			break;
+		within = lappend(within, lfirst(cell));
+	}
 	return within;
 }

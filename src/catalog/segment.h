@@ -62,7 +62,8 @@ typedef struct Segment
 /* By ascending range.  They are cached, must not be changed, and last as long as the cube. */
 extern List *segments_read(const Store *store, Snapshot snapshot);
 
-/* Those of the Segments that lie wholly in the range. */
+/* Of Segments that ascend: how many start before the position, and which lie wholly in a range. */
+extern int segments_before(List *segments, int64 position);
 extern List *segments_within(List *segments, Range range);
 
 extern int64 segment_new_id(void);

@@ -26,7 +26,7 @@ extern void shards_drop(const Cube *cube);
  */
 extern int64 shards_job(const Cube *cube, const char *kind, List *arguments);
 
-/* Commits, and returns any error, as cube_maintain_in_steps() does. */
+/* Commits, so it needs a nonatomic SPI connection.  Returns the error that stopped it, or NULL. */
 extern ErrorData *shards_maintain(int64 cube_id);
 
 extern void shards_reset_workload(const Cube *cube);

@@ -295,3 +295,12 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 	drop_stored_lookups(cube, NULL);
 	data_tables_drop(cube->name, cube->definition, behavior);
 }
+
+void
+cube_drop_named(const char *name, bool if_exists)
+{
+	if (if_exists && cube_by_name(name) == NULL)
+		ereport(NOTICE, errmsg("cube \"%s\" does not exist, skipping", name));
+	else
+		cube_drop(cube_require_owned(name), DROP_RESTRICT);
+}

@@ -210,6 +210,8 @@ group_ends(const Cutter *cutter, Density group, Range next)
 int
 cutter_group(const Cutter *cutter, const Density *densities, int count)
 {
+	Assert(count > 0 && !range_holds(NULL_RANGE, densities[0].range));
+
 	Density group = densities[0];
 	bool expired = has_expired(cutter, &group);
 	int64 grain_end = grain_around(cutter->options, group.range.start).end;
@@ -264,15 +266,33 @@ require_few_cuts(List *cuts)
 				errhint("Make the option \"segment\" longer, or leave it out."));
 }
 
+/* How many of the densities have their first position, or their last, before this one. */
+static int
+count_before(const Density *densities, int count, bool by_last, int64 position)
+{
+	int before = 0;
+
+	while (before < count)
+	{
+		int middle = before + (count - before) / 2;
+		Range range = densities[middle].range;
+
+		if ((by_last ? range.end - 1 : range.start) < position)
+			before = middle + 1;
+		else
+			count = middle;
+	}
+	return before;
+}
+
 List *
 cutter_cut(const Cutter *cutter, Range range, const Density *densities, int count)
 {
 	List *cuts = NIL;
+	int passed = count_before(densities, count, true, range.start);
 
-	for (; count > 0 && densities[0].range.end <= range.start; count--)
-		densities++;
-	while (count > 0 && densities[count - 1].range.start >= range.end)
-		count--;
+	densities += passed;
+	count = count_before(densities, count - passed, false, range.end);
 	while (count > 0)
 	{
 		bool nulls = range_holds(NULL_RANGE, densities[0].range);

@@ -51,16 +51,36 @@ inventory_release(Inventory *inventory)
 	pfree(inventory);
 }
 
-bool
-inventory_is_stale(const Inventory *inventory, int position)
+Staleness
+inventory_staleness(const Inventory *inventory, const Segment *segment)
 {
-	return is_stale(inventory->staleness[position]);
+	int position = segments_before(inventory->segments, segment->range.start);
+
+	Assert(list_nth(inventory->segments, position) == segment);
+	return inventory->staleness[position];
+}
+
+bool
+inventory_is_stale(const Inventory *inventory, const Segment *segment)
+{
+	return is_stale(inventory_staleness(inventory, segment));
 }
 
 List *
 inventory_without(const Inventory *inventory, List *dropped)
 {
-	return list_difference_ptr(inventory->segments, dropped);
+	List *kept = NIL;
+	int passed = 0;
+
+	foreach_ptr(Segment, segment, inventory->segments)
+	{
+		if (passed < list_length(dropped) && list_nth(dropped, passed) == segment)
+			passed++;
+		else
+			kept = lappend(kept, segment);
+	}
+	Assert(passed == list_length(dropped));
+	return kept;
 }
 
 /*
@@ -91,12 +111,12 @@ trim_dictionaries(const Inventory *inventory, List *segments)
 }
 
 static bool
-has_segment(const List *segments, int64 id)
+has_segment(List *segments, const Segment *segment)
 {
-	foreach_ptr(Segment, segment, segments)
-		if (segment->id == id)
-			return true;
-	return false;
+	int position = segments_before(segments, segment->range.start);
+
+	return position < list_length(segments) &&
+		   ((const Segment *) list_nth(segments, position))->id == segment->id;
 }
 
 void
@@ -104,17 +124,18 @@ inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *add
 {
 	const Store *store = inventory->store;
 
+	Assert(job->store == store && job->snapshot == inventory->snapshot);
 	job_step_begin(job, PHASE_PUBLISH, "publish");
 	foreach_ptr(Segment, segment, dropped)
 	{
-		if (has_segment(added, segment->id))
+		if (has_segment(added, segment))
 			continue;
 		segment_delete(store, segment, inventory->snapshot);
 		job->segments_dropped += !segment->is_gap;
 	}
 	foreach_ptr(Segment, segment, added)
 	{
-		if (has_segment(dropped, segment->id))
+		if (has_segment(dropped, segment))
 		{
 			segment_update(store, segment, inventory->snapshot);
 			continue;

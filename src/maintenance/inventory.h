@@ -5,15 +5,15 @@
 #ifndef CUBOID_INVENTORY_H
 #define CUBOID_INVENTORY_H
 
-#include "job/job.h"
 #include "freshness/freshness.h"
 #include "freshness/settle.h"
+#include "job/job.h"
 
 typedef struct Inventory
 {
 	const Store *store;
 	Snapshot snapshot;
-	List *segments;
+	List *segments; /* by ascending range, as is every list of them here */
 
 	/* NULL for a broken cube. */
 	SourceStates *sources;
@@ -26,10 +26,13 @@ typedef struct Inventory
  */
 extern const Cube *cube_lock_for_jobs(const Cube *cube);
 
+/* Takes a new snapshot, which sees what this transaction has done so far. */
 extern Inventory *inventory_take(const Store *store);
 extern void inventory_release(Inventory *inventory);
 
-extern bool inventory_is_stale(const Inventory *inventory, int position);
+/* For one of its segments.  The cube must not be broken. */
+extern Staleness inventory_staleness(const Inventory *inventory, const Segment *segment);
+extern bool inventory_is_stale(const Inventory *inventory, const Segment *segment);
 
 /* Its segments but those in "dropped". */
 extern List *inventory_without(const Inventory *inventory, List *dropped);

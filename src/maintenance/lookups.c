@@ -69,7 +69,8 @@ stored_lookups_outdated(const Cube *cube, bool force)
 	{
 		Inventory *inventory = inventory_take(store);
 
-		if (force || inventory->segments == NIL || inventory_is_stale(inventory, 0))
+		if (force || inventory->segments == NIL ||
+			inventory_is_stale(inventory, linitial(inventory->segments)))
 		{
 			check_size(store->model->sources[FACT_SOURCE].relid);
 			outdated = lappend(outdated, inventory);

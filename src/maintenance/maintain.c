@@ -1,61 +1,89 @@
 /*
  * maintain.c
- *	  Bringing a cube up to date: retention, a build, and merges.
+ *	  Bringing a cube up to date: repairs, retention, a build, and merges.
  */
 #include "postgres.h"
 
-#include "executor/spi.h"
-#include "utils/snapmgr.h"
-
-#include "base/recover.h"
 #include "base/compat.h"
 #include "base/owner.h"
-#include "maintenance/cutter.h"
-#include "maintenance/maintain.h"
-#include "model/ranges.h"
-#include "maintenance/fact_density.h"
-#include "maintenance/reorganize.h"
 #include "freshness/triggers.h"
+#include "maintenance/cutter.h"
+#include "maintenance/fact_density.h"
+#include "maintenance/maintain.h"
+#include "maintenance/merge.h"
+#include "maintenance/merge_policy.h"
+#include "maintenance/purge.h"
 
-/* Retention comes first too, so that nothing is rebuilt only to be dropped. */
-int64
-cube_update(const Cube *cube, BuildRequest request)
-{
-	foreach_ptr(Store, store, cube_stores(cube))
-		segments_discard_corrupt(store);
-
-	int64 before = cube_expire(cube);
-	int64 build = cube_refresh(cube, request);
-	int64 after = cube_expire(cube);
-	int64 last = Max(before, after);
-
-	for (int64 merge;
-		 (merge = cube_auto_merge(cube, range_holds(request.range, WHOLE_RANGE))) != 0;)
-		last = merge;
-	return build != 0 ? build : last;
-}
+/*
+ * Every step looks at all segments, and one that builds may have to read the whole fact table.  So
+ * builds, and merges, are gathered into about this many steps, or the cost would be quadratic.
+ */
+#define MAX_STEPS 64
 
 typedef enum Stage
 {
 	STAGE_PREPARE,
 	STAGE_PLAN,
 	STAGE_BUILD,
+	STAGE_EXPIRE,
 	STAGE_MERGE,
 	STAGE_DONE
 } Stage;
 
-/* Lasts from one transaction to the next.  Others may change or drop the cube in between. */
-typedef struct Maintenance
+/* It may last from one transaction to the next, so it points to nothing of the cube's. */
+struct Maintenance
 {
-	int64 cube_id;
-	MemoryContext context;
+	BuildRequest request;
+	bool piecemeal;
 	Stage stage;
-	List *steps; /* Ranges still to build, the next one last */
-} Maintenance;
+	Range builds[MAX_STEPS]; /* still to do, the next one last */
+	int build_count;
+	int merges_per_step;
+	int64 build_job;
+	int64 other_job;
+};
 
-/* A step for each cut that has rows.  A gap goes with the segment before it. */
+Maintenance *
+maintenance_create(BuildRequest request, bool piecemeal)
+{
+	Maintenance *maintenance = palloc(sizeof(Maintenance));
+
+	/* Each piece would be taken for the bounds of a segment. */
+	Assert(!(piecemeal && request.by_hand));
+	*maintenance = (Maintenance){.request = request, .piecemeal = piecemeal};
+	return maintenance;
+}
+
+static int
+per_step(int count)
+{
+	return (count + MAX_STEPS - 1) / MAX_STEPS;
+}
+
+static void
+note_job(int64 *last, int64 job)
+{
+	if (job != 0)
+		*last = job;
+}
+
+/* Retention comes first too, so that nothing is rebuilt only to be dropped. */
+static Stage
+prepare(Maintenance *maintenance, const Cube *cube)
+{
+	foreach_ptr(Store, store, cube_stores(cube))
+		segments_discard_corrupt(store);
+
+	/* Mending a trigger blocks writers, so it gets a commit before anything slow. */
+	if (maintenance->piecemeal)
+		triggers_install(cube);
+	note_job(&maintenance->other_job, cube_expire(cube));
+	return STAGE_PLAN;
+}
+
+/* A piece for each cut that has rows.  A gap goes with the segment before it. */
 static List *
-add_steps(List *steps, Range range, List *cuts, const Density *densities, int count)
+add_pieces(List *pieces, Range range, List *cuts, const Density *densities, int count)
 {
 	bool has_rows = false;
 	int next = 0;
@@ -68,104 +96,117 @@ add_steps(List *steps, Range range, List *cuts, const Density *densities, int co
 			continue;
 		if (has_rows)
 		{
-			steps = ranges_append(steps, (Range){range.start, cut->start});
+			pieces = ranges_append(pieces, (Range){range.start, cut->start});
 			range.start = cut->start;
 		}
 		has_rows = true;
 	}
-	return ranges_append(steps, range);
+	return ranges_append(pieces, range);
 }
 
 /*
- * The ranges to build one after another, in the given memory context.  A step that meets a stale
- * segment rebuilds all of it, and leaves nothing to do for the other steps that do.
+ * Ranges that can be built one after another.  One that meets a stale segment rebuilds all of it,
+ * and leaves nothing to do for the others that do.
  */
 static List *
-plan_steps(const Cube *cube, MemoryContext lasting)
+pieces_to_build(const Cube *cube, BuildRequest request)
 {
 	Inventory *inventory = inventory_take(cube->store);
-	Work work = refresh_plan(inventory, (BuildRequest){.range = WHOLE_RANGE});
+	Work work = refresh_plan(inventory, request);
 	int count;
 	Density *densities = fact_densities(cube->model, work.ranges, &count);
 	Cutter cutter =
 		cutter_create(cube->model, inventory_without(inventory, work.dropped), densities, count);
-	MemoryContext caller = MemoryContextSwitchTo(lasting);
-	List *steps = NIL;
+	List *pieces = NIL;
 
 	foreach_ptr(Range, range, work.ranges)
-		steps = add_steps(steps, *range, cutter_cut(&cutter, *range, densities, count), densities,
-						  count);
-	MemoryContextSwitchTo(caller);
+		pieces = add_pieces(pieces, *range, cutter_cut(&cutter, *range, densities, count),
+							densities, count);
 	inventory_release(inventory);
-	return steps;
+	return pieces;
 }
 
-static void
-advance(Maintenance *maintenance, const Cube *cube)
+static Stage
+plan(Maintenance *maintenance, const Cube *cube)
 {
-	switch (maintenance->stage)
+	List *pieces = maintenance->piecemeal && cube->model->options.axis != NULL
+					   ? pieces_to_build(cube, maintenance->request)
+					   : NIL;
+
+	/* Even with no segment to build, there are stored lookups and marks to see to. */
+	if (pieces == NIL)
+		pieces = list_make1(&maintenance->request.range);
+
+	int count = list_length(pieces);
+
+	for (int first = 0; first < count; first += per_step(count))
 	{
-		case STAGE_PREPARE:
-			/* Mending a trigger blocks writers, so it is committed before anything slow. */
-			triggers_install(cube);
-			cube_expire(cube);
-			maintenance->stage = STAGE_PLAN;
-			break;
-		case STAGE_PLAN:
-			if (cube->model->options.axis != NULL)
-				maintenance->steps = plan_steps(cube, maintenance->context);
-			if (maintenance->steps == NIL)
-				cube_refresh(cube, (BuildRequest){.range = WHOLE_RANGE});
-			maintenance->stage = maintenance->steps != NIL ? STAGE_BUILD : STAGE_MERGE;
-			break;
-		case STAGE_BUILD:
-			/* The newest rows are the most wanted, and they tell what has expired. */
-			cube_refresh(cube, (BuildRequest){.range = *(Range *) llast(maintenance->steps)});
-			maintenance->steps = list_delete_last(maintenance->steps);
-			maintenance->stage = maintenance->steps != NIL ? STAGE_BUILD : STAGE_MERGE;
-			break;
-		default:
-			cube_expire(cube);
-			maintenance->stage = cube_auto_merge(cube, true) != 0 ? STAGE_MERGE : STAGE_DONE;
+		const Range *oldest = list_nth(pieces, first);
+		const Range *newest = list_nth(pieces, Min(first + per_step(count), count) - 1);
+
+		Assert(maintenance->build_count < MAX_STEPS);
+		maintenance->builds[maintenance->build_count++] = (Range){oldest->start, newest->end};
 	}
+	return STAGE_BUILD;
 }
 
-static void
-take_turn(void *argument)
+/* The newest rows are the most wanted, and they tell what has expired. */
+static Stage
+build(Maintenance *maintenance, const Cube *cube)
 {
-	Maintenance *maintenance = argument;
+	BuildRequest request = maintenance->request;
 
-	PushActiveSnapshot(GetTransactionSnapshot());
-
-	const Cube *cube = cube_by_id(maintenance->cube_id);
-
-	if (cube != NULL)
-		cube = cube_lock_for_jobs(cube);
-	if (cube == NULL)
-		maintenance->stage = STAGE_DONE;
-	else
-	{
-		cube_require_model(cube);
-
-		OwnerSwitch caller;
-
-		owner_become(cube->owner, &caller);
-		advance(maintenance, cube);
-		owner_restore(&caller);
-	}
-	PopActiveSnapshot();
+	request.range = maintenance->builds[--maintenance->build_count];
+	note_job(&maintenance->build_job, cube_refresh(cube, request));
+	return maintenance->build_count > 0 ? STAGE_BUILD : STAGE_EXPIRE;
 }
 
-ErrorData *
-cube_maintain_in_steps(int64 cube_id)
+static Stage
+expire(Maintenance *maintenance, const Cube *cube)
 {
-	Maintenance maintenance = {.cube_id = cube_id, .context = CurrentMemoryContext};
-	ErrorData *error = NULL;
+	note_job(&maintenance->other_job, cube_expire(cube));
+	return STAGE_MERGE;
+}
 
-	while (maintenance.stage != STAGE_DONE && error == NULL)
-	{
-		error = run_recoverably(take_turn, &maintenance);
-		SPI_commit();
-	}
-	return error;
+static Stage
+merge(Maintenance *maintenance, const Cube *cube)
+{
+	if (!merge_policy_applies(&cube->model->options,
+							  range_holds(maintenance->request.range, WHOLE_RANGE)))
+		return STAGE_DONE;
+
+	Inventory *inventory = inventory_take(cube->store);
+	List *runs = merge_candidates(inventory);
+
+	maintenance->merges_per_step = Max(maintenance->merges_per_step, per_step(list_length(runs)));
+
+	int64 job = merge_runs(inventory, list_truncate(runs, maintenance->merges_per_step));
+
+	inventory_release(inventory);
+	note_job(&maintenance->other_job, job);
+	return job != 0 ? STAGE_MERGE : STAGE_DONE;
+}
+
+bool
+maintenance_step(Maintenance *maintenance, const Cube *cube)
+{
+	static Stage (*const steps[])(Maintenance *, const Cube *) = {[STAGE_PREPARE] = prepare,
+																  [STAGE_PLAN] = plan,
+																  [STAGE_BUILD] = build,
+																  [STAGE_EXPIRE] = expire,
+																  [STAGE_MERGE] = merge};
+	OwnerSwitch caller;
+
+	Assert(maintenance->stage != STAGE_DONE);
+	cube_require_model(cube);
+	owner_become(cube->owner, &caller);
+	maintenance->stage = steps[maintenance->stage](maintenance, cube);
+	owner_restore(&caller);
+	return maintenance->stage != STAGE_DONE;
+}
+
+int64
+maintenance_job(const Maintenance *maintenance)
+{
+	return maintenance->build_job != 0 ? maintenance->build_job : maintenance->other_job;
 }

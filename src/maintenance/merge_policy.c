@@ -19,11 +19,9 @@ mergeable_stretches(const Inventory *inventory, int64 limit)
 	List *stretches = NIL;
 	int64 reached = NULL_POSITION;
 
-	for (int i = 0; i < list_length(inventory->segments); i++)
+	foreach_ptr(Segment, segment, inventory->segments)
 	{
-		Segment *segment = list_nth(inventory->segments, i);
-
-		if (inventory_is_stale(inventory, i) || segment->range.start <= NULL_RANGE.end ||
+		if (inventory_is_stale(inventory, segment) || segment->range.start <= NULL_RANGE.end ||
 			segment->range.end > limit)
 			continue;
 		if (stretches == NIL || segment->range.start != reached)
@@ -36,36 +34,39 @@ mergeable_stretches(const Inventory *inventory, int64 limit)
 
 /* Kylin's rule: the oldest segments that are each shorter than the span, and together reach it. */
 static List *
-run_of_span(const Axis *axis, List *stretch, const AxisSpan *span)
+runs_of_span(const Axis *axis, List *stretch, const AxisSpan *span)
 {
-	for (int first = 0; first < list_length(stretch); first++)
+	List *runs = NIL;
+	List *run = NIL;
+	int64 goal = 0;
+
+	foreach_ptr(Segment, segment, stretch)
 	{
-		const Segment *oldest = list_nth(stretch, first);
-		int64 goal = axis_add(axis, oldest->range.start, span, 1);
-		List *run = NIL;
+		int64 own_goal = axis_add(axis, segment->range.start, span, 1);
 
-		for (int i = first; i < list_length(stretch) && !oldest->is_gap; i++)
+		if (segment->range.end > own_goal || (run == NIL && segment->is_gap))
 		{
-			Segment *segment = list_nth(stretch, i);
-
-			if (segment->range.end > axis_add(axis, segment->range.start, span, 1))
-				break;
-			run = lappend(run, segment);
-			if (segment->range.end < goal)
-				continue;
-			if (list_length(run) > 1)
-				return run;
-			break;
+			run = NIL;
+			continue;
 		}
+		if (run == NIL)
+			goal = own_goal;
+		run = lappend(run, segment);
+		if (segment->range.end < goal)
+			continue;
+		if (list_length(run) > 1)
+			runs = lappend(runs, run);
+		run = NIL;
 	}
-	return NIL;
+	return runs;
 }
 
-/* The oldest segments that a build would have made one of, if there are enough of them. */
+/* The segments that a build would have made one of, where there are enough of them. */
 static List *
-run_of_tier(const Cutter *cutter, List *stretch)
+runs_of_tiers(const Cutter *cutter, List *stretch)
 {
 	Density *parts = palloc(list_length(stretch) * sizeof(Density));
+	List *runs = NIL;
 	int count = 0;
 
 	foreach_ptr(Segment, segment, stretch)
@@ -74,44 +75,50 @@ run_of_tier(const Cutter *cutter, List *stretch)
 	for (int first = 0, taken; first < count; first += taken)
 	{
 		taken = cutter_group(cutter, parts + first, count - first);
+
+		Range range = {parts[first].range.start, parts[first + taken - 1].range.end};
+
 		if (taken >= DEFAULT_MERGE_PARTS)
-			return segments_within(
-				stretch, (Range){parts[first].range.start, parts[first + taken - 1].range.end});
+			runs = lappend(runs, segments_within(stretch, range));
 	}
-	return NIL;
+	return runs;
 }
 
+/* Those of the longest span that has any. */
 static List *
-candidates_by_spans(const Inventory *inventory, const Cutter *cutter)
+candidates_by_spans(const CubeOptions *options, List *stretches)
 {
-	const CubeOptions *options = cutter->options;
-	List *stretches = mergeable_stretches(inventory, Min(cutter->settled, END_POSITION - 1));
-	List *run = NIL;
+	List *runs = NIL;
 
-	for (int i = list_length(options->auto_merge) - 1; i >= 0; i--)
+	for (int i = list_length(options->auto_merge) - 1; i >= 0 && runs == NIL; i--)
 		foreach_ptr(List, stretch, stretches)
-			if ((run = run_of_span(options->axis, stretch, list_nth(options->auto_merge, i))) !=
-				NIL)
-				return run;
-	return NIL;
+			runs = list_concat(
+				runs, runs_of_span(options->axis, stretch, list_nth(options->auto_merge, i)));
+	return runs;
 }
 
 /* The segment of the newest row is likely to be written to again, so it stays alone. */
 static List *
-candidates_by_tiers(const Inventory *inventory, const Cutter *cutter)
+candidates_by_tiers(const Cutter *cutter, List *stretches)
 {
-	List *run = NIL;
+	List *runs = NIL;
 
-	foreach_ptr(List, stretch,
-				mergeable_stretches(inventory, Min(cutter->settled, END_POSITION - 1)))
+	foreach_ptr(List, stretch, stretches)
 	{
 		List *past = segments_within(stretch, (Range){NULL_POSITION, cutter->future - 1});
 		List *ahead = segments_within(stretch, (Range){cutter->future, END_POSITION});
 
-		if ((run = run_of_tier(cutter, past)) != NIL || (run = run_of_tier(cutter, ahead)) != NIL)
-			break;
+		runs = list_concat(runs, runs_of_tiers(cutter, past));
+		runs = list_concat(runs, runs_of_tiers(cutter, ahead));
 	}
-	return run;
+	return runs;
+}
+
+bool
+merge_policy_applies(const CubeOptions *options, bool whole_cube)
+{
+	return options->axis != NULL &&
+		   (options->auto_merge_given || (whole_cube && options->segment == NULL));
 }
 
 List *
@@ -119,7 +126,8 @@ merge_candidates(const Inventory *inventory)
 {
 	const Model *model = inventory->store->model;
 	Cutter cutter = cutter_create(model, inventory->segments, NULL, 0);
+	List *stretches = mergeable_stretches(inventory, Min(cutter.settled, END_POSITION - 1));
 
-	return model->options.auto_merge_given ? candidates_by_spans(inventory, &cutter)
-										   : candidates_by_tiers(inventory, &cutter);
+	return model->options.auto_merge_given ? candidates_by_spans(&model->options, stretches)
+										   : candidates_by_tiers(&cutter, stretches);
 }

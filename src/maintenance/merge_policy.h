@@ -7,7 +7,13 @@
 
 #include "maintenance/inventory.h"
 
-/* Clean segments that follow one another without a hole, or NIL. */
+/* Whether a build is followed by merges.  The default rule waits for a build of the whole cube. */
+extern bool merge_policy_applies(const CubeOptions *options, bool whole_cube);
+
+/*
+ * The merges that are due, the oldest first: each a List of clean segments that follow one another
+ * without a hole.  Making them may bring others due.
+ */
 extern List *merge_candidates(const Inventory *inventory);
 
 #endif

@@ -5,13 +5,12 @@
 #include "postgres.h"
 
 #include "base/compat.h"
-#include "materialize/checksum.h"
-#include "maintenance/cutter.h"
-#include "model/ranges.h"
-#include "maintenance/refresh.h"
-#include "maintenance/lookups.h"
 #include "catalog/data_tables.h"
 #include "freshness/triggers.h"
+#include "maintenance/cutter.h"
+#include "maintenance/lookups.h"
+#include "maintenance/refresh.h"
+#include "materialize/checksum.h"
 
 static bool
 is_outdated(const Inventory *inventory, const Segment *segment)
@@ -21,15 +20,13 @@ is_outdated(const Inventory *inventory, const Segment *segment)
 
 /* The range of a segment of another format may not even be on today's axis. */
 static bool
-must_replace(const Inventory *inventory, int position, BuildRequest request)
+must_replace(const Inventory *inventory, const Segment *segment, BuildRequest request)
 {
-	const Segment *segment = list_nth(inventory->segments, position);
-
 	if (is_outdated(inventory, segment))
 		return true;
 	if (!range_meets(request.range, segment->range))
 		return false;
-	if (inventory_is_stale(inventory, position))
+	if (inventory_is_stale(inventory, segment))
 		return true;
 	return request.force && (!segment->is_gap || range_holds(request.range, segment->range));
 }
@@ -67,10 +64,9 @@ refresh_plan(const Inventory *inventory, BuildRequest request)
 	int64 horizon = horizon_of(inventory);
 	int64 covered = NULL_POSITION;
 
-	for (int i = 0; i < list_length(inventory->segments); i++)
+	foreach_ptr(Segment, segment, inventory->segments)
 	{
-		Segment *segment = list_nth(inventory->segments, i);
-		bool replace = must_replace(inventory, i, request);
+		bool replace = must_replace(inventory, segment, request);
 
 		if (replace)
 			work.dropped = lappend(work.dropped, segment);
@@ -98,13 +94,12 @@ maybe_unchanged(const Inventory *inventory, List *dropped, const FlatTable *flat
 	List *found = NIL;
 	int next = 0;
 
-	for (int i = 0; i < list_length(inventory->segments); i++)
+	foreach_ptr(Segment, segment, dropped)
 	{
-		Segment *segment = list_nth(inventory->segments, i);
 		int64 rows = 0;
 
-		if (!list_member_ptr(dropped, segment) || is_outdated(inventory, segment) ||
-			(inventory->staleness[i].written & source_bit(FACT_SOURCE)))
+		if (is_outdated(inventory, segment) ||
+			(inventory_staleness(inventory, segment).written & source_bit(FACT_SOURCE)))
 			continue;
 		for (; next < count && densities[next].range.start < segment->range.end; next++)
 		{

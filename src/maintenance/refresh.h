@@ -20,6 +20,7 @@ typedef struct Work
 	List *dropped; /* the Segments that they replace */
 } Work;
 
+/* What cube_refresh() would do.  Changes nothing. */
 extern Work refresh_plan(const Inventory *inventory, BuildRequest request);
 
 /* Returns the job's id, or 0 if there was nothing to do. */

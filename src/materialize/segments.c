@@ -76,7 +76,7 @@ require_summable(const Job *job, const Segment *segment)
 static bool
 adopt_former(Segment *segment, List *formers)
 {
-	foreach_ptr(Segment, former, formers)
+	foreach_ptr(Segment, former, segments_within(formers, segment->range))
 	{
 		if (former->range.start != segment->range.start ||
 			former->range.end != segment->range.end || former->rows != segment->rows ||

@@ -10,14 +10,15 @@
 
 #include "utils/snapmgr.h"
 
-#include "base/recover.h"
 #include "base/compat.h"
+#include "base/owner.h"
+#include "base/recover.h"
 #include "base/table.h"
+#include "freshness/freshness.h"
+#include "materialize/readback.h"
 #include "verify/digest.h"
 #include "verify/source_cells.h"
-#include "materialize/readback.h"
 #include "verify/verify.h"
-#include "freshness/freshness.h"
 
 typedef struct Verifier
 {
@@ -196,8 +197,11 @@ List *
 cube_faults(const Cube *cube)
 {
 	List *faults = NIL;
+	OwnerSwitch caller;
 
+	owner_become(cube->owner, &caller);
 	foreach_ptr(Store, store, cube_stores(cube))
 		faults = list_concat(faults, store_faults(store));
+	owner_restore(&caller);
 	return faults;
 }

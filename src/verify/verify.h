@@ -14,7 +14,7 @@ typedef struct Fault
 	char *description;
 } Fault;
 
-/* Returns Faults.  Writes nothing and waits for no job.  The caller is the owner. */
+/* Returns Faults.  Writes nothing and waits for no job.  Runs as the owner. */
 extern List *cube_faults(const Cube *cube);
 
 #endif

@@ -1,0 +1,171 @@
+/*
+ * describe.c
+ *	  What a cube is and what it has, for people to read.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+
+#include "base/compat.h"
+#include "freshness/freshness.h"
+#include "lifecycle/describe.h"
+
+static List *
+segments_to_show(const Store *store)
+{
+	return store && cube_may_inspect(store->cube) ? segments_read(store, GetActiveSnapshot()) : NIL;
+}
+
+static bool
+is_current(const Store *store, const Segment *segment)
+{
+	return store->model != NULL && segment->format == store->model->format;
+}
+
+static char *
+reason_of_source(const Source *source, bool altered)
+{
+	const char *name = get_rel_name(source->relid);
+
+	if (source->opaque)
+		return psprintf("changes to \"%s\" cannot be watched", name);
+	if (altered)
+		return psprintf("\"%s\" was truncated, rewritten, restored or altered", name);
+	return psprintf("\"%s\" was written", name);
+}
+
+/* NULL if the segment is clean. */
+static const char *
+reason_dirty(const Store *store, const Segment *segment, Staleness staleness)
+{
+	StringInfoData reasons;
+
+	if (!is_current(store, segment))
+		return store->model ? "the definition has changed" : "the cube is broken";
+
+	initStringInfo(&reasons);
+	for (int i = 0; i < store->model->source_count; i++)
+	{
+		if (((staleness.written | staleness.altered) & source_bit(i)) == 0)
+			continue;
+
+		char *reason =
+			reason_of_source(&store->model->sources[i], staleness.altered & source_bit(i));
+
+		/* One table may be joined twice. */
+		if (strstr(reasons.data, reason) == NULL)
+			appendStringInfo(&reasons, "%s%s", reasons.len > 0 ? "; " : "", reason);
+	}
+	return reasons.len > 0 ? reasons.data : NULL;
+}
+
+static SegmentSummary *
+summarize_segment(const Store *store, const Segment *segment, Staleness staleness)
+{
+	const Axis *axis = is_current(store, segment) ? store->model->options.axis : NULL;
+	SegmentSummary *summary = palloc(sizeof(SegmentSummary));
+
+	*summary = (SegmentSummary){.segment = segment,
+								.start = axis ? axis_show(axis, segment->range.start) : NULL,
+								.end = axis ? axis_show(axis, segment->range.end) : NULL,
+								.why_dirty = reason_dirty(store, segment, staleness)};
+	for (int i = 0; i < segment->cuboid_count; i++)
+	{
+		summary->cells += segment->cuboids[i].cells;
+		summary->bytes += segment->cuboids[i].tree.bytes;
+	}
+	return summary;
+}
+
+List *
+describe_segments(const Store *store)
+{
+	List *segments = segments_to_show(store);
+	Staleness *staleness = NULL;
+	List *summaries = NIL;
+
+	if (segments != NIL && store->model != NULL)
+		staleness =
+			segments_staleness(store, segments, every_source(store->model), GetActiveSnapshot());
+	for (int i = 0; i < list_length(segments); i++)
+		summaries =
+			lappend(summaries, summarize_segment(store, list_nth(segments, i),
+												 staleness ? staleness[i] : (Staleness){0}));
+	return summaries;
+}
+
+/* By descending id, and then the largest first. */
+static int
+by_id_and_cells(const ListCell *a, const ListCell *b)
+{
+	const StoredCuboid *first = lfirst(a);
+	const StoredCuboid *second = lfirst(b);
+
+	if (first->id != second->id)
+		return first->id > second->id ? -1 : 1;
+	if (first->cells != second->cells)
+		return first->cells > second->cells ? -1 : 1;
+	return (first->tree.segment > second->tree.segment) -
+		   (first->tree.segment < second->tree.segment);
+}
+
+List *
+describe_cuboids(const Store *store)
+{
+	List *copies = NIL;
+	List *summaries = NIL;
+	CuboidSummary *summary = NULL;
+
+	foreach_ptr(Segment, segment, segments_to_show(store))
+		for (int i = 0; i < segment->cuboid_count && is_current(store, segment); i++)
+			copies = lappend(copies, &segment->cuboids[i]);
+	list_sort(copies, by_id_and_cells);
+	foreach_ptr(StoredCuboid, copy, copies)
+	{
+		if (summary == NULL || summary->largest->id != copy->id)
+		{
+			summary = palloc0(sizeof(CuboidSummary));
+			summary->largest = copy;
+			summaries = lappend(summaries, summary);
+		}
+		summary->segments++;
+		summary->cells += copy->cells;
+		summary->bytes += copy->tree.bytes;
+	}
+	return summaries;
+}
+
+/* Between tags that it does not contain. */
+static char *
+dollar_quoted(const char *text)
+{
+	char *tag = "$";
+
+	for (int number = 1; strstr(text, psprintf("%s$", tag)) != NULL; number++)
+		tag = psprintf("$cube%d", number);
+	return psprintf("%s$\n%s\n%s$", tag, text, tag);
+}
+
+static char *
+definition_text(const Cube *cube)
+{
+	char *sql = TextDatumGetCString(DirectFunctionCall2(
+		pg_get_viewdef_ext, ObjectIdGetDatum(cube->definition), BoolGetDatum(true)));
+
+	sql[strlen(sql) - 1] = '\0'; /* the semicolon */
+	return sql;
+}
+
+char *
+describe_creation(const Cube *cube, Oid sibling)
+{
+	char *schema =
+		FunctionIsVisible(sibling) ? NULL : get_namespace_name(get_func_namespace(sibling));
+
+	return psprintf("SELECT %s(%s, %s, %s);", quote_qualified_identifier(schema, "cube_create"),
+					quote_literal_cstr(cube->name), dollar_quoted(definition_text(cube)),
+					quote_literal_cstr(JsonbToCString(NULL, &cube->options->root, -1)));
+}
