@@ -49,5 +49,25 @@ TABLE shape;
 SELECT * FROM compare('SELECT sensor, count(*) FROM readings GROUP BY 1');
 SELECT * FROM cube_verify('readings');
 
+\set VERBOSITY default
+
+-- A lattice that memory cannot keep track of is refused before the table is read.
+SELECT string_agg('d' || i, ', ') AS names, string_agg(format('i >> %s & 1 AS d%1$s', i), ', ') AS columns
+FROM generate_series(1, 20) AS i \gset
+CREATE TABLE wide AS SELECT i, :columns FROM generate_series(1, 40) AS i;
+SELECT cube_create('wide', format('SELECT %s, count(*) FROM wide GROUP BY %1$s', :'names'),
+                   '{"budget": "all"}');
+SET maintenance_work_mem = '64MB';
+SELECT cube_build('wide');
+
+-- Segments are cubed a few at a time, by the most cuboids that they could have.
+SELECT cube_alter('wide', jsonb_build_object('partition_by', 'i', 'segment', 4, 'groups',
+    (SELECT jsonb_agg('{"includes": ["d1", "d2", "d3", "d4", "d5", "d6"]}'::jsonb)
+     FROM generate_series(1, 64))));
+SELECT cube_build('wide') IS NOT NULL AS built;
+SELECT count(*) AS segments, min(cuboids), max(cuboids) FROM cuboid.segments WHERE cube = 'wide';
+SELECT * FROM compare('SELECT d1, d4, count(*) FROM wide GROUP BY 1, 2');
+SELECT * FROM cube_verify('wide');
+
 SET client_min_messages = warning;
 DROP SCHEMA maintenance CASCADE;

@@ -88,6 +88,17 @@ search_create(const CuboidId *cuboids, int count)
 }
 
 static void
+search_free(ChildSearch *search)
+{
+	pfree(search->cuboids);
+	pfree(search->positions);
+	pfree(search->children);
+	pfree(search->batches);
+	pfree(search->branches);
+	pfree(search);
+}
+
+static void
 fill_batch(ChildBatch batch, const CuboidId *children)
 {
 	memset(batch, 0, sizeof(ChildBatch));
@@ -219,5 +230,6 @@ lattice_graph(const CuboidId *cuboids, int count)
 		find_children(search, search->cuboids[i]);
 		adopt_children(graph, i, search);
 	}
+	search_free(search);
 	return graph;
 }

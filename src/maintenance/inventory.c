@@ -7,6 +7,7 @@
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
@@ -119,6 +120,29 @@ has_segment(List *segments, const Segment *segment)
 		   ((const Segment *) list_nth(segments, position))->id == segment->id;
 }
 
+static void
+insert_segments(const Inventory *inventory, Job *job, List *dropped, List *added)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid publish", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	foreach_ptr(Segment, segment, added)
+	{
+		MemoryContextReset(context);
+		if (has_segment(dropped, segment))
+		{
+			segment_update(inventory->store, segment, inventory->snapshot);
+			continue;
+		}
+		segment_insert(inventory->store, segment);
+		job->segments_added += !segment->is_gap;
+		job->rows += segment->rows;
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}
+
 void
 inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *added)
 {
@@ -133,17 +157,7 @@ inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *add
 		segment_delete(store, segment, inventory->snapshot);
 		job->segments_dropped += !segment->is_gap;
 	}
-	foreach_ptr(Segment, segment, added)
-	{
-		if (has_segment(dropped, segment))
-		{
-			segment_update(store, segment, inventory->snapshot);
-			continue;
-		}
-		segment_insert(store, segment);
-		job->segments_added += !segment->is_gap;
-		job->rows += segment->rows;
-	}
+	insert_segments(inventory, job, dropped, added);
 	trim_dictionaries(inventory, list_concat(inventory_without(inventory, dropped), added));
 	cube_invalidate(store->cube);
 	job_step_end(job, job->segments_added, NULL);

@@ -6,6 +6,7 @@
 
 #include "base/compat.h"
 #include "maintenance/merge.h"
+#include "materialize/layers.h"
 #include "materialize/segments.h"
 
 /* The marks are left in place, and count against the merged segment as against its parts. */
@@ -34,6 +35,7 @@ replace_runs(const Inventory *inventory, List *runs, const char *kind)
 {
 	if (runs == NIL)
 		return 0;
+	layers_require_memory(inventory->store, inventory->segments);
 
 	Job *job = job_start(inventory->store, kind, inventory->snapshot);
 	List *parts = NIL;

@@ -11,6 +11,7 @@
 #include "maintenance/lookups.h"
 #include "maintenance/refresh.h"
 #include "materialize/checksum.h"
+#include "materialize/layers.h"
 
 static bool
 is_outdated(const Inventory *inventory, const Segment *segment)
@@ -191,6 +192,8 @@ cube_refresh(const Cube *cube, BuildRequest request)
 							   range_show(cube->model->options.axis, request.range), cube->name));
 	if (work.ranges != NIL || work.dropped != NIL || lookups != NIL)
 	{
+		layers_require_memory(cube->store, inventory->segments);
+
 		Job *job = job_start(cube->store, "build", inventory->snapshot);
 		List *added = NIL;
 

@@ -8,16 +8,20 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/table.h"
+#include "utils/memutils.h"
 
 #include "base/compat.h"
-#include "job/parallel.h"
-#include "materialize/precubed.h"
-#include "materialize/layers.h"
-#include "materialize/cuboid_plan.h"
-#include "materialize/readback.h"
 #include "catalog/data_tables.h"
 #include "cubing/derive.h"
+#include "job/parallel.h"
+#include "materialize/cuboid_plan.h"
+#include "materialize/layers.h"
+#include "materialize/precubed.h"
+#include "materialize/readback.h"
+#include "selection/greedy.h"
 #include "storage/bitpack.h"
 
 /* What one child needs to be rolled up at full speed. */
@@ -26,6 +30,15 @@
 /* With workers, tasks are cut so that each has about this many to choose from. */
 #define TASKS_PER_WORKER 3
 
+/* What it takes to keep track of one cuboid, from its plan to its segment's catalog row. */
+#define CUBOID_MEMORY 512
+
+/* A segment may have this many cuboids, however little memory is allowed. */
+#define ASSURED_CUBOIDS (1 << 18)
+
+/* Segments are cubed together, for the workers' sake, up to this many cuboids. */
+#define CUBOIDS_AT_ONCE 16384
+
 typedef struct CuboidNode
 {
 	Segment *segment;
@@ -33,7 +46,7 @@ typedef struct CuboidNode
 	const LatticeNode *lattice;
 	struct CuboidNode *siblings; /* the nodes of its segment, in the order of their graph */
 
-	Precubed precubed; /* with no slices, none */
+	const Precubed *precubed; /* with no slices, none */
 	ParkedRun run;
 	struct CuboidNode *parent; /* the smallest so far */
 	int users;				   /* unbuilt cuboids whose parent it is, and one until it is stored */
@@ -116,8 +129,8 @@ by_parent(const ListCell *a, const ListCell *b)
 {
 	const CuboidNode *first = ((const CuboidNode *) lfirst(a))->parent;
 	const CuboidNode *second = ((const CuboidNode *) lfirst(b))->parent;
-	bool first_precubed = ((const CuboidNode *) lfirst(a))->precubed.slices > 0;
-	bool second_precubed = ((const CuboidNode *) lfirst(b))->precubed.slices > 0;
+	bool first_precubed = ((const CuboidNode *) lfirst(a))->precubed->slices > 0;
+	bool second_precubed = ((const CuboidNode *) lfirst(b))->precubed->slices > 0;
 
 	if (first_precubed != second_precubed)
 		return first_precubed ? 1 : -1;
@@ -149,12 +162,12 @@ make_tasks(Layer *layer, int most_children, double most_cells)
 	for (int i = 0; i < list_length(layer->nodes); i++)
 	{
 		const CuboidNode *child = list_nth(layer->nodes, i);
-		const CuboidNode *parent = child->precubed.slices > 0 ? child : child->parent;
+		const CuboidNode *parent = child->precubed->slices > 0 ? child : child->parent;
 
-		if (child->precubed.slices == 1)
+		if (child->precubed->slices == 1)
 			continue;
-		if (child->precubed.slices > 1)
-			task = add_task(layer, i, child, child->precubed.run, child->precubed.sorted_keys);
+		if (child->precubed->slices > 1)
+			task = add_task(layer, i, child, child->precubed->run, child->precubed->sorted_keys);
 		else if (task == NULL || parent != ((CuboidNode *) list_nth(layer->nodes, i - 1))->parent ||
 				 task->count >= most_children ||
 				 (double) (task->count + 1) * (double) parent->run.cell_count > most_cells)
@@ -170,8 +183,8 @@ start_layer(Cubing *cubing, Layer *layer)
 	double cells = 0;
 
 	foreach_ptr(CuboidNode, node, layer->nodes)
-		if (node->precubed.slices != 1)
-			cells += (double) (node->precubed.slices > 1 ? node->precubed.run : node->parent->run)
+		if (node->precubed->slices != 1)
+			cells += (double) (node->precubed->slices > 1 ? node->precubed->run : node->parent->run)
 						 .cell_count;
 
 	int workers = parallel_worker_count(cubing->job, cells * TYPICAL_CELL_BYTES);
@@ -185,6 +198,7 @@ start_layer(Cubing *cubing, Layer *layer)
 static void
 release(Cubing *cubing, CuboidNode *node)
 {
+	Assert(node->users > 0);
 	if (--node->users == 0)
 		run_discard(cubing->files, node->run);
 }
@@ -234,10 +248,11 @@ finish_layer(Cubing *cubing, Layer *layer)
 		for (int i = 0; i < task->count; i++)
 			take_result(cubing, list_nth(layer->nodes, task->first_child + i), task->children[i]);
 	foreach_ptr(CuboidNode, node, layer->nodes)
-		if (node->precubed.slices == 1)
-			take_result(cubing, node, node->precubed.run);
+		if (node->precubed->slices == 1)
+			take_result(cubing, node, node->precubed->run);
 		else
-			run_discard(cubing->files, node->precubed.run);
+			run_discard(cubing->files, node->precubed->run);
+	pfree(layer->tasks);
 	job_step_end(cubing->job, 0, parallel_step_detail(workers));
 }
 
@@ -265,6 +280,7 @@ static void
 add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedRun base,
 			const Precubed *precubed)
 {
+	static const Precubed not_precubed;
 	CuboidNode *nodes = palloc(graph->count * sizeof(CuboidNode));
 
 	segment->cuboid_count = graph->count;
@@ -284,10 +300,8 @@ add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedR
 								.stored = &segment->cuboids[i],
 								.lattice = lattice,
 								.siblings = nodes,
-
+								.precubed = precubed != NULL ? &precubed[i] : &not_precubed,
 								.users = 1};
-		if (precubed != NULL)
-			nodes[i].precubed = precubed[i];
 		layer->nodes = lappend(layer->nodes, &nodes[i]);
 	}
 	cubing->depth = Max(cubing->depth, graph->depth);
@@ -295,9 +309,9 @@ add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedR
 	take_result(cubing, &nodes[0], base);
 }
 
-void
-layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
-			 const Segment *former)
+static void
+build_together(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
+			   const Segment *former)
 {
 	LatticeGraph **graphs = plan_cuboids(job, files, segments, bases);
 	Precubed **precubed = former != NULL ? precube_from_stored(job, files, former, graphs[0])
@@ -321,4 +335,59 @@ layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
 	}
 	if (cubing.depth >= 0)
 		store_layer(&cubing, &cubing.layers[cubing.depth]);
+}
+
+/* That one segment can have. */
+static int
+most_cuboids(const Model *model)
+{
+	const CuboidPolicy *policy = model->options.policy;
+	double chosen = isinf(policy->budget) ? MAX_LISTED_CUBOIDS : MAX_GREEDY_CUBOIDS + 1;
+
+	return (int) Min(rules_count(policy->rules), chosen) + policy->always_count;
+}
+
+void
+layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
+			 const Segment *former)
+{
+	int at_once = Max(CUBOIDS_AT_ONCE / most_cuboids(job->store->model), 1);
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid layers", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	int first = 0;
+
+	Assert(former == NULL || list_length(segments) == 1);
+	do
+	{
+		build_together(job, files, list_truncate(list_copy_tail(segments, first), at_once),
+					   bases + first, former);
+		MemoryContextReset(context);
+		first += at_once;
+	} while (first < list_length(segments));
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}
+
+void
+layers_require_memory(const Store *store, List *segments)
+{
+	const CuboidPolicy *policy = store->model->options.policy;
+	int64 allowed = Max((int64) (parallel_memory_share(0) / CUBOID_MEMORY), ASSURED_CUBOIDS);
+	int count;
+
+	/* A cube that has been built must be able to stay up to date. */
+	foreach_ptr(Segment, segment, segments)
+		allowed = Max(allowed, segment->cuboid_count);
+	if (!isinf(policy->budget) || most_cuboids(store->model) <= allowed)
+		return;
+	pfree(choose_cuboids(policy, NULL, &count));
+	if (count > allowed)
+		ereport(
+			ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+			errmsg("cube \"%s\" has too many cuboids for maintenance_work_mem", store->cube->name),
+			errdetail("Building %d cuboids takes %d MB.", count,
+					  (int) ceil((double) count * CUBOID_MEMORY / (1024 * 1024))),
+			errhint("Give \"budget\" a number, narrow the \"groups\", or raise "
+					"maintenance_work_mem."));
 }

@@ -10,13 +10,19 @@
 #include "utils/memutils.h"
 
 #include "base/compat.h"
+#include "cubing/in_memory.h"
 #include "job/parallel.h"
 #include "materialize/precubed.h"
 #include "materialize/readback.h"
-#include "cubing/in_memory.h"
 
 /* A longer slice would not be sorted within the cache. */
 #define SLICE_CELLS 65536
+
+/* A slice is a block at least, and every cuboid has buffers for it however few its cells. */
+#define BUFFER_BYTES 16384
+
+/* The option "algorithm" is obeyed for this much, whatever memory is allowed. */
+#define ASSURED_MEMORY ((size_t) 64 * 1024 * 1024)
 
 /* The blocks of a base cuboid that start in a range of its cells. */
 typedef struct PrecubeTask
@@ -117,21 +123,20 @@ cuboid_precube_worker(dsm_segment *segment, shm_toc *toc)
 }
 
 static bool
-is_one_slice(const Model *model, const LatticeGraph *graph, ParkedRun base, size_t memory)
-{
-	double cells = (double) base.cell_count;
-	size_t width = base.key_count * sizeof(uint32) + model->layout.count * sizeof(uint64);
-
-	return !is_full_slice(cells, cells * (double) width, graph->count, memory);
-}
-
-static bool
 is_cubed_in_memory(const Model *model, const LatticeGraph *graph, ParkedRun base)
 {
 	if (graph == NULL || model->options.algorithm == ALGORITHM_LAYER)
 		return false;
+
+	size_t memory = parallel_memory_share(0);
+	size_t width = base.key_count * sizeof(uint32) + model->layout.count * sizeof(uint64);
+	size_t least_bytes = BUFFER_BYTES + Min(base.cell_count, BATCH_CELLS) * width;
+	double cells = (double) base.cell_count;
+
+	if (least_bytes * graph->count > Max(memory, ASSURED_MEMORY))
+		return false;
 	return model->options.algorithm == ALGORITHM_INMEM ||
-		   is_one_slice(model, graph, base, parallel_memory_share(0));
+		   !is_full_slice(cells, cells * (double) width, graph->count, memory);
 }
 
 static PrecubeTask
@@ -169,6 +174,8 @@ divide_task(PrecubeTask whole, int workers, PrecubeTask *tasks)
 static char *
 explain_choice(const Model *model, int in_memory, int in_layers)
 {
+	if (model->options.algorithm == ALGORITHM_INMEM && in_layers > 0)
+		return "layer where memory does not hold a slice of each cuboid";
 	if (model->options.algorithm != ALGORITHM_AUTO)
 		return psprintf("%s, as the options ask", in_memory > 0 ? "inmem" : "layer");
 	if (in_memory > 0 && in_layers > 0)
