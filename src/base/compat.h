@@ -106,10 +106,8 @@
 #endif
 
 #if PG_VERSION_NUM >= 160000
-#define relation_storage(relation) ((relation)->rd_locator.relNumber)
 #define relation_first_storage_subid(relation) ((relation)->rd_firstRelfilelocatorSubid)
 #else
-#define relation_storage(relation) ((relation)->rd_node.relNode)
 #define relation_first_storage_subid(relation) ((relation)->rd_firstRelfilenodeSubid)
 #endif
 

@@ -38,9 +38,17 @@ typedef struct Entry
 	bool outdated;
 } Entry;
 
+typedef struct Hold
+{
+	dlist_node link;
+	int64 cube_id;
+	MemoryContextCallback release;
+} Hold;
+
 bool (*distribution_hook)(const Model *model);
 
 static dlist_head entries;
+static dlist_head holds;
 
 static void
 relation_changed(Datum argument, Oid relid)
@@ -421,6 +429,38 @@ cube_require_model(const Cube *cube)
 				errhint("Undo the change to its sources, correct its options with cube_alter(), or "
 						"drop it and create it again."));
 	return cube->model;
+}
+
+static void
+release_hold(void *hold)
+{
+	dlist_delete(&((Hold *) hold)->link);
+}
+
+void
+cube_hold(const Cube *cube)
+{
+	Hold *hold = palloc(sizeof(Hold));
+
+	*hold = (Hold){.cube_id = cube->id, .release = {.func = release_hold, .arg = hold}};
+	dlist_push_head(&holds, &hold->link);
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &hold->release);
+}
+
+void
+cube_require_unheld(const Cube *cube, const char *action)
+{
+	dlist_iter at;
+
+	dlist_foreach(at, &holds)
+	{
+		if (dlist_container(Hold, link, at.cur)->cube_id == cube->id)
+			ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+					errmsg("cannot %s cube \"%s\" because it is being used by active queries in "
+						   "this session",
+						   action, cube->name),
+					errhint("Close the cursors that read from it first."));
+	}
 }
 
 void

@@ -86,6 +86,12 @@ extern bool cube_may_inspect(const Cube *cube);
 /* An error that gives the fault, if the cube is broken. */
 extern const Model *cube_require_model(const Cube *cube);
 
+/* Notes that a query is reading the cube's tables, until the current memory context goes. */
+extern void cube_hold(const Cube *cube);
+
+/* An error if a query of this connection holds the cube.  "action" is a verb, for the message. */
+extern void cube_require_unheld(const Cube *cube, const char *action);
+
 /* Makes every backend load it again and plan queries on its fact table again, at commit. */
 extern void cube_invalidate(const Cube *cube);
 

@@ -5,13 +5,23 @@
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "access/xact.h"
 #include "catalog/pg_trigger.h"
 #include "storage/bufmgr.h"
 
 #include "base/compat.h"
 #include "freshness/freshness.h"
 #include "freshness/marked.h"
+#include "freshness/predicates.h"
 #include "freshness/source_state.h"
+
+/* From the start of the first segment to the end of the last. */
+static Range
+span_of(List *segments)
+{
+	return (Range){((Segment *) linitial(segments))->range.start,
+				   ((Segment *) llast(segments))->range.end};
+}
 
 /*
  * Disabling a trigger does not wait for readers, and its commit is visible a moment before our
@@ -32,18 +42,21 @@ triggers_are_visible(Relation catalog, const Leaf *leaf, Snapshot snapshot)
 	return true;
 }
 
+/*
+ * A fingerprint sums up every leaf of its segment, and those outside the wanted range are not
+ * locked.  Whatever is known of them, the sum can match only if the locked ones are unchanged.
+ */
 static void
-check_source(const Store *store, int source, List *segments, Relation triggers, Snapshot snapshot,
-			 Staleness *staleness)
+check_source(const Store *store, int source, List *segments, Range wanted, Relation triggers,
+			 Snapshot snapshot, Staleness *staleness)
 {
-	Range hull = {((Segment *) linitial(segments))->range.start,
-				  ((Segment *) llast(segments))->range.end};
-	const SourceState *state = source_state(store, source, hull);
+	Range locked = range_common(span_of(segments), wanted);
+	const SourceState *state = source_state(store, source, locked, span_of(segments));
 	List *unseen = NIL;
 
-	foreach_ptr(Leaf, leaf, state->leaves)
-		if (leaf_overlaps(leaf, hull) && !triggers_are_visible(triggers, leaf, snapshot))
-			unseen = lappend(unseen, leaf);
+	foreach_leaf(leaf, state, locked)
+		if (!triggers_are_visible(triggers, leaf, snapshot))
+			unseen = lappend(unseen, unconstify(Leaf *, leaf));
 
 	for (int i = 0; i < list_length(segments); i++)
 	{
@@ -51,21 +64,24 @@ check_source(const Store *store, int source, List *segments, Relation triggers, 
 		uint64 fingerprint = source_fingerprint(state, segment->range);
 
 		foreach_ptr(Leaf, leaf, unseen)
-			if (leaf_overlaps(leaf, segment->range))
+			if (range_meets(leaf->range, segment->range))
 				fingerprint = NO_FINGERPRINT;
 		if (segment->format != store->model->format || fingerprint == NO_FINGERPRINT ||
 			fingerprint != segment->fingerprints[source])
 			staleness[i].altered |= source_bit(source);
-		if (store->model->sources[source].opaque || source_is_opaque(state, segment->range))
+		if (store->model->sources[source].opaque ||
+			source_is_opaque(state, range_common(segment->range, wanted)))
 			staleness[i].written |= source_bit(source);
 	}
 }
 
 Staleness *
-segments_staleness(const Store *store, List *segments, SourceSet sources, Snapshot snapshot)
+segments_staleness_within(const Store *store, List *segments, SourceSet sources, Range wanted,
+						  Snapshot snapshot)
 {
 	Staleness *staleness = palloc0(list_length(segments) * sizeof(Staleness));
 
+	Assert(store->model != NULL);
 	if (segments == NIL)
 		return staleness;
 
@@ -73,14 +89,43 @@ segments_staleness(const Store *store, List *segments, SourceSet sources, Snapsh
 
 	for (int source = 0; source < store->model->source_count; source++)
 		if (sources & source_bit(source))
-			check_source(store, source, segments, triggers, snapshot, staleness);
+			check_source(store, source, segments, wanted, triggers, snapshot, staleness);
 	table_close(triggers, AccessShareLock);
 
-	SourceSet *marked = segments_marked(store, segments, sources, snapshot);
+	MarkReader reader = marks_open(store->id, snapshot);
+	SourceSet *marked = segments_marked(&reader, segments, sources, wanted);
 
+	marks_close(&reader);
 	for (int i = 0; i < list_length(segments); i++)
 		staleness[i].written |=
 			marked[i] | (((Segment *) list_nth(segments, i))->written & sources);
 	pfree(marked);
 	return staleness;
+}
+
+void
+segments_declare_read(const Store *store, List *segments, SourceSet sources, Range wanted,
+					  Snapshot snapshot)
+{
+	if (!IsolationIsSerializable() || segments == NIL)
+		return;
+
+	Range read = range_common(span_of(segments), wanted);
+	MarkReader reader = marks_open(store->id, snapshot);
+
+	for (int source = 0; source < store->model->source_count; source++)
+	{
+		if ((sources & source_bit(source)) == 0)
+			continue;
+
+		const SourceState *state = source_state(store, source, read, read);
+
+		foreach_leaf(leaf, state, read)
+			predicate_lock_storage(leaf->relid, snapshot);
+		predicate_lock_source(reader.table, store->id, source, snapshot);
+	}
+	predicate_lock_range(reader.table, store->id, read, snapshot);
+	reader.reports_conflicts = true;
+	pfree(segments_marked(&reader, segments, sources, read));
+	marks_close(&reader);
 }

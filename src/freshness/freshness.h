@@ -14,11 +14,22 @@ typedef struct Staleness
 } Staleness;
 
 /*
- * One for each segment, looking at the given sources alone.  Locks them as a reader would, never
- * writes, and reads the marks anew on every call, which SERIALIZABLE depends on.
+ * One for each segment, about its rows in the wanted range and the given sources alone.  The
+ * segments ascend, and all meet that range.  Locks the sources and their partitions there as a
+ * reader would.  It never writes, and SERIALIZABLE takes no notice of it.
  */
-extern Staleness *segments_staleness(const Store *store, List *segments, SourceSet sources,
-									 Snapshot snapshot);
+extern Staleness *segments_staleness_within(const Store *store, List *segments, SourceSet sources,
+											Range wanted, Snapshot snapshot);
+
+#define segments_staleness(store, segments, sources, snapshot) \
+	segments_staleness_within(store, segments, sources, WHOLE_RANGE, snapshot)
+
+/*
+ * Whoever answers from segments that were found fresh must call this, with the same arguments.
+ * Under SERIALIZABLE it gives the conflicts that reading their source rows would have.
+ */
+extern void segments_declare_read(const Store *store, List *segments, SourceSet sources,
+								  Range wanted, Snapshot snapshot);
 
 static inline bool
 is_stale(Staleness staleness)

@@ -9,25 +9,27 @@
 
 #include "base/compat.h"
 #include "freshness/marked.h"
-#include "freshness/marks.h"
 #include "freshness/waiting.h"
 
-/* "mark" is the first of its lane, here and below. */
 static void
-follow_positions(MarkReader *reader, Mark mark, List *segments, SourceSet *marked)
+follow_positions(MarkReader *reader, Mark mark, List *segments, Range wanted, SourceSet *marked)
 {
+	int64 last = Min(wanted.end, ((const Segment *) llast(segments))->range.end) - 1;
+
 	for (int i = 0; i < list_length(segments); i++)
 	{
-		Range range = ((const Segment *) list_nth(segments, i))->range;
+		Range range = range_common(((const Segment *) list_nth(segments, i))->range, wanted);
 
-		if (mark_range(mark).end <= range.start &&
-			!marks_seek(reader, &mark, position_grain(range.start, mark.level)))
+		Assert(!range_is_empty(range));
+		if ((i == 0 || mark_range(mark).end <= range.start) &&
+			!marks_seek(reader, &mark, position_grain(range.start, mark.level), last))
 			return;
 		if (mark.grain < range.end)
 			marked[i] |= source_bit(FACT_SOURCE);
 	}
 }
 
+/* "mark" is the first of its lane. */
 static bool
 awaits_marked_key(MarkReader *reader, Mark mark, const Segment *segment)
 {
@@ -41,7 +43,7 @@ awaits_marked_key(MarkReader *reader, Mark mark, const Segment *segment)
 			continue;
 		if (key == any || mark.grain == any)
 			return true;
-		if (mark.grain < key && !marks_seek(reader, &mark, key))
+		if (mark.grain < key && !marks_seek(reader, &mark, key, PG_INT64_MAX))
 			return false;
 		if (mark.grain == key)
 			return true;
@@ -50,13 +52,15 @@ awaits_marked_key(MarkReader *reader, Mark mark, const Segment *segment)
 }
 
 static void
-follow_lane(MarkReader *reader, Mark mark, List *segments, SourceSet *marked)
+follow_lane(MarkReader *reader, Mark mark, List *segments, Range wanted, SourceSet *marked)
 {
 	if (mark.level < LEVEL_WHOLE)
 	{
-		follow_positions(reader, mark, segments, marked);
+		follow_positions(reader, mark, segments, wanted, marked);
 		return;
 	}
+	if (!marks_seek(reader, &mark, PG_INT64_MIN, PG_INT64_MAX))
+		return;
 	for (int i = 0; i < list_length(segments); i++)
 	{
 		const Segment *segment = list_nth(segments, i);
@@ -67,14 +71,12 @@ follow_lane(MarkReader *reader, Mark mark, List *segments, SourceSet *marked)
 }
 
 SourceSet *
-segments_marked(const Store *store, List *segments, SourceSet sources, Snapshot snapshot)
+segments_marked(MarkReader *reader, List *segments, SourceSet sources, Range wanted)
 {
 	SourceSet *marked = palloc0(list_length(segments) * sizeof(SourceSet));
-	MarkReader reader = marks_open(store->id, snapshot);
 
-	for (Mark mark = BEFORE_MARKS; marks_next_lane(&reader, &mark);)
+	for (Mark mark = BEFORE_MARKS; segments != NIL && marks_next_lane(reader, &mark);)
 		if (sources & source_bit(mark.source))
-			follow_lane(&reader, mark, segments, marked);
-	marks_close(&reader);
+			follow_lane(reader, mark, segments, wanted, marked);
 	return marked;
 }

@@ -6,10 +6,14 @@
 #define CUBOID_MARKED_H
 
 #include "catalog/segment.h"
+#include "freshness/marks.h"
 
-/* For each of the segments, which ascend, those of the sources in which a visible mark touches it.
+/*
+ * For each segment, those of the sources in which a visible mark touches its part of the wanted
+ * range.  The segments ascend, and all meet that range.  If none is touched, the reader has passed
+ * every invisible mark that would touch one.
  */
-extern SourceSet *segments_marked(const Store *store, List *segments, SourceSet sources,
-								  Snapshot snapshot);
+extern SourceSet *segments_marked(MarkReader *reader, List *segments, SourceSet sources,
+								  Range wanted);
 
 #endif

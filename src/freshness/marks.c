@@ -10,6 +10,7 @@
 #include "common/hashfn.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -17,9 +18,11 @@
 #include "base/compat.h"
 #include "base/table.h"
 #include "freshness/marks.h"
+#include "freshness/predicates.h"
 #include "freshness/waiting.h"
 
 #define MARK_COLUMNS 3
+#define SCAN_KEYS 4
 #define LANES_PER_SOURCE 100
 
 /* A transaction that has made this many marks in a lane goes on with coarser ones. */
@@ -168,6 +171,10 @@ insert_mark(int64 cube_id, Mark mark, CommandId command)
 	heap_insert(table, row, command, 0, NULL);
 	foreach_oid(index, RelationGetIndexList(table))
 		index_mark(table, index, values, nulls, &row->t_self);
+	if (IsolationIsSerializable() && mark.level == 0)
+		predicate_check_position(table, cube_id, mark.grain);
+	else if (IsolationIsSerializable())
+		predicate_check_source(table, cube_id, mark.source);
 	table_close(table, NoLock);
 }
 
@@ -243,11 +250,20 @@ marks_open(int64 cube_id, Snapshot snapshot)
 {
 	Relation table = own_table_open(CATALOG_SCHEMA, "marks", AccessShareLock);
 	Relation index = index_open(own_table_index(table), AccessShareLock);
+	Snapshot scanned = snapshot;
 
+	/* The server takes predicate locks and reports conflicts only under an MVCC snapshot. */
+	Assert(IsMVCCSnapshot(snapshot));
+	if (IsolationIsSerializable())
+	{
+		scanned = palloc0(sizeof(SnapshotData));
+		InitNonVacuumableSnapshot(*scanned, GlobalVisTestFor(table));
+	}
 	return (MarkReader){.cube_id = cube_id,
+						.snapshot = snapshot,
 						.table = table,
 						.index = index,
-						.scan = begin_index_scan(table, index, snapshot, MARK_COLUMNS),
+						.scan = begin_index_scan(table, index, scanned, SCAN_KEYS),
 						.slot = table_slot_create(table, NULL)};
 }
 
@@ -260,36 +276,74 @@ marks_close(MarkReader *reader)
 	table_close(reader->table, NoLock);
 }
 
-static bool
-first_mark(MarkReader *reader, Mark *mark, bool later_lane, int64 grain)
+static void
+start_scan(MarkReader *reader, Mark mark, bool later_lane, int64 first, int64 last)
 {
-	ScanKeyData keys[MARK_COLUMNS];
+	ScanKeyData keys[SCAN_KEYS];
 
 	CHECK_FOR_INTERRUPTS();
 	ScanKeyInit(&keys[0], 1, BTEqualStrategyNumber, F_INT8EQ, Int64GetDatum(reader->cube_id));
 	ScanKeyInit(&keys[1], 2, later_lane ? BTGreaterStrategyNumber : BTEqualStrategyNumber,
-				later_lane ? F_INT8GT : F_INT8EQ, Int64GetDatum(lane_of(*mark)));
-	ScanKeyInit(&keys[2], 3, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(grain));
-	index_rescan(reader->scan, keys, MARK_COLUMNS, NULL, 0);
-	if (!index_getnext_slot(reader->scan, ForwardScanDirection, reader->slot))
-		return false;
-	slot_getallattrs(reader->slot);
+				later_lane ? F_INT8GT : F_INT8EQ, Int64GetDatum(lane_of(mark)));
+	ScanKeyInit(&keys[2], 3, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(first));
+	ScanKeyInit(&keys[3], 3, BTLessEqualStrategyNumber, F_INT8LE, Int64GetDatum(last));
+	reader->scan->xs_want_itup = true;
+	index_rescan(reader->scan, keys, SCAN_KEYS, NULL, 0);
+}
 
-	int lane = (int) DatumGetInt64(reader->slot->tts_values[1]);
+static int64
+indexed_value(const MarkReader *reader, int column)
+{
+	bool isnull;
 
-	*mark = (Mark){lane / LANES_PER_SOURCE, lane % LANES_PER_SOURCE,
-				   DatumGetInt64(reader->slot->tts_values[2])};
-	return true;
+	return DatumGetInt64(
+		index_getattr(reader->scan->xs_itup, column, reader->scan->xs_itupdesc, &isnull));
 }
 
 bool
 marks_next_lane(MarkReader *reader, Mark *mark)
 {
-	return first_mark(reader, mark, true, PG_INT64_MIN);
+	start_scan(reader, *mark, true, PG_INT64_MIN, PG_INT64_MAX);
+	if (index_getnext_tid(reader->scan, ForwardScanDirection) == NULL)
+		return false;
+
+	int lane = (int) indexed_value(reader, 2);
+
+	*mark = (Mark){.source = lane / LANES_PER_SOURCE, .level = lane % LANES_PER_SOURCE};
+	return true;
+}
+
+static bool
+is_visible(const MarkReader *reader)
+{
+	const BufferHeapTupleTableSlot *row = (const BufferHeapTupleTableSlot *) reader->slot;
+
+	if (reader->scan->xs_snapshot == reader->snapshot)
+		return true;
+	Assert(TTS_IS_BUFFERTUPLE(reader->slot));
+	LockBuffer(row->buffer, BUFFER_LOCK_SHARE);
+
+	bool visible = HeapTupleSatisfiesVisibility(row->base.tuple, reader->snapshot, row->buffer);
+
+	if (reader->reports_conflicts)
+		HeapCheckForSerializableConflictOut(visible, reader->table, row->base.tuple, row->buffer,
+											reader->snapshot);
+	LockBuffer(row->buffer, BUFFER_LOCK_UNLOCK);
+	return visible;
 }
 
 bool
-marks_seek(MarkReader *reader, Mark *mark, int64 grain)
+marks_seek(MarkReader *reader, Mark *mark, int64 first, int64 last)
 {
-	return first_mark(reader, mark, false, grain);
+	start_scan(reader, *mark, false, first, last);
+	while (index_getnext_slot(reader->scan, ForwardScanDirection, reader->slot))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (is_visible(reader))
+		{
+			mark->grain = indexed_value(reader, 3);
+			return true;
+		}
+	}
+	return false;
 }

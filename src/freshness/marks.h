@@ -45,10 +45,15 @@ position_grain(int64 position, int level)
 /* The positions that a mark below LEVEL_WHOLE stands for. */
 extern Range mark_range(Mark mark);
 
-/* Skips through the visible marks of a cube, at one descent of the index for each step. */
+/*
+ * Skips through the marks of a cube, at one descent of the index for each step.  It takes no
+ * predicate locks: see predicates.h.
+ */
 typedef struct MarkReader
 {
 	int64 cube_id;
+	Snapshot snapshot;
+	bool reports_conflicts; /* to SERIALIZABLE, with the writers of invisible marks that it passes */
 	Relation table;
 	Relation index;
 	IndexScanDesc scan;
@@ -60,8 +65,10 @@ extern void marks_close(MarkReader *reader);
 
 #define BEFORE_MARKS ((Mark){.level = -1})
 
-/* These move *mark, if they can, to the first of a later lane, or of its lane from a grain on. */
+/* Moves *mark to the next lane that has marks, visible or not.  Its grain then means nothing. */
 extern bool marks_next_lane(MarkReader *reader, Mark *mark);
-extern bool marks_seek(MarkReader *reader, Mark *mark, int64 grain);
+
+/* Moves *mark to the first visible one of its lane with a grain from "first" to "last", if any. */
+extern bool marks_seek(MarkReader *reader, Mark *mark, int64 first, int64 last);
 
 #endif

@@ -23,14 +23,8 @@ sources_capture(const Store *store)
 
 	capture->store = store;
 	for (int source = 0; source < store->model->source_count; source++)
-	{
-		const SourceState *state = source_state(store, source, WHOLE_RANGE);
-		SourceState *copy = &capture->states[source];
-
-		copy->seed = state->seed;
-		foreach_ptr(Leaf, leaf, state->leaves)
-			copy->leaves = lappend(copy->leaves, memcpy(palloc(sizeof(Leaf)), leaf, sizeof(Leaf)));
-	}
+		capture->states[source] =
+			source_state_copy(source_state(store, source, WHOLE_RANGE, WHOLE_RANGE));
 	marks_forget();
 	return capture;
 }
@@ -45,7 +39,7 @@ sources_fingerprints(const SourceStates *states, Range range)
 	for (int source = 0; source < count; source++)
 	{
 		uint64 before = source_fingerprint(&states->states[source], range);
-		uint64 after = source_fingerprint(source_state(states->store, source, range), range);
+		uint64 after = source_fingerprint(source_state(states->store, source, range, range), range);
 
 		fingerprints[source] = before == after ? before : NO_FINGERPRINT;
 	}
@@ -68,8 +62,10 @@ marks_settle(const Store *store, List *kept, Snapshot snapshot)
 
 	list_sort(segments, compare_segments);
 
-	SourceSet *marked = segments_marked(store, segments, ~(SourceSet) 0, snapshot);
+	MarkReader reader = marks_open(store->id, snapshot);
+	SourceSet *marked = segments_marked(&reader, segments, ~(SourceSet) 0, WHOLE_RANGE);
 
+	marks_close(&reader);
 	for (int i = 0; i < list_length(segments); i++)
 	{
 		Segment segment = *(const Segment *) list_nth(segments, i);

@@ -1,51 +1,57 @@
 /*
  * source_state.c
- *	  Fingerprints of sources, cached until the relation cache hears of a change.
+ *	  The leaves of sources, cached until the relation cache hears of a change.
  *
- * A leaf's digest never returns to an earlier value: new storage has a new number, and a trigger
- * that was dropped, replaced or disabled for a while has a new row in pg_trigger.
+ * They are listed without locks, so that a query waits only for the partitions that it reads.  News
+ * of a partitioned table has them listed again; news of a leaf has only that one inspected again.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/xlog.h"
-#include "catalog/partition.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
-#include "commands/trigger.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 
 #include "base/compat.h"
 #include "base/hash.h"
-#include "freshness/partition_range.h"
+#include "freshness/partitions.h"
 #include "freshness/source_state.h"
-#include "freshness/watch.h"
 
 typedef struct CachedState
 {
 	struct CachedState *next;
-	int64 cube_id;
+	int64 store_id;
 	int source;
 	uint64 identity;
 	bool complete;
 	bool invalidated;
 	MemoryContext context;
-	List *relids; /* whose invalidation concerns it */
+	List *parents; /* the source, and the partitioned tables below it */
+	Watch watch;
 	SourceState state;
 } CachedState;
 
 static CachedState *cached_states;
 
 static void
+invalidate_state(CachedState *cached, Oid relid)
+{
+	cached->invalidated =
+		!OidIsValid(relid) || relid == TriggerRelationId || list_member_oid(cached->parents, relid);
+	for (int i = 0; i < cached->state.leaf_count; i++)
+		if (cached->state.leaves[i].relid == relid)
+			cached->state.leaves[i].is_outdated = true;
+}
+
+static void
 invalidate_states(Datum argument, Oid relid)
 {
 	for (CachedState *cached = cached_states; cached != NULL; cached = cached->next)
 		if (!cached->invalidated)
-			cached->invalidated = !OidIsValid(relid) || relid == TriggerRelationId ||
-								  list_member_oid(cached->relids, relid);
+			invalidate_state(cached, relid);
 }
 
 /* Among them are those of dropped cubes. */
@@ -68,12 +74,12 @@ free_invalidated_states(void)
 }
 
 static CachedState *
-cached_state(int64 cube_id, int source)
+cached_state(int64 store_id, int source)
 {
 	static bool registered;
 
 	for (CachedState *cached = cached_states; cached != NULL; cached = cached->next)
-		if (cached->cube_id == cube_id && cached->source == source)
+		if (cached->store_id == store_id && cached->source == source)
 			return cached;
 	if (!registered)
 		CacheRegisterRelcacheCallback(invalidate_states, 0);
@@ -84,150 +90,221 @@ cached_state(int64 cube_id, int source)
 
 	*cached = (CachedState){
 		.next = cached_states,
-		.cube_id = cube_id,
+		.store_id = store_id,
 		.source = source,
 		.context = AllocSetContextCreate(CacheMemoryContext, "cuboid source", 0, 1024, 8192)};
 	cached_states = cached;
 	return cached;
 }
 
-static uint64
-digest_trigger(HeapTuple row)
-{
-	uint64 digest = digest_number(0, ((Form_pg_trigger) GETSTRUCT(row))->oid);
-
-	/* Freezing keeps the raw xmin.  The row's place tells apart changes in one transaction. */
-	digest = digest_number(digest, HeapTupleHeaderGetRawXmin(row->t_data));
-	digest = digest_number(digest, ItemPointerGetBlockNumber(&row->t_self));
-	return digest_number(digest, ItemPointerGetOffsetNumber(&row->t_self));
-}
-
 static void
-inspect_triggers(Leaf *leaf, const Watch *watch)
-{
-	int missing = watch_row_events(watch);
-
-	foreach_ptr(WatchTrigger, trigger, watch_triggers(watch->label.cube_id, leaf->relid))
-	{
-		Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(trigger->row);
-
-		if (trigger->label.source != watch->label.source)
-			continue;
-		if (form->tgenabled != TRIGGER_FIRES_ALWAYS || leaf->trigger_count == MAX_LEAF_TRIGGERS)
-		{
-			leaf->coverage = LEAF_UNWATCHED;
-			return;
-		}
-		if (trigger->label.signature == watch->label.signature)
-			missing &= ~form->tgtype;
-		leaf->digest += digest_trigger(trigger->row);
-		leaf->triggers[leaf->trigger_count++] = trigger->row->t_self;
-	}
-	if (missing != 0)
-		leaf->coverage = LEAF_UNWATCHED;
-}
-
-static void
-add_leaf(CachedState *cached, const Watch *watch, Relation table, Range range, bool detaching)
-{
-	Leaf leaf = {.relid = RelationGetRelid(table), .range = range};
-
-	leaf.digest =
-		digest_number(digest_number(watch->key_index, leaf.relid), relation_storage(table));
-	if (table->rd_rel->relkind != RELKIND_RELATION || !RelationIsPermanent(table) ||
-		find_inheritance_children(leaf.relid, NoLock) != NIL)
-		leaf.coverage = LEAF_OPAQUE;
-	else if (detaching)
-		leaf.coverage = LEAF_UNWATCHED;
-	else
-		inspect_triggers(&leaf, watch);
-
-	MemoryContext previous = MemoryContextSwitchTo(cached->context);
-
-	cached->state.leaves =
-		lappend(cached->state.leaves, memcpy(palloc(sizeof(Leaf)), &leaf, sizeof(Leaf)));
-	MemoryContextSwitchTo(previous);
-}
-
-static void
-listen_to(CachedState *cached, Oid relid)
+listen_to(CachedState *cached, Oid parent)
 {
 	MemoryContext previous = MemoryContextSwitchTo(cached->context);
 
-	cached->relids = lappend_oid(cached->relids, relid);
+	cached->parents = lappend_oid(cached->parents, parent);
 	MemoryContextSwitchTo(previous);
 }
 
-static void
-add_leaves(CachedState *cached, const Watch *watch, Relation table, Range range, bool detaching)
+/* Appends the leaves at or below a table, which is described as if it were one. */
+static List *
+add_leaves(List *leaves, CachedState *cached, const Leaf *table, bool is_partitioned)
 {
-	if (table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
+	Oid root = linitial_oid(cached->parents);
+
+	if (!is_partitioned)
+		return lappend(leaves, memcpy(palloc(sizeof(Leaf)), table, sizeof(Leaf)));
+
+	List *parents =
+		table->relid == root ? NIL : lappend_oid(list_copy(table->parents), table->relid);
+
+	check_stack_depth();
+	if (table->relid != root)
+		listen_to(cached, table->relid);
+	foreach_ptr(Partition, partition,
+				partitions_of(table->relid, cached->watch.axis, root, &cached->invalidated))
+		leaves = add_leaves(leaves, cached,
+							&(Leaf){.relid = partition->relid,
+									.parents = parents,
+									.range = range_common(table->range, partition->range),
+									.is_detaching = table->is_detaching || partition->is_detaching},
+							partition->is_partitioned);
+	return leaves;
+}
+
+static bool
+is_unbounded(const Leaf *leaf)
+{
+	return range_holds(leaf->range, WHOLE_RANGE);
+}
+
+static int
+by_start(const ListCell *a, const ListCell *b)
+{
+	const Leaf *first = lfirst(a);
+	const Leaf *second = lfirst(b);
+
+	if (is_unbounded(first) != is_unbounded(second))
+		return is_unbounded(first) ? -1 : 1;
+	if (first->range.start != second->range.start)
+		return first->range.start < second->range.start ? -1 : 1;
+	return (first->relid > second->relid) - (first->relid < second->relid);
+}
+
+static SourceState
+state_of_leaves(List *leaves, uint64 seed)
+{
+	SourceState state = {.seed = seed,
+						 .leaves = palloc(list_length(leaves) * sizeof(Leaf)),
+						 .reach = palloc(list_length(leaves) * sizeof(int64))};
+	int64 reach = NULL_POSITION;
+
+	list_sort(leaves, by_start);
+	foreach_ptr(Leaf, leaf, leaves)
 	{
-		add_leaf(cached, watch, table, range, detaching);
-		return;
-	}
-
-	List *partitions = find_inheritance_children_extended(RelationGetRelid(table), false,
-														  AccessShareLock, NULL, NULL);
-
-	foreach_oid(relid, partitions)
-	{
-		Relation partition = relation_open(relid, NoLock);
-
-		listen_to(cached, relid);
-		if (partition->rd_rel->relispartition)
-			add_leaves(
-				cached, watch, partition,
-				partition_range(watch->axis, linitial_oid(cached->relids), table, relid, range),
-				detaching || PartitionHasPendingDetach(relid));
+		if (is_unbounded(leaf))
+			state.unbounded_count++;
 		else
-			cached->invalidated = true;
-		relation_close(partition, NoLock);
+			reach = Max(reach, leaf->range.end);
+		leaf->parents = list_copy(leaf->parents);
+		state.reach[state.leaf_count] = reach;
+		state.leaves[state.leaf_count++] = *leaf;
 	}
+	return state;
 }
 
 static void
-load_state(CachedState *cached, const Store *store)
+list_leaves(CachedState *cached, const Store *store)
 {
 	Oid relid = store->model->sources[cached->source].relid;
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid source scan", 0, 8192, 65536);
 	MemoryContext previous = MemoryContextSwitchTo(scratch);
+	List *leaves = NIL;
 
 	cached->complete = cached->invalidated = false;
-	cached->relids = NIL;
+	cached->parents = NIL;
 	cached->identity = store->identity;
-	cached->state = (SourceState){.seed = digest_number(store->identity, GetSystemIdentifier())};
+	cached->state = (SourceState){0};
 	MemoryContextReset(cached->context);
 	listen_to(cached, relid);
 	if (!store->model->sources[cached->source].opaque)
 	{
 		Relation table = relation_open(relid, NoLock);
-		Watch watch = watch_plan(store, cached->source, table);
 
-		add_leaves(cached, &watch, table, WHOLE_RANGE, false);
+		MemoryContextSwitchTo(cached->context);
+		cached->watch = watch_plan(store, cached->source, table);
+		MemoryContextSwitchTo(scratch);
+		leaves = add_leaves(NIL, cached, &(Leaf){.relid = relid, .range = WHOLE_RANGE},
+							table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE);
 		relation_close(table, NoLock);
 	}
+	MemoryContextSwitchTo(cached->context);
+	cached->state = state_of_leaves(leaves, digest_number(store->identity, GetSystemIdentifier()));
+	cached->watch.axis = NULL; /* it is the model's, which may go first */
 	cached->complete = true;
 	MemoryContextSwitchTo(previous);
 	MemoryContextDelete(scratch);
 }
 
-const SourceState *
-source_state(const Store *store, int source, Range range)
+/* From the top down, as the server's own commands lock them. */
+static void
+lock_leaves(CachedState *cached, Range range)
 {
+	foreach_leaf(leaf, &cached->state, range)
+	{
+		foreach_oid(parent, leaf->parents)
+			LockRelationOid(parent, AccessShareLock);
+		if (cached->invalidated)
+			return;
+		LockRelationOid(leaf->relid, AccessShareLock);
+	}
+}
+
+static void
+inspect_leaves(CachedState *cached, Range range)
+{
+	foreach_leaf(each, &cached->state, range)
+	{
+		Leaf *leaf = unconstify(Leaf *, each);
+
+		/* News may come in while the catalogs are read. */
+		while (leaf->status == LEAF_UNINSPECTED || leaf->is_outdated)
+		{
+			CHECK_FOR_INTERRUPTS();
+			leaf->status = LEAF_UNINSPECTED;
+			leaf->is_outdated = false;
+			leaf_inspect(leaf, &cached->watch);
+		}
+	}
+}
+
+const SourceState *
+source_state(const Store *store, int source, Range locked, Range inspected)
+{
+	Assert(range_holds(inspected, locked));
+	LockRelationOid(store->model->sources[source].relid, AccessShareLock);
+
 	CachedState *cached = cached_state(store->id, source);
 
-	LockRelationOid(store->model->sources[source].relid, AccessShareLock);
-	foreach_ptr(Leaf, leaf, cached->state.leaves)
-		if (!cached->invalidated && leaf_overlaps(leaf, range))
-			LockRelationOid(leaf->relid, AccessShareLock);
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!cached->complete || cached->invalidated || cached->identity != store->identity)
+			list_leaves(cached, store);
+		lock_leaves(cached, locked);
 
-	/* A lock that was already held has not looked for news. */
-	AcceptInvalidationMessages();
-	while (!cached->complete || cached->invalidated || cached->identity != store->identity)
-		load_state(cached, store);
+		/* A lock that was already held has not looked for news. */
+		AcceptInvalidationMessages();
+		if (!cached->invalidated)
+			inspect_leaves(cached, inspected);
+	} while (cached->invalidated);
 	return &cached->state;
+}
+
+SourceState
+source_state_copy(const SourceState *state)
+{
+	SourceState copy = *state;
+	Size count = state->leaf_count;
+
+	copy.leaves = memcpy(palloc(count * sizeof(Leaf)), state->leaves, count * sizeof(Leaf));
+	copy.reach = memcpy(palloc(count * sizeof(int64)), state->reach, count * sizeof(int64));
+	for (Size i = 0; i < count; i++)
+		copy.leaves[i].parents = list_copy(state->leaves[i].parents);
+	return copy;
+}
+
+/* The first of the bounded leaves that ends after the position. */
+static int
+first_reaching(const SourceState *state, int64 position)
+{
+	int low = state->unbounded_count;
+	int high = state->leaf_count;
+
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (state->reach[middle] > position)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+const Leaf *
+source_next_leaf(const SourceState *state, Range range, const Leaf *previous)
+{
+	int next = previous != NULL ? (int) (previous - state->leaves) + 1 : 0;
+
+	if (next == state->unbounded_count)
+		next = first_reaching(state, range.start);
+	for (; next < state->leaf_count && state->leaves[next].range.start < range.end; next++)
+		if (range.start < state->leaves[next].range.end)
+			return &state->leaves[next];
+	return NULL;
 }
 
 uint64
@@ -235,13 +312,12 @@ source_fingerprint(const SourceState *state, Range range)
 {
 	uint64 sum = state->seed;
 
-	foreach_ptr(Leaf, leaf, state->leaves)
+	foreach_leaf(leaf, state, range)
 	{
-		if (!leaf_overlaps(leaf, range))
-			continue;
-		if (leaf->coverage == LEAF_UNWATCHED)
+		Assert(leaf->status != LEAF_UNINSPECTED);
+		if (leaf->status == LEAF_UNWATCHED)
 			return NO_FINGERPRINT;
-		sum += leaf->coverage == LEAF_OPAQUE ? digest_number(0, leaf->relid) : leaf->digest;
+		sum += leaf->status == LEAF_OPAQUE ? digest_number(0, leaf->relid) : leaf->digest;
 	}
 	return sum;
 }
@@ -249,8 +325,8 @@ source_fingerprint(const SourceState *state, Range range)
 bool
 source_is_opaque(const SourceState *state, Range range)
 {
-	foreach_ptr(Leaf, leaf, state->leaves)
-		if (leaf->coverage == LEAF_OPAQUE && leaf_overlaps(leaf, range))
+	foreach_leaf(leaf, state, range)
+		if (leaf->status == LEAF_OPAQUE)
 			return true;
 	return false;
 }

@@ -5,52 +5,39 @@
 #ifndef CUBOID_SOURCE_STATE_H
 #define CUBOID_SOURCE_STATE_H
 
-#include "storage/itemptr.h"
-
 #include "catalog/cube.h"
+#include "freshness/leaf.h"
 
 /* Equals no fingerprint, not even itself. */
 #define NO_FINGERPRINT 0
 
-/* One for each of INSERT, UPDATE, DELETE and TRUNCATE. */
-#define MAX_LEAF_TRIGGERS 4
-
-typedef enum Coverage
-{
-	LEAF_WATCHED,
-	LEAF_UNWATCHED, /* until a build mends its triggers, or its detachment ends */
-	LEAF_OPAQUE		/* foreign, unlogged or inherited from */
-} Coverage;
-
-/* A table that holds rows: a partition, or the source itself. */
-typedef struct Leaf
-{
-	Oid relid;
-	Range range; /* covers every position that its rows can have */
-	Coverage coverage;
-	uint64 digest;
-	int trigger_count;
-	ItemPointerData triggers[MAX_LEAF_TRIGGERS]; /* in pg_trigger */
-} Leaf;
-
-static inline bool
-leaf_overlaps(const Leaf *leaf, Range range)
-{
-	return leaf->range.start < range.end && range.start < leaf->range.end;
-}
-
 typedef struct SourceState
 {
 	uint64 seed;
-	List *leaves;
+	int leaf_count;
+	int unbounded_count; /* the first leaves, which may hold any position */
+	Leaf *leaves;		 /* the others ascend by their start */
+	int64 *reach;		 /* for each of those, the greatest end so far */
 } SourceState;
 
 /*
- * Locks, as a reader would, the source and its leaves that overlap the range.  The result is
- * cached, and lasts until the next call.
+ * Locks, as a reader would, the source and its tables that meet "locked", and no others.  The leaves
+ * that meet "inspected", which holds "locked", are filled in.  The result is cached, and lasts
+ * until the next call.
  */
-extern const SourceState *source_state(const Store *store, int source, Range range);
+extern const SourceState *source_state(const Store *store, int source, Range locked,
+									   Range inspected);
 
+/* In the current memory context. */
+extern SourceState source_state_copy(const SourceState *state);
+
+/* The next leaf that meets the range, the first one after NULL, and NULL after the last. */
+extern const Leaf *source_next_leaf(const SourceState *state, Range range, const Leaf *previous);
+
+#define foreach_leaf(leaf, state, range)                                                           \
+	for (const Leaf *leaf = NULL; ((leaf) = source_next_leaf(state, range, leaf)) != NULL;)
+
+/* The range must have been inspected. */
 extern uint64 source_fingerprint(const SourceState *state, Range range);
 extern bool source_is_opaque(const SourceState *state, Range range);
 

@@ -9,6 +9,15 @@
 
 #define NULL_RANGE ((Range){NULL_POSITION, NULL_POSITION + 1})
 
+/* Meets no range, and adds nothing to a hull. */
+#define EMPTY_RANGE ((Range){END_POSITION, NULL_POSITION})
+
+static inline bool
+range_is_empty(Range range)
+{
+	return range.start >= range.end;
+}
+
 static inline bool
 range_holds(Range outer, Range inner)
 {
@@ -26,6 +35,15 @@ static inline Range
 range_common(Range a, Range b)
 {
 	return (Range){Max(a.start, b.start), Min(a.end, b.end)};
+}
+
+/* The least range that holds both. */
+static inline Range
+range_hull(Range a, Range b)
+{
+	if (range_is_empty(a) || range_is_empty(b))
+		return range_is_empty(a) ? b : a;
+	return (Range){Min(a.start, b.start), Max(a.end, b.end)};
 }
 
 /* Appends a range unless it is empty, even if it touches the last. */

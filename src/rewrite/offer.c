@@ -25,6 +25,7 @@
 #include "rewrite/offer.h"
 #include "scan/live_query.h"
 #include "scan/node.h"
+#include "scan/wanted.h"
 
 /* In operator calls, which take some tens of nanoseconds. */
 #define CELL_COST (0.5 * cpu_operator_cost)
@@ -69,6 +70,45 @@ choose_column(Var *var, void *argument)
 	choice->vars = lappend(choice->vars, copyObject(var));
 }
 
+static bool
+reads_more_than_scan(Node *node, void *match)
+{
+	if (node != NULL && IsA(node, Var))
+		return ((Var *) node)->varno != ((Match *) match)->scan || ((Var *) node)->varlevelsup > 0;
+	return node != NULL &&
+		   (IsA(node, SubLink) || expression_tree_walker(node, reads_more_than_scan, match));
+}
+
+static bool
+estimate_value(Expr *expression, void *folder, Datum *value, bool *isnull)
+{
+	Const *estimate = (Const *) estimate_expression_value(folder, (Node *) expression);
+
+	if (!IsA(estimate, Const))
+		return false;
+	*value = estimate->constvalue;
+	*isnull = estimate->constisnull;
+	return true;
+}
+
+/* Only costs depend on it: the scan finds its own range, from the filters that it is given. */
+static Range
+expected_range(Match *match)
+{
+	List *conditions =
+		match->is_nullable ? NIL : list_concat_copy(match->join->on, match->join->where);
+	List *filters = NIL;
+
+	foreach_ptr(JoinItem, item, match->join->items)
+		if (join_item_relation(item) == match->scan)
+			conditions = list_concat(conditions, item->on);
+	foreach_ptr(Node, condition, conditions)
+		if (!reads_more_than_scan(condition, match))
+			filters = lappend(filters, condition);
+	return wanted_range(match->model, &match->request, filters, estimate_value,
+						folder_create(match->folder->glob->boundParams));
+}
+
 Offer *
 offer_create(const Cube *cube, Match *match, Snapshot snapshot)
 {
@@ -82,6 +122,7 @@ offer_create(const Cube *cube, Match *match, Snapshot snapshot)
 	offer->cube = cube;
 	offer->match = match;
 	offer->coverage = coverage_create(cube, &choice.request, snapshot);
+	coverage_focus(offer->coverage, cube, &choice.request, expected_range(match), snapshot);
 	offer->cuboid = coverage_cuboid(offer->coverage);
 	decode_late(match, cube, offer->coverage);
 	return offer;
@@ -92,9 +133,12 @@ offer_shortfall(const Offer *offer)
 {
 	const Coverage *coverage = offer->coverage;
 
-	if (coverage->segment_count == 0)
+	if (coverage->all.count == 0)
 		return MISS_NOT_BUILT;
-	if (coverage->usable_count == 0 || (coverage->usable_rows == 0 && coverage->stale_rows > 0))
+	if (coverage->outside_count > 0 && !coverage->stale_elsewhere)
+		return MISS_NONE;
+	if ((coverage->usable == NIL && coverage->segment_count + coverage->live_count > 0) ||
+		(coverage->usable_rows == 0 && coverage->stale_rows > 0))
 		return coverage->terms_fail ? MISS_TERMS : MISS_STALE;
 	return MISS_NONE;
 }
@@ -163,11 +207,10 @@ offer_may_lose(const Offer *offer)
 	{
 		AttrNumber column = leading_column(index);
 
-		may_lose |=
-			(column == InvalidAttrNumber || bms_is_member(column, restricted)) &&
-			random_page_cost +
-					INDEXED_ROW_COST * rows_per_value(fact, column, offer->coverage->usable_rows) <
-				stored_cost(offer->coverage);
+		may_lose |= (column == InvalidAttrNumber || bms_is_member(column, restricted)) &&
+					random_page_cost + INDEXED_ROW_COST *
+										   rows_per_value(fact, column, offer->coverage->all.rows) <
+						stored_cost(offer->coverage);
 	}
 	relation_close(fact, NoLock);
 	return may_lose;
@@ -312,6 +355,7 @@ estimate_rows(Offer *offer, const RelOptInfo *relation)
 
 	foreach_ptr(Expr, filter, extract_actual_clauses(relation->baserestrictinfo, false))
 		share *= filter_selectivity(offer, filter);
+	share = Min(share / coverage_share(offer->coverage), 1);
 	visit_vars((Node *) relation->reltarget->exprs, choose_column, &choice);
 	foreach_ptr(ScanColumn, column, choice.request.columns)
 	{

@@ -12,7 +12,7 @@ typedef struct Offer
 {
 	const Cube *cube;
 	const Match *match;
-	const Coverage *coverage; /* as of planning */
+	Coverage *coverage; /* as of planning */
 	CuboidId cuboid;
 	bool reads_rows; /* or members, which may be as many; known once it has a path */
 } Offer;

@@ -27,7 +27,7 @@ typedef struct ScanContext
 	const Cube *cube;
 	const ScanRequest *request;
 	List *filters; /* in the order to apply them; a Var's varattno is a column of the request */
-	const Coverage *coverage;
+	Coverage *coverage;
 
 	/* By attribute.  Rows of several rescans may be rolled up together, so codes must hold. */
 	Vocabulary *vocabularies;

@@ -91,46 +91,95 @@ Coverage *
 coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 {
 	Coverage *coverage = palloc0(sizeof(Coverage));
-	List *segments = segments_read(cube->store, snapshot);
-	Staleness *staleness =
-		request->allow_stale || segments == NIL
-			? NULL
-			: segments_staleness(cube->store, segments, request->sources, snapshot);
 	SourceSet needed;
-	int64 covered = NULL_POSITION;
 
+	coverage->all = segments_summarize(cube->store, snapshot);
 	coverage->dimensions = request_dimensions(request, cube->model, &needed);
-	coverage->stale_sources = needed =
-		find_stored_lookups(coverage, cube, request, needed, snapshot);
+	coverage->unusable_lookups = find_stored_lookups(coverage, cube, request, needed, snapshot);
+	coverage->wanted = EMPTY_RANGE;
+	return coverage;
+}
+
+static void
+add_live(Coverage *coverage, const ScanRequest *request, Range range)
+{
+	if (!range_is_empty(range) && !request->allow_stale)
+		coverage->live[coverage->live_count++] = range;
+}
+
+static void
+clear_focus(Coverage *coverage)
+{
+	memset(&coverage->wanted, 0, sizeof(Coverage) - offsetof(Coverage, wanted));
+	coverage->outside_count = coverage->all.filled_count;
+	coverage->stale_sources = coverage->unusable_lookups;
+	coverage->stale_elsewhere = coverage->unusable_lookups != 0;
+}
+
+void
+coverage_focus(Coverage *coverage, const Cube *cube, const ScanRequest *request, Range wanted,
+			   Snapshot snapshot)
+{
+	List *segments = segments_read_range(cube->store, wanted, snapshot);
+	Staleness *staleness =
+		request->allow_stale
+			? NULL
+			: segments_staleness_within(cube->store, segments, request->sources, wanted, snapshot);
+	int64 covered = wanted.start;
+
+	clear_focus(coverage);
+	coverage->wanted = wanted;
 	coverage->segment_count = list_length(segments);
 	coverage->parts = palloc(coverage->segment_count * sizeof(Part));
 	coverage->live = palloc((coverage->segment_count + 1) * sizeof(Range));
-	coverage->latest = segments_latest(cube->store, segments);
 	for (int i = 0; i < coverage->segment_count; i++)
 	{
-		const Segment *segment = list_nth(segments, i);
-		bool is_stored = needed == 0 && segment->format == cube->model->format &&
+		Segment *segment = list_nth(segments, i);
+		bool is_stored = coverage->unusable_lookups == 0 &&
+						 segment->format == cube->model->format &&
 						 (staleness == NULL || !is_stale(staleness[i]));
 
+		coverage->outside_count -= segment->rows > 0;
 		if (!is_stored || !all_terms_add_up(cube->model, request, segment))
 		{
 			if (staleness != NULL && segment->rows > 0)
 				coverage->stale_sources |= staleness[i].written | staleness[i].altered;
+			coverage->stale_elsewhere |=
+				staleness != NULL &&
+				(staleness[i].altered | (staleness[i].written & ~source_bit(FACT_SOURCE))) != 0;
 			coverage->terms_fail |= is_stored;
 			coverage->stale_rows += (double) segment->rows;
 			continue;
 		}
-		if (segment->range.start > covered && !request->allow_stale)
-			coverage->live[coverage->live_count++] = (Range){covered, segment->range.start};
+		add_live(coverage, request, (Range){covered, segment->range.start});
 		covered = segment->range.end;
-		coverage->usable_count++;
+		coverage->usable = lappend(coverage->usable, segment);
 		if (segment->rows > 0)
 			add_part(coverage, segment,
 					 cheapest_cuboid(segment, coverage->dimensions, request->cuboid));
 	}
-	if (covered < END_POSITION && !request->allow_stale)
-		coverage->live[coverage->live_count++] = (Range){covered, END_POSITION};
-	return coverage;
+	add_live(coverage, request, (Range){covered, wanted.end});
+}
+
+void
+coverage_declare_read(const Coverage *coverage, const Cube *cube, const ScanRequest *request,
+					  Snapshot snapshot)
+{
+	if (request->allow_stale || coverage->usable == NIL)
+		return;
+	segments_declare_read(cube->store, coverage->usable, request->sources, coverage->wanted,
+						  snapshot);
+	foreach_ptr(Store, store, cube->lookups)
+		if (coverage->lookups[store->lookup] != NULL)
+			segments_declare_read(
+				store, list_make1(unconstify(Segment *, coverage->lookups[store->lookup])),
+				source_bit(FACT_SOURCE), WHOLE_RANGE, snapshot);
+}
+
+double
+coverage_share(const Coverage *coverage)
+{
+	return Max(coverage->usable_rows + coverage->stale_rows, 1) / Max(coverage->all.rows, 1);
 }
 
 CuboidId
@@ -152,7 +201,7 @@ coverage_dictionary(const Coverage *coverage, const Cube *cube, int attribute, S
 	const Segment *segment = coverage->lookups[source];
 
 	if (source == FACT_SOURCE)
-		return segment_dictionary(cube->store, coverage->latest, attribute, snapshot);
+		return segment_dictionary(cube->store, coverage->all.latest, attribute, snapshot);
 	return segment_dictionary(
 		cube_lookup_store(cube, source), segment != NULL && segment->rows > 0 ? segment : NULL,
 		list_length(lookup->hosts) + attribute - lookup->first_column, snapshot);

@@ -21,6 +21,7 @@
 #include "scan/live.h"
 #include "scan/node.h"
 #include "scan/stored.h"
+#include "scan/wanted.h"
 #include "workload/workload.h"
 
 typedef enum Stage
@@ -37,6 +38,7 @@ typedef struct CuboidScanState
 	ScanContext scan;
 	Stage stage;
 	MemoryContext pass_context; /* reset by a rescan */
+	MemoryContext focus_context; /* by one that wants another range */
 	StoredScan *stored;
 	LiveScan *live;
 	List *sources; /* open relations */
@@ -71,6 +73,7 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 				errmsg("could not read a cube that was altered after the query was planned"),
 				errhint("Run the query again."));
 
+	cube_hold(scan->cube);
 	state->sources = open_sources(scan->cube->model, scan->request->sources);
 	scan->trial = ExecStoreAllNullTuple(ExecInitExtraTupleSlot(
 		estate, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsVirtual));
@@ -78,6 +81,8 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 	scan->evaluation->ecxt_scantuple = scan->trial;
 	state->pass_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid scan", ALLOCSET_DEFAULT_SIZES);
+	state->focus_context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid coverage", ALLOCSET_SMALL_SIZES);
 }
 
 static void
@@ -93,6 +98,36 @@ open_cube(ScanContext *scan)
 		scan->vocabularies[i] =
 			vocabulary_of(coverage_dictionary(scan->coverage, scan->cube, i, estate->es_snapshot));
 	MemoryContextSwitchTo(caller);
+}
+
+static bool
+evaluate_now(Expr *expression, void *scan, Datum *value, bool *isnull)
+{
+	*value = scan_evaluate(scan, expression, isnull);
+	return true;
+}
+
+/* Parameters may have changed since the last pass. */
+static void
+focus_on_filters(CuboidScanState *state)
+{
+	ScanContext *scan = &state->scan;
+	Snapshot snapshot = scan->node->state->es_snapshot;
+	Range wanted =
+		wanted_range(scan->cube->model, scan->request, scan->filters, evaluate_now, scan);
+
+	if (scan->coverage->parts == NULL || wanted.start != scan->coverage->wanted.start ||
+		wanted.end != scan->coverage->wanted.end)
+	{
+		MemoryContextReset(state->focus_context);
+
+		MemoryContext caller = MemoryContextSwitchTo(state->focus_context);
+
+		coverage_focus(scan->coverage, scan->cube, scan->request, wanted, snapshot);
+		coverage_declare_read(scan->coverage, scan->cube, scan->request, snapshot);
+		MemoryContextSwitchTo(caller);
+	}
+	scan->counts.segments_skipped += scan->coverage->outside_count;
 }
 
 static void
@@ -117,7 +152,10 @@ next_stage(CuboidScanState *state)
 	MemoryContext caller = MemoryContextSwitchTo(state->pass_context);
 
 	if (++state->stage == STAGE_STORED)
+	{
+		focus_on_filters(state);
 		state->stored = stored_scan_begin(&state->scan);
+	}
 	else if (state->stage == STAGE_LIVE)
 		state->live = live_scan_begin(&state->scan);
 	MemoryContextSwitchTo(caller);
