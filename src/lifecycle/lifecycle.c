@@ -136,6 +136,7 @@ drop_stored_lookups(const Cube *cube, const Model *model)
 
 		if (is_kept || !lookup_tables_drop(cube->name, source))
 			continue;
+		cube_require_unheld(cube, "alter");
 		segments_forget(lookup_store_id(cube->id, source));
 		triggers_remove(lookup_store_id(cube->id, source));
 	}
@@ -285,6 +286,7 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 {
 	PreventCommandIfReadOnly("cube_drop()");
 	cube = lock_against_builds(cube);
+	cube_require_unheld(cube, "drop");
 	shards_drop(cube);
 	lock_sources(cube->model);
 	cube_invalidate(cube);
