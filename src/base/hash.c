@@ -9,6 +9,10 @@
 
 #include "base/hash.h"
 
+#if XXH_VERSION_NUMBER < 800
+#error "cuboid needs xxHash 0.8 or later: it stores values of XXH3, which earlier releases vary"
+#endif
+
 uint64
 digest_bytes(uint64 seed, Bytes bytes)
 {
