@@ -15,6 +15,7 @@
 #include "advice/recommend.h"
 #include "advice/typing.h"
 #include "base/compat.h"
+#include "base/json.h"
 #include "base/names.h"
 #include "base/recover.h"
 #include "catalog/cube.h"
@@ -39,8 +40,7 @@ typedef struct Advisor
 static void
 check_proposal(const Proposal *proposal)
 {
-	model_create(definition_parse(proposal_query(proposal)),
-				 DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum("{}"))));
+	model_create(definition_parse(proposal_query(proposal)), json_parse("{}"));
 }
 
 static bool

@@ -63,6 +63,12 @@ scalar_text(JsonbValue *value)
 	return NULL;
 }
 
+Jsonb *
+json_parse(const char *text)
+{
+	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(text)));
+}
+
 JsonbValue *
 json_root(Jsonb *document)
 {

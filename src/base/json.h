@@ -11,6 +11,7 @@
 #include "nodes/pg_list.h"
 #include "utils/jsonb.h"
 
+extern Jsonb *json_parse(const char *text);
 extern JsonbValue *json_root(Jsonb *document);
 extern JsonbValue *json_from_string(const char *string);
 

@@ -94,7 +94,7 @@ kylin_translate(Jsonb *model, Jsonb *cube, const char *schema)
 	name_outputs(&translation, dimensions);
 	result.name = field_text(translation.cube, "name");
 	result.query = write_query(&translation, dimensions);
-	result.options = parse_json(translate_options(&translation, result.query));
+	result.options = json_parse(translate_options(&translation, result.query));
 	result.notes = translation.notes;
 	return result;
 }

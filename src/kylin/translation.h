@@ -52,7 +52,6 @@ extern char *translate_filter(Translation *translation);
 extern char *translate_options(Translation *translation, const char *query);
 
 /* trial.c: a check raises an error, and a trial returns why the part is refused, or NULL. */
-extern Jsonb *parse_json(const char *text);
 extern void trial_check_tables(const Translation *translation);
 extern void trial_check_filter(const Translation *translation, char *filter);
 extern const char *trial_of_aggregate(const Translation *translation, const char *sql);

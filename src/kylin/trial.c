@@ -6,8 +6,7 @@
  */
 #include "postgres.h"
 
-#include "utils/fmgrprotos.h"
-
+#include "base/json.h"
 #include "base/recover.h"
 #include "catalog/definition.h"
 #include "kylin/translation.h"
@@ -20,12 +19,6 @@ typedef struct OptionsTrial
 	Model model; /* a copy, whose options are overwritten */
 	const char *options;
 } OptionsTrial;
-
-Jsonb *
-parse_json(const char *text)
-{
-	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(text)));
-}
 
 /* A deadlock, say, is no reason to leave something out. */
 static const char *
@@ -53,7 +46,7 @@ try_options(void *argument)
 {
 	OptionsTrial *trial = argument;
 
-	options_parse(&trial->model, parse_json(trial->options));
+	options_parse(&trial->model, json_parse(trial->options));
 }
 
 void
@@ -72,7 +65,7 @@ trial_of_aggregate(const Translation *translation, const char *sql)
 void
 trial_prepare_options(Translation *translation, const char *query, const char *options)
 {
-	translation->draft = model_create(definition_parse(query), parse_json(options));
+	translation->draft = model_create(definition_parse(query), json_parse(options));
 }
 
 const char *

@@ -15,6 +15,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
+#include "base/json.h"
 #include "base/names.h"
 #include "measure/layout.h"
 #include "model/create.h"
@@ -226,7 +227,7 @@ finish(Model *model, Jsonb *options)
 static Jsonb *
 stored_lookup_options(void)
 {
-	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum("{\"budget\": 1}")));
+	return json_parse("{\"budget\": 1}");
 }
 
 Model *
