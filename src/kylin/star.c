@@ -191,7 +191,8 @@ List *
 star_read(JsonbValue *model)
 {
 	List *joins = list_concat(field_list(model, "lookups"), field_list(model, "join_tables"));
-	List *star = list_make1(read_table(NIL, field_text(model, "fact_table"), NULL));
+	List *star = list_make1(
+		read_table(NIL, field_text(model, "fact_table"), field_text(model, "fact_table_alias")));
 	int fact_count = 1;
 
 	if (list_length(joins) >= MAX_SOURCES)
