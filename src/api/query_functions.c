@@ -156,7 +156,8 @@ check_columns(const Cube *cube, const Query *query, TupleDesc wanted)
 	if (!same)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("the columns asked for are not those of cube \"%s\"", cube->name),
-				errhint("Read the cube's view of its cells, in schema cuboid_data."));
+				errhint("Read the cube's view of its cells, in schema cuboid_data. After its "
+						"definition has been replaced, call cube_build() first."));
 }
 
 PGDLLEXPORT Datum

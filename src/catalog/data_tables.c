@@ -4,10 +4,12 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -25,6 +27,9 @@
 #include "storage/layer.h"
 
 #define CELLS_SUFFIX "cells"
+
+/* The view of the cells begins with "cuboid" and "layer". */
+#define PLACE_COLUMNS 2
 
 /* A block that fits a page stays in its row. */
 #define LARGEST_ROW 8160
@@ -105,64 +110,110 @@ layer_table_for_build(const Store *store, int layer)
 	return own_table_open(DATA_SCHEMA, name, RowExclusiveLock);
 }
 
-static void
-append_column(StringInfo columns, const char *name, const Expr *expression, List **taken)
+/* The columns are TargetEntries, here and below. */
+static char *
+sql_columns(List *columns, List *taken_names)
 {
-	const Node *value = (const Node *) expression;
+	/* Names must be qualified for the search path that they are read under. */
+	RoleSwitch previous = role_become(extension_owner());
+	StringInfoData sql;
 
-	appendStringInfo(columns, "%s%s %s", columns->len > 0 ? ", " : "",
-					 quote_identifier(name_claim(name, taken)),
-					 format_type_extended(exprType(value), exprTypmod(value),
-										  FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
-	if (exprCollation(value) != get_typcollation(exprType(value)) &&
-		OidIsValid(exprCollation(value)))
-		appendStringInfo(columns, " COLLATE %s", generate_collation_name(exprCollation(value)));
+	initStringInfo(&sql);
+	foreach_node(TargetEntry, column, columns)
+	{
+		const Node *value = (const Node *) column->expr;
+
+		appendStringInfo(
+			&sql, "%s%s %s", sql.len > 0 ? ", " : "",
+			quote_identifier(name_claim(column->resname, &taken_names)),
+			format_type_extended(exprType(value), exprTypmod(value),
+								 FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+		if (exprCollation(value) != get_typcollation(exprType(value)) &&
+			OidIsValid(exprCollation(value)))
+			appendStringInfo(&sql, " COLLATE %s", generate_collation_name(exprCollation(value)));
+	}
+	role_restore(previous);
+	return sql.data;
 }
 
 Relation
 flat_table_replace(const Cube *cube, List *columns)
 {
 	char *name = data_relation_name(cube->name, "flat");
-	RoleSwitch previous = role_become(extension_owner());
-	List *taken = NIL;
-	StringInfoData sql;
 
-	initStringInfo(&sql);
-	foreach_node(TargetEntry, column, columns)
-		append_column(&sql, column->resname, column->expr, &taken);
-	role_restore(previous);
 	run_as_extension("DROP TABLE IF EXISTS %s", sql_name(name));
-	run_as_extension("CREATE TABLE %s (%s) USING heap", sql_name(name), sql.data);
+	run_as_extension("CREATE TABLE %s (%s) USING heap", sql_name(name), sql_columns(columns, NIL));
 	grant_to_owner_alone(cube, name);
 	return own_table_open(DATA_SCHEMA, name, RowExclusiveLock);
 }
 
-static char *
+static List *
 cell_columns(const Model *model)
 {
-	List *taken = list_make2("cuboid", "layer");
-	StringInfoData columns;
+	List *columns = NIL;
 
-	/* Names must be qualified for the search path that they are read under. */
-	RoleSwitch previous = role_become(extension_owner());
-
-	initStringInfo(&columns);
 	for (int i = 0; i < model->dimension_count; i++)
-		append_column(&columns, model->attributes[i].name, model->attributes[i].expression, &taken);
-	foreach_node(TargetEntry, aggregate, model->aggregates)
-		append_column(&columns, aggregate->resname, aggregate->expr, &taken);
-	role_restore(previous);
-	return columns.data;
+		columns = lappend(columns, makeTargetEntry(model->attributes[i].expression, 0,
+												   model->attributes[i].name, false));
+	return list_concat(columns, model->aggregates);
 }
 
-/* It finds its cube by the definition, so that it depends on that and is dropped before it. */
-static void
-create_cells_view(const Cube *cube, const char *name)
+typedef enum ViewFit
 {
-	run_as_extension("CREATE VIEW %s AS SELECT stored.cuboid, stored.layer, cell.* "
+	VIEW_FITS,	   /* whatever its names, which outlast those of the sources' columns */
+	VIEW_IS_SHORT, /* it only lacks columns at the end */
+	VIEW_DIFFERS
+} ViewFit;
+
+static ViewFit
+cells_view_fit(Oid relid, List *columns)
+{
+	Relation view = relation_open(relid, AccessShareLock);
+	int count = RelationGetNumberOfAttributes(view) - PLACE_COLUMNS;
+	bool same_types = count <= list_length(columns);
+	bool same_names = true;
+
+	for (int i = 0; same_types && i < count; i++)
+	{
+		Form_pg_attribute present = TupleDescAttr(RelationGetDescr(view), PLACE_COLUMNS + i);
+		const TargetEntry *wanted = list_nth(columns, i);
+		const Node *value = (const Node *) wanted->expr;
+
+		same_names &= strcmp(NameStr(present->attname), wanted->resname) == 0;
+		same_types = present->atttypid == exprType(value) &&
+					 present->atttypmod == exprTypmod(value) &&
+					 present->attcollation == exprCollation(value);
+	}
+	relation_close(view, AccessShareLock);
+	if (same_types && count == list_length(columns))
+		return VIEW_FITS;
+	return same_types && same_names ? VIEW_IS_SHORT : VIEW_DIFFERS;
+}
+
+/*
+ * The model's columns change when its definition is replaced.  The view finds its cube by the
+ * definition, so that it depends on that and is dropped before it.
+ */
+static void
+prepare_cells_view(const Cube *cube)
+{
+	char *name = data_relation_name(cube->name, CELLS_SUFFIX);
+	List *columns = cell_columns(cube_require_model(cube));
+
+	if (exists(name))
+	{
+		ViewFit fit = cells_view_fit(own_relid(DATA_SCHEMA, name), columns);
+
+		if (fit == VIEW_FITS)
+			return;
+		if (fit == VIEW_DIFFERS)
+			cells_view_drop(cube);
+	}
+	run_as_extension("CREATE OR REPLACE VIEW %s AS SELECT stored.cuboid, stored.layer, cell.* "
 					 "FROM cuboid.cube_id('%u'::regclass) AS id, cuboid.cuboids_of(id) AS stored, "
 					 "cuboid.cells(id, stored.cuboid) AS cell (%s)",
-					 sql_name(name), cube->definition, cell_columns(cube_require_model(cube)));
+					 sql_name(name), cube->definition,
+					 sql_columns(columns, list_make2("cuboid", "layer")));
 	grant_to_owner_alone(cube, name);
 }
 
@@ -189,13 +240,10 @@ relation_names(const char *cube)
 void
 data_tables_prepare(const Cube *cube)
 {
-	char *cells = data_relation_name(cube->name, CELLS_SUFFIX);
-
 	foreach_ptr(Store, store, cube_stores(cube))
 		create_table(cube, store->dictionary_table, DICTIONARY_TABLE_COLUMNS,
 					 "ALTER trie SET STORAGE EXTERNAL");
-	if (!exists(cells))
-		create_cells_view(cube, cells);
+	prepare_cells_view(cube);
 	foreach_ptr(char, name, relation_names(cube->name))
 		if (!list_member_oid(grantees_of(own_relid(DATA_SCHEMA, name)), cube->owner))
 			grant_to_owner_alone(cube, name);

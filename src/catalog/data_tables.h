@@ -22,7 +22,10 @@ extern Relation layer_table_for_build(const Store *store, int layer);
 /* Opens a new, empty flat table in place of the last one.  The columns are TargetEntries. */
 extern Relation flat_table_replace(const Cube *cube, List *columns);
 
-/* Creates the dictionary table and the view of the cells if need be, and follows a new owner. */
+/*
+ * Creates the dictionary tables if need be, makes the view of the cells fit the model, and follows
+ * a new owner.
+ */
 extern void data_tables_prepare(const Cube *cube);
 
 /* For a cube whose stored dimensions have changed. */
