@@ -8,7 +8,7 @@ CREATE TABLE cuboid.cube_catalog (
 	definition regclass NOT NULL,
 	fact regclass NOT NULL,
 	options jsonb NOT NULL
-);
+) USING heap;
 COMMENT ON TABLE cuboid.cube_catalog IS 'the cubes of this database; see the view cuboid.cubes';
 SELECT pg_catalog.pg_extension_config_dump('cuboid.cube_catalog', '');
 
@@ -44,7 +44,7 @@ CREATE TABLE cuboid.segment_catalog (
 	slot_extents bigint[] NOT NULL,
 	cuboids bigint[] NOT NULL,
 	PRIMARY KEY (cube_id, id)
-);
+) USING heap;
 COMMENT ON TABLE cuboid.segment_catalog IS 'the built ranges; see the view cuboid.segments';
 SELECT pg_catalog.pg_extension_config_dump('cuboid.segment_catalog', '');
 

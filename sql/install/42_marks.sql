@@ -4,7 +4,7 @@ CREATE TABLE cuboid.marks (
     cube_id bigint NOT NULL,
     lane bigint NOT NULL,
     grain bigint NOT NULL
-) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
+) USING heap WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
 CREATE INDEX marks_index ON cuboid.marks (cube_id, lane, grain);
 ALTER TABLE cuboid.marks REPLICA IDENTITY FULL;
 COMMENT ON TABLE cuboid.marks IS 'writes to the sources of cubes that no build has seen yet';

@@ -12,7 +12,7 @@ CREATE TABLE cuboid.job_catalog (
 	segments_added integer NOT NULL,
 	segments_dropped integer NOT NULL,
 	PRIMARY KEY (cube_id, id)
-);
+) USING heap;
 COMMENT ON TABLE cuboid.job_catalog IS 'the latest jobs of each cube; see the view cuboid.jobs';
 SELECT pg_catalog.pg_extension_config_dump('cuboid.job_catalog', '');
 
@@ -26,7 +26,7 @@ CREATE TABLE cuboid.step_catalog (
 	duration interval NOT NULL,
 	detail text,
 	PRIMARY KEY (cube_id, job, step)
-);
+) USING heap;
 COMMENT ON TABLE cuboid.step_catalog IS 'the steps of those jobs; see the view cuboid.job_steps';
 SELECT pg_catalog.pg_extension_config_dump('cuboid.step_catalog', '');
 
@@ -36,6 +36,6 @@ CREATE TABLE cuboid.demand_catalog (
 	format bigint NOT NULL,
 	weight double precision NOT NULL,
 	PRIMARY KEY (cube_id, cuboid)
-);
+) USING heap;
 COMMENT ON TABLE cuboid.demand_catalog IS 'the dimension sets that cube_optimize last planned for';
 SELECT pg_catalog.pg_extension_config_dump('cuboid.demand_catalog', '');

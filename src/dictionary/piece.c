@@ -31,6 +31,9 @@ enum
 	COLUMN_TRIE
 };
 
+static const ColumnRun *const piece_columns =
+	COLUMNS({INT8OID, 4}, {BYTEAOID, 2}, {INT8OID, 1}, {BYTEAOID, 1});
+
 static uint64
 piece_checksum(DictionaryId id, const Piece *piece)
 {
@@ -57,6 +60,7 @@ piece_insert(Relation table, DictionaryId id, const Piece *piece)
 	StringInfoData trie;
 	uint8 trailer[8];
 
+	own_table_check(table, piece_columns, true);
 	initStringInfo(&trie);
 	if (!piece->is_run)
 	{
@@ -102,6 +106,7 @@ pieces_read(Relation table, Snapshot snapshot, DictionaryId id, uint32 code_limi
 	Piece *pieces = palloc(sizeof(Piece));
 	uint64 next_code = 1;
 
+	own_table_check(table, piece_columns, false);
 	*count = 0;
 	for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
 	{

@@ -4,10 +4,8 @@
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
 #include "access/tableam.h"
 #include "access/xact.h"
-#include "catalog/index.h"
 #include "executor/tuptable.h"
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
@@ -31,6 +29,8 @@ enum
 	LAYER_COLUMNS
 };
 
+static const ColumnRun *const layer_columns = COLUMNS({INT8OID, 3}, {BYTEAOID, 2});
+
 /* A summary's one slot is the number of its child. */
 static SlotKind summary_slot = SLOT_ADD;
 static const SlotLayout summary_layout = {.count = 1, .kinds = &summary_slot};
@@ -38,8 +38,6 @@ static const SlotLayout summary_layout = {.count = 1, .kinds = &summary_slot};
 typedef struct LayerWriter
 {
 	Relation table;
-	Relation index;
-	IndexInfo *index_info;
 	BulkInsertState bulk;
 	StoredTree *tree;
 	int key_count;
@@ -84,14 +82,8 @@ insert_block(LayerWriter *writer, Bytes payload, Bytes states)
 
 	block_seal((uint8 *) VARDATA(DatumGetPointer(values[COLUMN_PAYLOAD])), payload.length,
 			   seal_of(writer->tree, writer->tree->root));
-
-	HeapTuple row = heap_form_tuple(RelationGetDescr(writer->table), values, nulls);
-
-	heap_insert(writer->table, row, GetCurrentCommandId(true), 0, writer->bulk);
-	index_insert(writer->index, values, nulls, &row->t_self, writer->table, UNIQUE_CHECK_YES, false,
-				 writer->index_info);
-	writer->tree->bytes += row->t_len;
-	heap_freetuple(row);
+	writer->tree->bytes +=
+		row_insert_as(writer->table, values, nulls, GetCurrentCommandId(true), writer->bulk);
 	pfree(DatumGetPointer(values[COLUMN_PAYLOAD]));
 	pfree(DatumGetPointer(values[COLUMN_STATES_BYTES]));
 }
@@ -141,7 +133,6 @@ layer_write(Relation layer, Run *run, StoredTree *tree)
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid layer", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	LayerWriter writer = {.table = layer,
-						  .index = index_open(own_table_index(layer), RowExclusiveLock),
 						  .bulk = GetBulkInsertState(),
 						  .tree = tree,
 						  .key_count = run->key_count,
@@ -149,7 +140,7 @@ layer_write(Relation layer, Run *run, StoredTree *tree)
 	Bytes payload;
 	Bytes states;
 
-	writer.index_info = BuildIndexInfo(writer.index);
+	own_table_check(layer, layer_columns, true);
 	tree->root = -1;
 	tree->bytes = 0;
 	run_rewind(run);
@@ -160,7 +151,6 @@ layer_write(Relation layer, Run *run, StoredTree *tree)
 		block_writer_finish(writer.above[height]);
 
 	FreeBulkInsertState(writer.bulk);
-	index_close(writer.index, NoLock);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 }
@@ -170,6 +160,7 @@ layer_open(Relation layer, Snapshot snapshot)
 {
 	LayerReader *reader = palloc0(sizeof(LayerReader));
 
+	own_table_check(layer, layer_columns, false);
 	reader->context = CurrentMemoryContext;
 	reader->table = layer;
 	reader->index = index_open(own_table_index(layer), AccessShareLock);
