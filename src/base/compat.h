@@ -86,11 +86,22 @@
 #define collation_is_c(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
 #define column_is_not_null(row, i)                                                                 \
 	(TupleDescCompactAttr(row, i)->attnullability == ATTNULLABLE_VALID)
+#define not_null_constraint(relid, column) findNotNullConstraintAttnum(relid, column)
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
 #else
 #define collation_is_c(collation) lc_collate_is_c(collation)
 #define column_is_not_null(row, i) (TupleDescAttr(row, i)->attnotnull)
+#define not_null_constraint(relid, column) NULL
+#endif
+
+/* merge_action(), and what OLD and NEW become in RETURNING, read the row that is being changed. */
+#if PG_VERSION_NUM >= 180000
+#define reads_changed_row(node) (IsA(node, MergeSupportFunc) || IsA(node, ReturningExpr))
+#elif PG_VERSION_NUM >= 170000
+#define reads_changed_row(node) IsA(node, MergeSupportFunc)
+#else
+#define reads_changed_row(node) false
 #endif
 
 /* Version 18 keeps the grouped expressions in a range table entry. */

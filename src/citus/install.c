@@ -11,6 +11,7 @@
 #include "citus/shard_cubes.h"
 #include "citus/sketches.h"
 #include "citus/tables.h"
+#include "rewrite/planning.h"
 
 void
 citus_support_install(void)
@@ -21,6 +22,7 @@ citus_support_install(void)
 	/* Citus insists on being loaded first.  Without it, no statement pays for these. */
 	if (GetConfigOption("citus.version", true, false) == NULL)
 		return;
+	citus_table_hook = is_citus_table;
 	sketch_splitting_install();
 	conversion_guard_install();
 }

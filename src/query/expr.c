@@ -192,6 +192,23 @@ relations_read(const void *node)
 	return relations;
 }
 
+static bool
+reads_elsewhere(Node *node, Relids relations)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		return ((Var *) node)->varlevelsup > 0 || !bms_is_member(((Var *) node)->varno, relations);
+	return IsA(node, SubLink) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		   reads_changed_row(node) || expression_tree_walker(node, reads_elsewhere, relations);
+}
+
+bool
+reads_only(const void *expression, Relids relations)
+{
+	return !reads_elsewhere(unconstify(void *, expression), relations);
+}
+
 static void
 renumber(Var *var, void *numbers)
 {

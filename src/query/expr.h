@@ -41,6 +41,12 @@ extern List *fold_conditions(PlannerInfo *folder, const List *conditions);
 extern void visit_vars(Node *node, void (*visit)(Var *var, void *argument), void *argument);
 extern Relids relations_read(const void *node);
 
+/*
+ * Whether one row of these relations is enough to compute it, given the statement's parameters.  It
+ * then means the same in a query of its own.
+ */
+extern bool reads_only(const void *expression, Relids relations);
+
 /* A copy in which each varno is replaced by numbers[varno]. */
 extern void *renumber_vars(const void *node, const int *numbers);
 

@@ -51,7 +51,7 @@ Oid
 entry_relid(const RangeTblEntry *entry)
 {
 	if (entry->rtekind == RTE_SUBQUERY)
-		return entry->subquery != NULL ? expanded_view(entry) : InvalidOid;
+		return expanded_view(entry);
 	return entry->rtekind == RTE_RELATION ? entry->relid : InvalidOid;
 }
 
@@ -252,6 +252,26 @@ loose_subquery(Query *query, int relation, bool nullable, Node *on)
 	return subquery;
 }
 
+/*
+ * The entry of a subquery that was pulled up stays, since it may stand for a view that must be
+ * locked and checked.  Other extensions' planner hooks look inside it, so it needs a query: one
+ * with the same columns, which reads nothing.
+ */
+static Query *
+placeholder_for(const Query *subquery)
+{
+	Query *placeholder = makeNode(Query);
+
+	placeholder->commandType = CMD_SELECT;
+	placeholder->jointree = makeFromExpr(NIL, NULL);
+	foreach_node(TargetEntry, target, subquery->targetList)
+		if (!target->resjunk)
+			placeholder->targetList = lappend(
+				placeholder->targetList, makeTargetEntry(make_null_like(target->expr),
+														 target->resno, target->resname, false));
+	return placeholder;
+}
+
 /* Returns the subquery's join tree. */
 static Node *
 pull_up(Query *query, int relation, Query *subquery)
@@ -271,7 +291,7 @@ pull_up(Query *query, int relation, Query *subquery)
 	append_range_table(query, subquery);
 	query->hasSubLinks |= subquery->hasSubLinks;
 	query->hasRowSecurity |= subquery->hasRowSecurity;
-	entry->subquery = NULL;
+	entry->subquery = placeholder_for(subquery);
 	return (Node *) subquery->jointree;
 }
 

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "access/relation.h"
 #include "access/stratnum.h"
 #include "access/sysattr.h"
 #include "catalog/pg_type.h"
@@ -13,14 +11,12 @@
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
-#include "utils/snapmgr.h"
-#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "base/compat.h"
 #include "query/expr.h"
 #include "query/flatten.h"
+#include "query/not_null.h"
 #include "query/time_grain.h"
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
@@ -208,24 +204,6 @@ partner_column(Match *match, const Var *var)
 		}
 	}
 	return NULL;
-}
-
-/* A snapshot from before the constraint was added could still see NULLs. */
-bool
-is_never_null(Oid relid, AttrNumber column)
-{
-	HeapTuple row = column > 0 ? SearchSysCacheAttNum(relid, column) : NULL;
-
-	if (row == NULL)
-		return false;
-
-	bool is_old = TransactionIdPrecedes(HeapTupleHeaderGetXmin(row->t_data), TransactionXmin);
-	Relation table = relation_open(relid, NoLock);
-	bool is_enforced = column_is_not_null(RelationGetDescr(table), column - 1);
-
-	relation_close(table, NoLock);
-	ReleaseSysCache(row);
-	return is_old && is_enforced;
 }
 
 static bool

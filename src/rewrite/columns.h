@@ -22,7 +22,4 @@ extern Expr *over_scan(Match *match, const Expr *expression);
 /* The scan's place in the range table, for the columns added so far. */
 extern RangeTblEntry *scan_entry(const Match *match);
 
-/* Whether the column is NOT NULL in all that this transaction can see. */
-extern bool is_never_null(Oid relid, AttrNumber column);
-
 #endif

@@ -19,26 +19,14 @@
 #include "base/compat.h"
 #include "query/expr.h"
 #include "query/flatten.h"
-#include "rewrite/columns.h"
+#include "query/not_null.h"
 #include "rewrite/joins.h"
-
-static bool
-reads_elsewhere(Node *node, const Match *match)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Var))
-		return ((Var *) node)->varlevelsup > 0 || match->numbers[((Var *) node)->varno] == 0;
-	return IsA(node, SubLink) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
-		   expression_tree_walker(node, reads_elsewhere, unconstify(Match *, match));
-}
 
 Expr *
 in_model_terms(const Match *match, const Expr *expression)
 {
-	return reads_elsewhere((Node *) unconstify(Expr *, expression), match)
-			   ? NULL
-			   : renumber_vars(expression, match->numbers);
+	return reads_only(expression, match->absorbed) ? renumber_vars(expression, match->numbers)
+												   : NULL;
 }
 
 static Node *
@@ -245,11 +233,20 @@ add_guards(const Match *match, const Source *source, const JoinItem *item, List 
 }
 
 static void
-absorb(Match *match, JoinItem *item, int source)
+absorb(Match *match, int relation, int source)
 {
-	match->numbers[join_item_relation(item)] = source + 1;
-	match->absorbed = bms_add_members(match->absorbed, item->relations);
+	Assert(match->numbers[relation] == 0 && (match->request.sources & source_bit(source)) == 0);
+	match->numbers[relation] = source + 1;
+	match->absorbed = bms_add_member(match->absorbed, relation);
 	match->request.sources |= source_bit(source);
+}
+
+static void
+release(Match *match, int relation, int source)
+{
+	match->numbers[relation] = 0;
+	match->absorbed = bms_del_member(match->absorbed, relation);
+	match->request.sources &= ~source_bit(source);
 }
 
 static bool
@@ -270,13 +267,14 @@ try_lookup(Match *match, JoinItem *item, int number)
 		(!item->is_left || contain_nonstrict_functions((Node *) source->keys)))
 		return false;
 
-	match->numbers[relation] = number + 1;
+	/* On trial, so that its conditions can be put in the model's terms. */
+	absorb(match, relation, number);
 	if (!joins_as_model(match, source, item, item->is_left ? item->on : match->join->where,
 						&others) ||
 		!inherit_guards(match, source, item->is_left, &guard) ||
 		(item->is_left && !add_guards(match, source, item, others, &guard, &on)))
 	{
-		match->numbers[relation] = 0;
+		release(match, relation, number);
 		return false;
 	}
 	if (!item->is_left)
@@ -286,7 +284,6 @@ try_lookup(Match *match, JoinItem *item, int number)
 	}
 	match->guards[number] = guard;
 	lfirst(list_nth_cell(match->request.on, number)) = on;
-	absorb(match, item, number);
 	match->join->items = list_delete_ptr(match->join->items, item);
 	return true;
 }
@@ -365,7 +362,7 @@ absorb_joins(Match *match, JoinItem *fact, SourceSet excluded)
 		return decline(match, kind, NULL);
 	for (int source = 0; source < model->source_count; source++)
 		match->request.on = lappend(match->request.on, NIL);
-	absorb(match, fact, FACT_SOURCE);
+	absorb(match, join_item_relation(fact), FACT_SOURCE);
 	match->is_nullable = fact->is_left;
 
 	for (int source = 1; source < model->source_count; source++)

@@ -38,7 +38,7 @@ typedef struct Match
 static inline bool
 decline(Match *match, MissKind kind, const void *subject)
 {
-	match->miss = (Miss){kind, match->query, subject};
+	match->miss = (Miss){kind, match->query, subject, match->is_nullable};
 	return false;
 }
 

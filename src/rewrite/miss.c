@@ -23,6 +23,8 @@ static const char *const texts[][2] = {
 	[MISS_DISTRIBUTED] =
 		{"the table is distributed, and each shard decides for itself",
 		 "EXPLAIN shows the plan of a shard, and cuboid.workload why shards missed."},
+	[MISS_CITUS_TABLE] = {"the statement also has a Citus table",
+						  "Aggregate the local tables in a subquery, which Citus plans by itself."},
 	[MISS_NOT_GROUPED] = {"the query needs single rows of the fact table",
 						  "A cube serves aggregates, GROUP BY and DISTINCT, if no LIMIT, window, "
 						  "UNION or materialized WITH query lies between them and the fact table."},
@@ -136,30 +138,12 @@ sketch_of_other_size(const Query *query, const AggregateCall *call, const Model 
 	return NULL;
 }
 
+/* No measure has the rows that an outer join adds, so storing this one would not help. */
 static bool
-has_join(const Query *query)
+is_lost_to_outer_join(const Miss *miss, const AggregateCall *call)
 {
-	foreach_node(RangeTblEntry, entry, query->rtable)
-		if (entry->rtekind == RTE_JOIN)
-			return true;
-	return false;
-}
-
-/*
- * The kinds of the joins are gone by now.  But if the definition has the very aggregate, and its
- * input is not null for a row of NULLs, what the cells lack is the rows that an outer join adds.
- */
-static bool
-is_lost_to_outer_join(const Query *query, const Aggref *aggregate, Expr *input, const Model *model)
-{
-	if (input == NULL || goes_null((Node *) input) || !has_join(query))
-		return false;
-	foreach_ptr(Aggref, stored, pull_var_clause((Node *) model->aggregates, PVC_INCLUDE_AGGREGATES))
-		if (IsA(stored, Aggref) && stored->aggfnoid == aggregate->aggfnoid &&
-			equal(stored->aggdistinct, aggregate->aggdistinct) &&
-			is_stored_input(query, input, model, aggregate_call(stored).input))
-			return true;
-	return false;
+	return miss->is_nullable && call->family != AGGREGATE_OTHER && call->input != NULL &&
+		   !goes_null((Node *) call->input);
 }
 
 static const char *
@@ -185,7 +169,7 @@ describe_aggregate(const Miss *miss, const Cube *cube, const char **reason, cons
 	const char *text = aggregate_text(query, aggregate);
 	const Measure *sketch = sketch_of_other_size(query, &call, cube->model);
 
-	if (sketch == NULL && is_lost_to_outer_join(query, aggregate, call.input, cube->model))
+	if (sketch == NULL && is_lost_to_outer_join(miss, &call))
 	{
 		*reason =
 			psprintf("%s also reads the NULLs that an outer join adds to the fact table", text);

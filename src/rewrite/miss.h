@@ -14,6 +14,7 @@ typedef enum MissKind
 	MISS_DISABLED,
 	MISS_BROKEN,
 	MISS_DISTRIBUTED,
+	MISS_CITUS_TABLE,
 	MISS_NOT_GROUPED,
 	MISS_VOLATILE,
 	MISS_FORBIDDEN,
@@ -39,6 +40,7 @@ typedef struct Miss
 	MissKind kind;
 	const Query *query;
 	const Node *subject;
+	bool is_nullable; /* the fact table is left-joined */
 } Miss;
 
 /* Neither text repeats a constant of the query.  The hint may be NULL. */

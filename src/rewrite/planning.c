@@ -45,6 +45,7 @@ typedef struct Planning
 	int options;
 	ParamListInfo parameters;
 	PlannerInfo *folder;
+	bool is_for_citus;
 	List *offers;
 	List *verdicts;
 } Planning;
@@ -52,6 +53,8 @@ typedef struct Planning
 static bool rewrite_setting = true;
 static bool allow_stale_setting = false;
 static bool force_setting = false;
+
+bool (*citus_table_hook)(Oid relid);
 
 static planner_hook_type next_planner;
 static set_rel_pathlist_hook_type next_path_hook;
@@ -70,8 +73,7 @@ cubes_within_reach(List *cubes, const Query *query)
 
 		if (OidIsValid(relid) && relation_has_cubes(relid))
 			cubes = list_concat_unique_ptr(cubes, cubes_of_fact(relid));
-		if (entry->rtekind == RTE_SUBQUERY && entry->subquery != NULL &&
-			is_simple_query(entry->subquery))
+		if (entry->rtekind == RTE_SUBQUERY && is_simple_query(entry->subquery))
 			cubes = cubes_within_reach(cubes, entry->subquery);
 	}
 	return cubes;
@@ -120,6 +122,8 @@ unfit(const Planning *planning, Query *level, const Cube *cube)
 		return MISS_DISABLED;
 	if (cube->distributed)
 		return MISS_DISTRIBUTED;
+	if (planning->is_for_citus)
+		return MISS_CITUS_TABLE;
 	if (contain_volatile_functions((Node *) level))
 		return MISS_VOLATILE;
 	return calls_forbidden_function((Node *) level, planning->folder) ? MISS_FORBIDDEN : MISS_NONE;
@@ -234,35 +238,6 @@ plan_with_offers(Planning *planning, Query *query)
 	return plan;
 }
 
-static PlannedStmt *
-plan_statement(Planning *planning, Query *query)
-{
-	Query *rewritten = copyObject(query);
-	bool may_lose = false;
-
-	planning->folder = folder_create(planning->parameters);
-	inline_ctes(rewritten);
-	rewrite_levels((Node *) rewritten, planning);
-	if (planning->offers == NIL)
-		return plan_as_is(planning, query);
-
-	PlannedStmt *with_cubes = plan_with_offers(planning, rewritten);
-
-	foreach_ptr(Offer, offer, planning->offers)
-		may_lose |= !force_setting && offer_may_lose(offer);
-	if (!may_lose)
-		return with_cubes;
-
-	PlannedStmt *plain = plan_as_is(planning, query);
-
-	if (with_cubes->planTree->total_cost <= plain->planTree->total_cost * COST_MARGIN + COST_SLACK)
-		return with_cubes;
-	foreach_ptr(Verdict, verdict, planning->verdicts)
-		if (verdict->miss.kind == MISS_NONE)
-			verdict->miss.kind = MISS_COST;
-	return plain;
-}
-
 typedef struct StatementSummary
 {
 	bool groups;
@@ -288,6 +263,50 @@ summarize_statement(Node *node, StatementSummary *summary)
 			summary->relids = lappend_oid(summary->relids, entry->relid);
 	}
 	return has_levels && query_tree_walker(query, summarize_statement, summary, 0);
+}
+
+static bool
+has_citus_table(Query *query)
+{
+	StatementSummary summary = {0};
+
+	if (citus_table_hook == NULL)
+		return false;
+	summarize_statement((Node *) query, &summary);
+	foreach_oid(relid, summary.relids)
+		if (citus_table_hook(relid))
+			return true;
+	return false;
+}
+
+static PlannedStmt *
+plan_statement(Planning *planning, Query *query)
+{
+	Query *rewritten = copyObject(query);
+	bool may_lose = false;
+
+	planning->folder = folder_create(planning->parameters);
+	planning->is_for_citus = has_citus_table(query);
+	inline_ctes(rewritten);
+	rewrite_levels((Node *) rewritten, planning);
+	if (planning->offers == NIL)
+		return plan_as_is(planning, query);
+
+	PlannedStmt *with_cubes = plan_with_offers(planning, rewritten);
+
+	foreach_ptr(Offer, offer, planning->offers)
+		may_lose |= !force_setting && offer_may_lose(offer);
+	if (!may_lose)
+		return with_cubes;
+
+	PlannedStmt *plain = plan_as_is(planning, query);
+
+	if (with_cubes->planTree->total_cost <= plain->planTree->total_cost * COST_MARGIN + COST_SLACK)
+		return with_cubes;
+	foreach_ptr(Verdict, verdict, planning->verdicts)
+		if (verdict->miss.kind == MISS_NONE || verdict->miss.kind == MISS_OTHER_CUBE)
+			verdict->miss.kind = MISS_COST;
+	return plain;
 }
 
 /* Every query passes through here, so it must be quick to say no. */

@@ -18,6 +18,13 @@ typedef struct Verdict
 	CuboidId cuboid; /* if there is no miss */
 } Verdict;
 
+/*
+ * Set where Citus is loaded.  Citus turns a statement with one of its tables back into SQL, which
+ * cannot name a cube's scan, so such a statement is left alone.  The local parts that Citus splits
+ * off pass through the planner again, and may be served then.
+ */
+extern bool (*citus_table_hook)(Oid relid);
+
 /* Defines the settings, and hooks into the planner. */
 extern void planning_install(void);
 
