@@ -192,6 +192,11 @@ SELECT a.* FROM unnest(ARRAY[
     $$SELECT cuboid_approx_count_distinct(CASE WHEN status = {'s1'} THEN person END) FROM orders$$,
     $$SELECT cuboid_approx_percentile(qty, {1.0}) FROM orders$$,
     $$SELECT stddev(CASE WHEN day < current_date THEN amount END) FROM orders$$,
+    $$SELECT sum(-coalesce(amount, {0})) FROM orders$$,
+    $$SELECT sum(amount * CASE WHEN status = {'s1'} THEN {1} ELSE {0} END) FROM orders$$,
+    $$SELECT avg(g * amount) FROM orders JOIN generate_series({0}, {6}) AS g ON g = qty$$,
+    $$SELECT sum(DISTINCT person % {7}) FROM orders$$,
+    $$SELECT round(var_pop(coalesce(qty, {0})::float8)::numeric, 6) FROM orders$$,
     $$SELECT sum(amount / {2}) FROM orders$$,
     $$SELECT max(amount * {-2}) FROM orders$$,
     $$SELECT count(DISTINCT CASE WHEN status = {'s1'} THEN person ELSE qty END) FROM orders$$

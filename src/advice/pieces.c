@@ -2,13 +2,14 @@
  * pieces.c
  *	  What a cube must store for an aggregate.
  *
- * An input that no build could compute, as for a parameter in it, is taken apart where
- * rewrite/partial.c can put it together again.
+ * An input that no build could compute, as for a parameter in it, is taken apart as the rewriter
+ * would.  Of several ways, the one that needs the fewest dimensions wins.
  */
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
@@ -23,29 +24,20 @@
 #include "measure/sketches.h"
 #include "model/aggregates.h"
 #include "query/expr.h"
-#include "rewrite/arithmetic.h"
+#include "rewrite/split.h"
 
-typedef struct Splitter
+typedef struct Wanted
 {
 	const Aggref *aggregate;
 	AggregateFamily family;
-	bool is_set; /* its states have no arithmetic, and those of two measures do not mix */
 	Relids relations;
 	List *settings; /* the arguments after the input */
-	Pieces pieces;
-} Splitter;
-
-static void split(Splitter *splitter, Expr *input);
+} Wanted;
 
 static bool
-has_unknowns(Node *node, void *context)
+has_parameter(Node *node, void *unused)
 {
-	if (node == NULL)
-		return false;
-	if (IsA(node, Param) || IsA(node, SubLink) || IsA(node, GroupingFunc) ||
-		(IsA(node, Var) && ((Var *) node)->varlevelsup > 0))
-		return true;
-	return expression_tree_walker(node, has_unknowns, context);
+	return node != NULL && (IsA(node, Param) || expression_tree_walker(node, has_parameter, NULL));
 }
 
 bool
@@ -53,13 +45,20 @@ is_storable(const void *expression, Relids relations)
 {
 	Node *node = unconstify(void *, expression);
 
-	return !has_unknowns(node, NULL) && !contain_mutable_functions(node) &&
-		   bms_is_subset(relations_read(node), relations);
+	return reads_only(node, relations) && !has_parameter(node, NULL) &&
+		   !contain_mutable_functions(node);
+}
+
+/* Whether it was a constant, before its literals became parameters. */
+static bool
+was_constant(Node *expression)
+{
+	return reads_only(expression, NULL) && !contain_mutable_functions(expression);
 }
 
 /* Goes by the name, since a piece may have another type than the whole. */
-static void
-add_measure(Splitter *splitter, Oid aggregate, bool is_distinct, List *arguments)
+static Node *
+make_measure(Oid aggregate, bool is_distinct, List *arguments)
 {
 	ParseState *parser = make_parsestate(NULL);
 	List *name = list_make2(makeString(get_namespace_name(get_func_namespace(aggregate))),
@@ -73,140 +72,102 @@ add_measure(Splitter *splitter, Oid aggregate, bool is_distinct, List *arguments
 		ParseFuncOrColumn(parser, name, copyObjectImpl(arguments), NULL, call, false, -1);
 
 	assign_expr_collations(parser, measure);
-	splitter->pieces.measures = list_append_unique(splitter->pieces.measures, measure);
+	return measure;
 }
 
-static void
-add_piece(Splitter *splitter, Expr *piece)
+/* The aggregate that makes a cube store this summary of a storable input, or NULL. */
+static Node *
+measure_for(const Wanted *wanted, Part part)
 {
-	const Aggref *aggregate = splitter->aggregate;
-	List *arguments = lcons(piece, list_copy(splitter->settings));
+	Oid type = getBaseType(type_of(part.input));
 
-	add_measure(splitter, aggregate->aggfnoid, aggregate->aggdistinct != NIL, arguments);
-}
+	if (part.summary == SUMMARY_COUNT)
+		return make_measure(F_COUNT_ANY, false, list_make1(strip_widening(part.input)));
+	if (part.summary == SUMMARY_SET || part.summary == SUMMARY_MEMBER)
+		return make_measure(F_COUNT_ANY, true, list_make1(part.input));
 
-static void
-leave(Splitter *splitter, void *expression)
-{
-	splitter->pieces.rest = lappend(splitter->pieces.rest, expression);
-}
-
-/* The rows in which a value is null are told from the others by its count. */
-static bool
-split_on_null(Splitter *splitter, Expr *tested, void *if_null, Expr *if_set)
-{
-	if (splitter->is_set || !is_storable(tested, splitter->relations) ||
-		bms_is_empty(relations_read(tested)) ||
-		(splitter->family == AGGREGATE_EXTREME && OidIsValid(splitter->aggregate->inputcollid)))
-		return false;
-	add_measure(splitter, F_COUNT_ANY, false, list_make1(strip_widening(tested)));
-	leave(splitter, if_null);
-	if (equal(strip_widening(if_set), strip_widening(tested)))
-		split(splitter, if_set);
-	else
-		leave(splitter, if_set);
-	return true;
-}
-
-static bool
-split_null_test(Splitter *splitter, const CaseExpr *choice)
-{
-	const CaseWhen *first = linitial(choice->args);
-	const NullTest *test = (const NullTest *) first->expr;
-
-	if (list_length(choice->args) > 1 || !IsA(test, NullTest) || test->argisrow)
-		return false;
-
-	Expr *if_null = test->nulltesttype == IS_NULL ? first->result : choice->defresult;
-	Expr *if_set = test->nulltesttype == IS_NULL ? choice->defresult : first->result;
-
-	/* An arm that reads another column is better off as a measure, behind a dimension. */
-	return relations_read(if_null) == NULL &&
-		   (relations_read(if_set) == NULL ||
-			equal(strip_widening(if_set), strip_widening(test->arg))) &&
-		   split_on_null(splitter, test->arg, if_null, if_set);
-}
-
-static bool
-split_case(Splitter *splitter, const CaseExpr *choice)
-{
-	if (split_null_test(splitter, choice))
-		return true;
-	leave(splitter, choice->arg);
-	foreach_node(CaseWhen, when, choice->args)
-	{
-		leave(splitter, when->expr);
-		split(splitter, when->result);
-	}
-	split(splitter, choice->defresult);
-	return true;
-}
-
-static bool
-split_coalesce(Splitter *splitter, const CoalesceExpr *choice)
-{
-	Expr *first = linitial(choice->args);
-
-	if (list_length(choice->args) > 1)
-		return split_on_null(splitter, first, list_copy_tail(choice->args, 1), first);
-	split(splitter, first);
-	return true;
-}
-
-/* Whether it was a constant, before its literals became parameters. */
-static bool
-was_constant(Node *expression)
-{
-	return relations_read(expression) == NULL && !checkExprHasSubLink(expression) &&
-		   !contain_mutable_functions(expression);
-}
-
-/* The operand whose aggregate gives that of a cast or of a multiple, or NULL. */
-static Expr *
-deciding_operand(const Splitter *splitter, const Expr *input)
-{
-	const OpExpr *product = (const OpExpr *) input;
-	bool is_linear = splitter->family == AGGREGATE_COUNT || splitter->family == AGGREGATE_SUM ||
-					 splitter->family == AGGREGATE_AVERAGE;
-	Widening widening;
-
-	if (read_widening(input, &widening))
-		return (is_linear || splitter->family == AGGREGATE_EXTREME) &&
-					   !(splitter->is_set && widening.rounds)
-				   ? widening.operand
-				   : NULL;
-	if (!is_linear || splitter->is_set || !IsA(input, OpExpr) || product->opfuncid != F_NUMERIC_MUL)
+	/* Below a cast there may be a type that the aggregate lacks, or stores otherwise. */
+	if (type == MONEYOID && part.summary == SUMMARY_SUM)
+		return make_measure(F_SUM_MONEY, false, list_make1(part.input));
+	if ((type == MONEYOID && part.summary == SUMMARY_SQUARES) ||
+		(part.summary == SUMMARY_MOMENTS && type != FLOAT4OID && type != FLOAT8OID))
 		return NULL;
-	if (was_constant(linitial(product->args)))
-		return lsecond(product->args);
-	return was_constant(lsecond(product->args)) ? linitial(product->args) : NULL;
-}
-
-static bool
-split_operation(Splitter *splitter, const Expr *input)
-{
-	if (IsA(input, CaseExpr))
-		return split_case(splitter, (const CaseExpr *) input);
-	if (IsA(input, CoalesceExpr))
-		return split_coalesce(splitter, (const CoalesceExpr *) input);
-
-	Expr *operand = deciding_operand(splitter, input);
-
-	if (operand != NULL)
-		split(splitter, operand);
-	return operand != NULL;
+	return make_measure(wanted->aggregate->aggfnoid, false,
+						lcons(part.input, list_copy(wanted->settings)));
 }
 
 static void
-split(Splitter *splitter, Expr *input)
+add_column(Var *var, void *columns)
 {
-	check_stack_depth();
-	if (bms_is_empty(relations_read(input)))
-		return;
-	if (is_storable(input, splitter->relations))
-		add_piece(splitter, input);
-	else if (!split_operation(splitter, input))
-		leave(splitter, input);
+	*(List **) columns = list_append_unique(*(List **) columns, var);
+}
+
+static int
+dimensions_needed(const Wanted *wanted, Pieces pieces)
+{
+	List *columns = NIL;
+	int count = 0;
+
+	visit_vars((Node *) pieces.rest, add_column, &columns);
+	foreach_node(Var, column, columns)
+		count += bms_is_member(column->varno, wanted->relations);
+	return count;
+}
+
+static bool
+can_be_put_together(const Split *split)
+{
+	return split->kind != SPLIT_PRODUCT || factor_is_finite(linitial(split->decided)) ||
+		   was_constant(linitial(split->decided));
+}
+
+static Pieces pieces_of(const Wanted *wanted, Part whole);
+
+static Pieces
+pieces_of_split(const Wanted *wanted, const Split *split)
+{
+	Pieces all = {.rest = list_copy(split->decided)};
+
+	foreach_ptr(Part, part, split->parts)
+	{
+		Pieces pieces = pieces_of(wanted, *part);
+
+		all.measures = list_concat_unique(all.measures, pieces.measures);
+		all.rest = list_concat(all.rest, pieces.rest);
+	}
+	return all;
+}
+
+static Pieces
+pieces_of(const Wanted *wanted, Part whole)
+{
+	if (!bms_overlap(relations_read(whole.input), wanted->relations))
+		return (Pieces){0};
+
+	Node *measure = is_storable(whole.input, wanted->relations) ? measure_for(wanted, whole) : NULL;
+
+	if (measure != NULL)
+		return (Pieces){.measures = list_make1(measure)};
+
+	/* No split needs more dimensions than the whole does. */
+	Pieces best = {.rest = list_make1(whole.input)};
+	int fewest = INT_MAX;
+
+	foreach_ptr(Split, split, splits_of(whole))
+	{
+		if (!can_be_put_together(split))
+			continue;
+
+		Pieces pieces = pieces_of_split(wanted, split);
+		int needed = dimensions_needed(wanted, pieces);
+
+		if (needed < fewest)
+		{
+			fewest = needed;
+			best = pieces;
+		}
+	}
+	return best;
 }
 
 /* One measure serves every fraction of a percentile, so the median stands for an unknown one. */
@@ -222,22 +183,50 @@ settings_of(const Aggref *aggregate)
 												  Float8GetDatum(0.5), false, true));
 }
 
+/* An average or a variance needs lesser summaries too, which split wherever this one does. */
+static Summary
+summary_of(const Wanted *wanted)
+{
+	if (wanted->aggregate->aggdistinct != NIL && wanted->family != AGGREGATE_EXTREME)
+		return wanted->family == AGGREGATE_COUNT ? SUMMARY_SET : SUMMARY_MEMBER;
+	switch (wanted->family)
+	{
+		case AGGREGATE_COUNT:
+			return SUMMARY_COUNT;
+		case AGGREGATE_EXTREME:
+			return SUMMARY_EXTREME;
+		case AGGREGATE_EXACT_VARIANCE:
+			return SUMMARY_SQUARES;
+		case AGGREGATE_FLOAT_VARIANCE:
+			return SUMMARY_MOMENTS;
+		case AGGREGATE_SKETCH:
+			return SUMMARY_SKETCH;
+		default:
+			Assert(wanted->family == AGGREGATE_SUM || wanted->family == AGGREGATE_AVERAGE);
+			return SUMMARY_SUM;
+	}
+}
+
 Pieces
 aggregate_pieces(const Aggref *aggregate, Relids relations)
 {
-	AggregateFamily family = aggregate_call(aggregate).family;
-	bool is_set = aggregate->aggdistinct != NIL || family == AGGREGATE_SKETCH;
-	Splitter splitter = {aggregate, family, is_set, .relations = relations};
+	Wanted wanted = {aggregate, aggregate_call(aggregate).family, relations,
+					 settings_of(aggregate)};
 	List *whole = list_make1(copyObjectImpl(aggregate));
 
+	Assert(wanted.family != AGGREGATE_OTHER && aggregate->aggfilter == NULL);
 	if (bms_is_empty(relations_read(aggregate)))
 		return (Pieces){0};
-	if (is_storable(aggregate, relations))
+	if (is_storable(aggregate->args, relations))
 		return (Pieces){.measures = whole};
-	splitter.settings = settings_of(aggregate);
-	if (family == AGGREGATE_INTERSECTION || !is_storable(splitter.settings, relations))
+	if (wanted.family == AGGREGATE_INTERSECTION || !is_storable(wanted.settings, relations))
 		return (Pieces){.rest = whole};
-	split(&splitter, linitial_node(TargetEntry, aggregate->args)->expr);
-	return is_set && list_length(splitter.pieces.measures) > 1 ? (Pieces){.rest = whole}
-															   : splitter.pieces;
+
+	Part input = {summary_of(&wanted), linitial_node(TargetEntry, aggregate->args)->expr};
+	Pieces pieces = pieces_of(&wanted, input);
+
+	/* The sets or the sketches of two measures do not mix. */
+	return !summary_has_arithmetic(input.summary) && list_length(pieces.measures) > 1
+			   ? (Pieces){.rest = whole}
+			   : pieces;
 }

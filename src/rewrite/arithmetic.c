@@ -107,8 +107,8 @@ strip_widening(Expr *expression)
 	return expression;
 }
 
-static bool
-is_finite(Expr *number)
+bool
+factor_is_finite(Expr *number)
 {
 	const Const *constant = (const Const *) number;
 
@@ -131,7 +131,7 @@ scaled_operand(const Expr *expression, int side, Expr **factor)
 	if (!IsA(expression, OpExpr) || product->opfuncid != F_NUMERIC_MUL)
 		return NULL;
 	*factor = list_nth(product->args, 1 - side);
-	return is_finite(*factor) ? list_nth(product->args, side) : NULL;
+	return list_nth(product->args, side);
 }
 
 Expr *

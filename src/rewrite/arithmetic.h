@@ -18,11 +18,12 @@ typedef struct Widening
 extern bool read_widening(const Expr *expression, Widening *widening);
 extern Expr *strip_widening(Expr *expression);
 
-/*
- * Operand 0 or 1 of a product of numerics, if the other one, *factor, is always finite; or NULL.
- * A negation is a product too.
+/* Operand 0 or 1 of a product of numerics, with the other in *factor; or NULL.  So is a negation.
  */
 extern Expr *scaled_operand(const Expr *expression, int side, Expr **factor);
+
+/* Whether a numeric can be neither NaN nor infinite, and so may be moved out of a sum. */
+extern bool factor_is_finite(Expr *number);
 
 /* The same number with the operands of its operator exchanged; or NULL. */
 extern Expr *commuted(const Expr *expression);

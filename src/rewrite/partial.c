@@ -2,14 +2,13 @@
  * partial.c
  *	  What an aggregate's input amounts to over the source rows that one row of the scan stands for.
  *
- * An input is taken apart until each piece is either stored as a measure, or decided by dimensions
+ * An input is split until each piece is either stored as a measure, or decided by dimensions
  * and so the same in all those rows.  A "guard" says which rows reach a piece: where rows are read
  * live, a piece that could fail is computed for those alone.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
 #include "utils/fmgroids.h"
@@ -21,7 +20,6 @@
 #include "measure/sum.h"
 #include "model/aggregates.h"
 #include "query/expr.h"
-#include "rewrite/arithmetic.h"
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
 #include "rewrite/partial.h"
@@ -183,13 +181,18 @@ equal_moments(Expr *value, Expr *rows)
 		(Expr *) moments, NULL);
 }
 
-/* For an input that has one value in so many rows. */
+/* What a summary needs of an input that dimensions decide, or NULL.  A count needs less. */
 static Expr *
-from_dimensions(Goal *goal, Expr *input, Expr *rows)
+decided_value(const Goal *goal, Expr *input)
 {
-	Expr *value = over_scan(
-		goal->match, goal->summary == SUMMARY_COUNT ? make_null_test(input, IS_NOT_NULL) : input);
+	return over_scan(goal->match,
+					 goal->summary == SUMMARY_COUNT ? make_null_test(input, IS_NOT_NULL) : input);
+}
 
+/* The summary of so many rows that have that value.  The value and the result may be NULL. */
+static Expr *
+repeated(const Goal *goal, Expr *value, Expr *rows)
+{
 	if (value == NULL)
 		return NULL;
 	switch (goal->summary)
@@ -216,20 +219,18 @@ combine(const Goal *goal, Expr *first, Expr *second)
 {
 	Oid type = getBaseType(type_of(first));
 
+	Assert(summary_has_arithmetic(goal->summary) && !OidIsValid(exprCollation((Node *) second)));
 	if (goal->summary == SUMMARY_EXTREME)
 	{
 		const TypeCacheEntry *order = lookup_type_cache(type, TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
 		MinMaxExpr *extreme = makeNode(MinMaxExpr);
 
 		extreme->minmaxtype = type;
-		extreme->minmaxcollid = extreme->inputcollid = exprCollation((Node *) second);
 		extreme->op = goal->order == order->lt_opr ? IS_LEAST : IS_GREATEST;
 		extreme->args = list_make2(first, second);
 		extreme->location = -1;
-		return (goal->order == order->lt_opr || goal->order == order->gt_opr) &&
-					   !OidIsValid(extreme->inputcollid)
-				   ? (Expr *) extreme
-				   : NULL;
+		return goal->order == order->lt_opr || goal->order == order->gt_opr ? (Expr *) extreme
+																			: NULL;
 	}
 
 	Oid add = type == INT8OID		   ? F_INT8PL
@@ -240,36 +241,27 @@ combine(const Goal *goal, Expr *first, Expr *second)
 			  : type == FLOAT8ARRAYOID ? F_FLOAT8_COMBINE
 									   : InvalidOid;
 
-	if (goal->summary >= SUMMARY_SET || !OidIsValid(add))
+	if (!OidIsValid(add))
 		return NULL;
 	return make_coalesce(list_make3(make_call(add, list_make2(first, second)), first, second));
 }
 
 static Expr *
-from_some_rows(Goal *goal, Expr *input, Expr *rows)
+repeated_if_any(const Goal *goal, Expr *value, Expr *rows)
 {
-	Expr *value = from_dimensions(goal, input, rows);
+	Expr *summary = repeated(goal, value, rows);
 
-	return value != NULL
-			   ? make_if(make_call(F_INT8GT, list_make2(rows, make_bigint(0))), value, NULL)
+	return summary != NULL
+			   ? make_if(make_call(F_INT8GT, list_make2(rows, make_bigint(0))), summary, NULL)
 			   : NULL;
 }
 
-/* The rows are split by whether a counted value is null in them. */
+/* "others" is the summary of the rows in which the counted value is set, or NULL. */
 static Expr *
-from_null_split(Goal *goal, Expr *tested, Expr *if_null, Expr *if_set, Expr *guard)
+with_null_rows(const Goal *goal, Expr *others, Expr *set_rows, Expr *if_null)
 {
-	Expr *set_rows =
-		partial(&(Goal){.match = goal->match, .summary = SUMMARY_COUNT}, tested, guard);
-
-	if (set_rows == NULL)
-		return NULL;
-
 	Expr *null_rows = make_call(F_INT8MI, list_make2(partial_rows(goal->match), set_rows));
-	Expr *nulls = from_some_rows(goal, if_null, null_rows);
-	Expr *others = equal(strip_widening(if_set), strip_widening(tested))
-					   ? partial(goal, if_set, guard)
-					   : from_some_rows(goal, if_set, set_rows);
+	Expr *nulls = repeated_if_any(goal, if_null, null_rows);
 
 	return nulls != NULL && others != NULL ? combine(goal, nulls, others) : NULL;
 }
@@ -299,27 +291,22 @@ as_arm_of(const CaseExpr *choice, Expr *value)
 }
 
 static Expr *
-from_arms(Goal *goal, const CaseExpr *choice, Expr *guard)
+from_arms(const Goal *goal, const CaseExpr *choice, const List *decided, const List *values)
 {
 	CaseExpr *result = copyObjectImpl(choice);
 	int arm = 0;
 
-	if (choice->arg != NULL && (result->arg = over_scan(goal->match, choice->arg)) == NULL)
-		return NULL;
+	result->arg = linitial(decided);
 	foreach_node(CaseWhen, when, result->args)
 	{
-		when->expr = over_scan(goal->match, when->expr);
-		when->result = partial(goal, when->result, arm_guard(choice, arm++, guard));
-		if (when->expr == NULL || when->result == NULL)
-			return NULL;
+		when->expr = list_nth(decided, arm + 1);
+		when->result = list_nth(values, arm++);
 	}
-	result->defresult = partial(goal, choice->defresult, arm_guard(choice, arm, guard));
-	if (result->defresult == NULL)
-		return NULL;
+	result->defresult = llast(values);
 	if (goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER)
 		return (Expr *) result;
 
-	result->casetype = goal->summary >= SUMMARY_SET && goal->set != NULL
+	result->casetype = !summary_has_arithmetic(goal->summary) && goal->set != NULL
 						   ? goal->set->partial_type
 						   : type_of(result->defresult);
 	result->casecollid = InvalidOid;
@@ -327,32 +314,6 @@ from_arms(Goal *goal, const CaseExpr *choice, Expr *guard)
 		when->result = as_arm_of(result, when->result);
 	result->defresult = as_arm_of(result, result->defresult);
 	return (Expr *) result;
-}
-
-static Expr *
-from_case(Goal *goal, const CaseExpr *choice, Expr *guard)
-{
-	const CaseWhen *first = linitial(choice->args);
-	const NullTest *test = (const NullTest *) first->expr;
-	Expr *value = from_arms(goal, choice, guard);
-
-	if (value != NULL || list_length(choice->args) > 1 || !IsA(test, NullTest) || test->argisrow)
-		return value;
-	return test->nulltesttype == IS_NULL
-			   ? from_null_split(goal, test->arg, first->result, choice->defresult, guard)
-			   : from_null_split(goal, test->arg, choice->defresult, first->result, guard);
-}
-
-static Expr *
-from_coalesce(Goal *goal, const CoalesceExpr *choice, Expr *guard)
-{
-	List *rest = list_copy_tail(choice->args, 1);
-
-	if (rest == NIL)
-		return partial(goal, linitial(choice->args), guard);
-	return from_null_split(goal, linitial(choice->args),
-						   list_length(rest) == 1 ? linitial(rest) : make_coalesce(rest),
-						   linitial(choice->args), guard);
 }
 
 static Expr *
@@ -369,18 +330,15 @@ with_first_argument(const Expr *call, Expr *argument)
 }
 
 static Expr *
-from_widening(Goal *goal, const Expr *cast, Widening widening, Expr *guard)
+from_widening(const Goal *goal, const Expr *cast, Expr *value)
 {
-	if (goal->summary == SUMMARY_SKETCH || (goal->summary == SUMMARY_SET && widening.rounds) ||
-		(goal->summary == SUMMARY_SQUARES && widening.scale >= 0))
-		return NULL;
+	Widening widening;
 
-	Expr *value = partial(goal, widening.operand, guard);
-
-	if (value != NULL && (goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER))
+	if (goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER)
 		return with_first_argument(cast, value);
-	if (value == NULL || goal->summary != SUMMARY_SUM)
+	if (goal->summary != SUMMARY_SUM)
 		return value;
+	read_widening(cast, &widening);
 	value = make_cast(value, sum_partial_type(getBaseType(type_of(cast))));
 	return widening.scale < 0
 			   ? value
@@ -388,57 +346,77 @@ from_widening(Goal *goal, const Expr *cast, Widening widening, Expr *guard)
 						   list_make2(value, make_cast(make_bigint(widening.scale), INT4OID)));
 }
 
-/* A strict function of a member and of constants is null in the rows that have no member. */
+/* From what the split needs, over the scan and in its order. */
 static Expr *
-from_function_of_member(Goal *goal, const Expr *call, Expr *guard)
+put_together(const Goal *goal, Expr *input, SplitKind kind, const List *decided, const List *values)
 {
-	List *arguments = IsA(call, RelabelType) ? list_make1(((const RelabelType *) call)->arg)
-					  : IsA(call, OpExpr)	 ? ((const OpExpr *) call)->args
-					  : IsA(call, FuncExpr)	 ? ((const FuncExpr *) call)->args
-											 : NIL;
+	Expr *first = linitial(values);
 
-	if (arguments == NIL || relations_read(list_copy_tail(arguments, 1)) != NULL ||
-		contain_nonstrict_functions((Node *) unconstify(Expr *, call)))
-		return NULL;
-
-	Expr *member = partial(goal, linitial(arguments), guard);
-
-	return member != NULL ? with_first_argument(call, member) : NULL;
-}
-
-/* A measure times a factor that the dimensions decide. */
-static Expr *
-from_product(Goal *goal, const Expr *input, int side, Expr *guard)
-{
-	Expr *factor;
-	Expr *scaled = scaled_operand(input, side, &factor);
-
-	if (scaled == NULL || (factor = over_scan(goal->match, factor)) == NULL)
-		return NULL;
-
-	Expr *value = partial(goal, scaled, guard);
-
-	if (value == NULL)
-		return NULL;
-	return goal->summary == SUMMARY_SUM
-			   ? make_call(F_NUMERIC_MUL, list_make2(value, factor))
-			   : make_if(make_null_test(factor, IS_NOT_NULL), value, make_bigint(0));
+	switch (kind)
+	{
+		case SPLIT_SAME:
+			return first;
+		case SPLIT_ARMS:
+			return from_arms(goal, castNode(CaseExpr, input), decided, values);
+		case SPLIT_ON_NULL:
+			return with_null_rows(goal, repeated_if_any(goal, lsecond(decided), first), first,
+								  linitial(decided));
+		case SPLIT_OR_ELSE:
+			return with_null_rows(goal, lsecond(values), first, linitial(decided));
+		case SPLIT_WIDENING:
+			return from_widening(goal, input, first);
+		case SPLIT_PRODUCT:
+			return goal->summary == SUMMARY_SUM
+					   ? make_call(F_NUMERIC_MUL, list_make2(first, linitial(decided)))
+					   : make_if(linitial(decided), first, make_bigint(0));
+		case SPLIT_OF_MEMBER:
+			return with_first_argument(input, first);
+	}
+	pg_unreachable();
 }
 
 static Expr *
-from_arithmetic(Goal *goal, Expr *input, Expr *guard)
+from_split(Goal *goal, Expr *input, const Split *split, Expr *guard)
 {
+	bool is_case = split->kind == SPLIT_ARMS;
+	List *decided = NIL;
+	List *values = NIL;
+
+	if (split->kind == SPLIT_PRODUCT && !factor_is_finite(linitial(split->decided)))
+		return NULL;
+	foreach_ptr(Expr, expression, split->decided)
+	{
+		Expr *value =
+			is_case ? over_scan(goal->match, expression) : decided_value(goal, expression);
+
+		if (value == NULL && expression != NULL)
+			return NULL;
+		decided = lappend(decided, value);
+	}
+	foreach_ptr(Part, part, split->parts)
+	{
+		Goal other = {.match = goal->match, .summary = part->summary};
+		Expr *value =
+			partial(part->summary == goal->summary ? goal : &other, part->input,
+					is_case ? arm_guard((CaseExpr *) input, list_length(values), guard) : guard);
+
+		if (value == NULL)
+			return NULL;
+		values = lappend(values, value);
+	}
+	return put_together(goal, input, split->kind, decided, values);
+}
+
+/* A sum or a count of a - b, which the scan makes of the sums of a and of b. */
+static Expr *
+from_terms(const Goal *goal, Expr *input, Expr *guard)
+{
+	if (goal->summary != SUMMARY_SUM && goal->summary != SUMMARY_COUNT)
+		return NULL;
+
 	Match *match = goal->match;
 	Expr *mapped = in_model_terms(match, input);
 	ScanColumn column = {.kind = goal->summary == SUMMARY_SUM ? SCAN_TERMS_SUM : SCAN_TERMS_COUNT};
-
-	for (int side = 0; side < 2; side++)
-	{
-		Expr *product = from_product(goal, input, side, guard);
-
-		if (product != NULL)
-			return product;
-	}
 
 	/* A segment where the terms do not add up is read live, which a stale reader has declined. */
 	if (mapped == NULL || match->request.allow_stale || !can_be_stored(match, mapped) ||
@@ -454,28 +432,25 @@ static Expr *
 partial(Goal *goal, Expr *input, Expr *guard)
 {
 	Expr *value = from_measure(goal, input, guard);
-	Widening widening;
 
-	check_stack_depth();
 	if (value == NULL)
-		value = from_dimensions(goal, input, partial_rows(goal->match));
+		value = repeated(goal, decided_value(goal, input), partial_rows(goal->match));
 	if (value != NULL)
 		return value;
 
-	if (IsA(input, CaseExpr))
-		return from_case(goal, (CaseExpr *) input, guard);
-	if (IsA(input, CoalesceExpr))
-		return from_coalesce(goal, (CoalesceExpr *) input, guard);
-	if (read_widening(input, &widening))
-		return from_widening(goal, input, widening, guard);
-	if (goal->summary == SUMMARY_MEMBER)
-		return from_function_of_member(goal, input, guard);
-	return goal->summary <= SUMMARY_SUM ? from_arithmetic(goal, input, guard) : NULL;
+	List *splits = splits_of((Part){goal->summary, input});
+
+	foreach_ptr(Split, split, splits)
+		if ((value = from_split(goal, input, split, guard)) != NULL)
+			return value;
+	return from_terms(goal, input, guard);
 }
 
 Expr *
 partial_value(Match *match, Summary summary, Oid order, Expr *input)
 {
+	Assert(summary != SUMMARY_SKETCH && OidIsValid(order) == (summary == SUMMARY_EXTREME));
+
 	Goal goal = {.match = match, .summary = summary, .order = order};
 	Expr *value = partial(&goal, input, NULL);
 

@@ -6,18 +6,7 @@
 #define CUBOID_PARTIAL_H
 
 #include "rewrite/match.h"
-
-typedef enum Summary
-{
-	SUMMARY_COUNT,
-	SUMMARY_SUM,
-	SUMMARY_SQUARES,
-	SUMMARY_EXTREME,
-	SUMMARY_MOMENTS,
-	SUMMARY_SET, /* the distinct values, as a bitmap */
-	SUMMARY_SKETCH,
-	SUMMARY_MEMBER /* the distinct values, one in each row and with repeats */
-} Summary;
+#include "rewrite/split.h"
 
 /*
  * For a prepared input; NULL if it does not follow from what is stored.  The value is null where
