@@ -67,6 +67,7 @@ INSERT INTO tally VALUES (1, 'a', 2);
 CREATE UNIQUE INDEX CONCURRENTLY failed ON cuboid.marks (cube_id, lane, grain);
 \set VERBOSITY default
 CREATE INDEX backwards ON cuboid.marks (cube_id, lane, grain DESC);
+CREATE INDEX short ON cuboid.marks (cube_id);
 CREATE INDEX by_block ON cuboid_data.tally_layer_0 (block) INCLUDE (segment);
 ALTER TABLE cuboid_data.tally_layer_0 REPLICA IDENTITY FULL;
 REINDEX INDEX CONCURRENTLY cuboid.marks_index;
@@ -78,7 +79,7 @@ SELECT cube_build('tally') > 0 AS built;
 SET enable_seqscan = off;
 SELECT count(segment) FROM cuboid_data.tally_layer_0 WHERE block = 0;
 RESET enable_seqscan;
-DROP INDEX cuboid.failed, cuboid.backwards;
+DROP INDEX cuboid.failed, cuboid.backwards, cuboid.short;
 
 -- The view of the cells follows a replaced definition, and keeps its dependents where it can.
 CREATE VIEW report AS SELECT kind FROM cuboid_data.tally_cells;

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "common/hashfn.h"
@@ -138,24 +137,6 @@ writer_of(int64 cube_id)
 	return writer;
 }
 
-/* There are two indexes during a REINDEX CONCURRENTLY. */
-static void
-index_mark(Relation table, Oid index_oid, Datum *values, bool *nulls, ItemPointer row)
-{
-	Relation index = index_open(index_oid, RowExclusiveLock);
-	const int2vector *key = &index->rd_index->indkey;
-
-	if (key->dim1 != MARK_COLUMNS || key->values[0] != 1 || key->values[1] != 2 ||
-		key->values[2] != 3)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("cannot maintain index \"%s\" on cuboid.marks", RelationGetRelationName(index)),
-			errhint("Drop the index."));
-	if (index->rd_index->indisready)
-		index_insert(index, values, nulls, row, table, UNIQUE_CHECK_NO, false, NULL);
-	index_close(index, NoLock);
-}
-
 static void
 insert_mark(int64 cube_id, Mark mark, CommandId command)
 {
@@ -164,13 +145,9 @@ insert_mark(int64 cube_id, Mark mark, CommandId command)
 	Relation table = own_table_open(CATALOG_SCHEMA, "marks", RowExclusiveLock);
 	Datum values[] = {Int64GetDatum(cube_id), Int64GetDatum(lane_of(mark)),
 					  Int64GetDatum(mark.grain)};
-	bool nulls[MARK_COLUMNS] = {0};
-	HeapTuple row = heap_form_tuple(RelationGetDescr(table), values, nulls);
 
 	(void) GetCurrentCommandId(true);
-	heap_insert(table, row, command, 0, NULL);
-	foreach_oid(index, RelationGetIndexList(table))
-		index_mark(table, index, values, nulls, &row->t_self);
+	row_insert_as(table, values, NULL, command, NULL);
 	if (IsolationIsSerializable() && mark.level == 0)
 		predicate_check_position(table, cube_id, mark.grain);
 	else if (IsolationIsSerializable())
