@@ -19,7 +19,7 @@ REGRESS_OPTS = --load-extension=cuboid --encoding=UTF8 --no-locale
 
 # Only SQL-callable functions are exported, so our names cannot clash with another library's.
 PG_CPPFLAGS = -Isrc '-DPGDLLEXPORT=__attribute__((visibility("default")))'
-PG_CFLAGS = -std=gnu11 -fvisibility=hidden -Wno-declaration-after-statement -O3 -MMD -MP
+PG_CFLAGS = -std=gnu11 -fvisibility=hidden -Wno-declaration-after-statement -O3 $(COPT) -MMD -MP
 SHLIB_LINK = -lroaring -lm
 override with_llvm = no
 
