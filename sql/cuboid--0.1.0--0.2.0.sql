@@ -1,5 +1,16 @@
 \echo Use "ALTER EXTENSION cuboid UPDATE" to load this file. \quit
 
+-- A server may still have the library of 0.1.0 loaded, which is the only one without this setting.
+LOAD 'MODULE_PATHNAME';
+DO $$
+BEGIN
+	IF pg_catalog.current_setting('cuboid.library_version', true) IS NULL THEN
+		RAISE object_not_in_prerequisite_state USING
+			MESSAGE = 'library of cuboid 0.1.0 is too old for version 0.2.0 of the extension',
+			HINT = 'Connect again, or restart the server if shared_preload_libraries has cuboid.';
+	END IF;
+END $$;
+
 -- Only where it is needed, since the lock on the marks would hold up every writer.
 DO $$
 DECLARE
@@ -12,3 +23,25 @@ BEGIN
 		EXECUTE pg_catalog.format('ALTER TABLE %s SET ACCESS METHOD heap', name);
 	END LOOP;
 END $$;
+
+-- See STAMP in src/catalog/directory.c.  This also makes every backend load its cubes again.
+UPDATE cuboid.cube_catalog SET options = options || '{"needs cuboid 0.2.0 or later": true}';
+
+CREATE OR REPLACE VIEW cuboid.cubes AS
+SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
+       CASE WHEN m.fault IS NOT NULL THEN 'broken'
+            WHEN NOT m.enabled THEN 'disabled'
+            WHEN s.built = 0 THEN 'unbuilt'
+            WHEN s.dirty_segments > 0 THEN 'dirty'
+            WHEN s.dirty_segments = 0 THEN 'ready' END AS status,
+       m.dimensions, m.derived, m.measures, s.segments, s.dirty_segments, s.rows,
+       CASE WHEN m.may_inspect THEN (SELECT count(*) FROM cuboid.cuboids_of(c.id)) END AS cuboids,
+       s.cells, s.bytes, c.options - 'needs cuboid 0.2.0 or later' AS options, c.definition, m.fault
+FROM cuboid.cube_catalog c
+CROSS JOIN cuboid.model_of(c.id) m
+LEFT JOIN LATERAL (
+	SELECT count(segment) AS built,
+	       count(*) FILTER (WHERE NOT is_gap OR reason IS NOT NULL) AS segments,
+	       count(reason) AS dirty_segments, coalesce(sum(rows), 0)::bigint AS rows,
+	       coalesce(sum(cells), 0)::bigint AS cells, coalesce(sum(bytes), 0)::bigint AS bytes
+	FROM cuboid.segments_of(c.id)) s ON m.may_inspect;

@@ -18,7 +18,7 @@ PG_FUNCTION_INFO_V1(cuboid_after_alter);
 PGDLLEXPORT Datum
 cuboid_catalog_changed(PG_FUNCTION_ARGS)
 {
-	directory_invalidate();
+	directory_adopt();
 	return PointerGetDatum(NULL);
 }
 

@@ -8,9 +8,10 @@
 #include "utils/guc.h"
 
 #include "base/simd.h"
+#include "base/version.h"
+#include "citus/install.h"
 #include "job/job.h"
 #include "maintenance/lookups.h"
-#include "citus/install.h"
 #include "rewrite/planning.h"
 #include "scan/node.h"
 #include "workload/workload.h"
@@ -30,5 +31,6 @@ _PG_init(void)
 	jobs_define_setting();
 	stored_lookups_define_setting();
 	simd_define_setting();
+	version_define_setting();
 	MarkGUCPrefixReserved("cuboid");
 }

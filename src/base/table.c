@@ -26,6 +26,7 @@
 
 #include "base/compat.h"
 #include "base/table.h"
+#include "base/version.h"
 
 #define MAX_KEY_COLUMNS 3
 
@@ -93,13 +94,16 @@ own_table_check(Relation table, const ColumnRun *columns, bool for_writing)
 				errhint("Drop the columns that were added."));
 }
 
-static const ColumnRun *
-catalog_columns(const char *name)
+void
+catalog_table_check(Relation table, bool for_writing)
 {
 	for (size_t i = 0; i < lengthof(catalog_tables); i++)
-		if (strcmp(catalog_tables[i].name, name) == 0)
-			return catalog_tables[i].columns;
-	elog(ERROR, "columns of table %s are not listed", name);
+		if (strcmp(catalog_tables[i].name, RelationGetRelationName(table)) == 0)
+		{
+			own_table_check(table, catalog_tables[i].columns, for_writing);
+			return;
+		}
+	elog(ERROR, "columns of table %s are not listed", qualified_name(table));
 }
 
 static bool
@@ -149,6 +153,8 @@ own_table_open(const char *schema, const char *name, LOCKMODE lock)
 	Relation table = OidIsValid(relid) ? try_table_open(relid, lock) : NULL;
 
 	Assert(lock != NoLock);
+	if (table == NULL && strcmp(schema, CATALOG_SCHEMA) == 0)
+		require_current_sql(psprintf("table \"%s.%s\"", schema, name));
 	if (table == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("table \"%s.%s\" does not exist", schema, name),
@@ -158,7 +164,7 @@ own_table_open(const char *schema, const char *name, LOCKMODE lock)
 				errmsg("\"%s\" is not a heap table", qualified_name(table)),
 				errhint("Change it with ALTER TABLE ... SET ACCESS METHOD heap."));
 	if (strcmp(schema, CATALOG_SCHEMA) == 0)
-		own_table_check(table, catalog_columns(name), lock >= RowExclusiveLock);
+		catalog_table_check(table, lock >= RowExclusiveLock);
 	if (lock >= RowExclusiveLock)
 		refuse_row_triggers(table);
 	return table;

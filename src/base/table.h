@@ -39,6 +39,9 @@ extern Relation own_table_open(const char *schema, const char *name, LOCKMODE lo
 /* An error unless the table begins with these columns and, for writing, has no others. */
 extern void own_table_check(Relation table, const ColumnRun *columns, bool for_writing);
 
+/* The same for a table in the catalog's schema, whose columns are known. */
+extern void catalog_table_check(Relation table, bool for_writing);
+
 /* A valid index on the table's key, or an error. */
 extern Oid own_table_index(Relation table);
 

@@ -25,6 +25,7 @@
 #include "base/hash.h"
 #include "base/names.h"
 #include "base/owner.h"
+#include "base/version.h"
 #include "catalog/definition.h"
 #include "catalog/directory.h"
 #include "model/create.h"
@@ -126,6 +127,8 @@ cube_lookup_store(const Cube *cube, int source)
 static void
 load_model(Entry *entry)
 {
+	require_known_sql();
+
 	Cube *cube = &entry->cube;
 	MemoryContext caller = MemoryContextSwitchTo(cube->context);
 	Query *definition = definition_load(cube->definition, &entry->dependencies);
@@ -423,12 +426,13 @@ cube_may_inspect(const Cube *cube)
 const Model *
 cube_require_model(const Cube *cube)
 {
-	if (cube->model == NULL)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cube \"%s\" is broken: %s", cube->name, cube->fault),
-				errhint("Undo the change to its sources, correct its options with cube_alter(), or "
-						"drop it and create it again."));
-	return cube->model;
+	if (cube->model != NULL)
+		return cube->model;
+	require_known_sql();
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cube \"%s\" is broken: %s", cube->name, cube->fault),
+			errhint("Undo the change to its sources, correct its options with cube_alter(), or "
+					"drop it and create it again."));
 }
 
 static void

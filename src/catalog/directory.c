@@ -15,10 +15,21 @@
 #include "utils/inval.h"
 #include "utils/memutils.h"
 
+#include "base/compat.h"
+#include "base/json.h"
 #include "base/table.h"
+#include "base/version.h"
 #include "catalog/directory.h"
 
 #define CUBE_CATALOG "cube_catalog"
+
+/*
+ * With the current SQL, every row has this among its stored options, and no Listing has.  An
+ * earlier library, even 0.1.0 which compares no versions, then takes the cube for broken by an
+ * unrecognized option: it neither reads nor builds it, and shows these words.  They travel with a
+ * dump too.  The view cuboid.cubes hides them.
+ */
+#define STAMP "needs cuboid 0.2.0 or later"
 
 enum
 {
@@ -43,6 +54,22 @@ relation_changed(Datum argument, Oid relid)
 		version++;
 }
 
+static Jsonb *
+without_stamp(Datum options)
+{
+	return DatumGetJsonbPCopy(
+		DirectFunctionCall2(jsonb_delete, options, CStringGetTextDatum(STAMP)));
+}
+
+static Datum
+with_stamp(Jsonb *options)
+{
+	if (!sql_is_current())
+		return JsonbPGetDatum(options);
+	return DirectFunctionCall2(jsonb_concat, JsonbPGetDatum(options),
+							   JsonbPGetDatum(json_parse("{\"" STAMP "\": true}")));
+}
+
 static Listing *
 listing_of_row(Relation table, HeapTuple row)
 {
@@ -52,7 +79,7 @@ listing_of_row(Relation table, HeapTuple row)
 	listing->name = TextDatumGetCString(row_value(table, row, COLUMN_NAME));
 	listing->definition = DatumGetObjectId(row_value(table, row, COLUMN_DEFINITION));
 	listing->fact = DatumGetObjectId(row_value(table, row, COLUMN_FACT));
-	listing->options = DatumGetJsonbPCopy(row_value(table, row, COLUMN_OPTIONS));
+	listing->options = without_stamp(row_value(table, row, COLUMN_OPTIONS));
 	return listing;
 }
 
@@ -102,6 +129,8 @@ reload(void)
 
 	if (table != NULL)
 	{
+		catalog_table_check(table, false);
+
 		MemoryContext caller = MemoryContextSwitchTo(context);
 
 		listings = read_table(table);
@@ -126,7 +155,7 @@ directory_version(void)
 	return version;
 }
 
-void
+static void
 directory_invalidate(void)
 {
 	CacheInvalidateRelcacheByRelid(own_relid(CATALOG_SCHEMA, CUBE_CATALOG));
@@ -136,6 +165,8 @@ directory_invalidate(void)
 static void
 replace_row(int64 id, const Listing *listing)
 {
+	require_known_sql();
+
 	Relation table = own_table_open(CATALOG_SCHEMA, CUBE_CATALOG, RowExclusiveLock);
 
 	rows_delete(table, NULL, &id, 1);
@@ -143,7 +174,7 @@ replace_row(int64 id, const Listing *listing)
 		row_insert(table,
 				   (Datum[]){Int64GetDatum(id), CStringGetTextDatum(listing->name),
 							 ObjectIdGetDatum(listing->definition), ObjectIdGetDatum(listing->fact),
-							 JsonbPGetDatum(listing->options)},
+							 with_stamp(listing->options)},
 				   NULL);
 	table_close(table, NoLock);
 	directory_invalidate();
@@ -167,4 +198,13 @@ void
 directory_delete(int64 id)
 {
 	replace_row(id, NULL);
+}
+
+void
+directory_adopt(void)
+{
+	directory_invalidate();
+	CommandCounterIncrement();
+	foreach_ptr(Listing, listing, directory_read())
+		directory_update(listing);
 }

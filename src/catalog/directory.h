@@ -30,7 +30,7 @@ extern void directory_insert(Listing *listing);
 extern void directory_update(const Listing *listing);
 extern void directory_delete(int64 id);
 
-/* For changes made in SQL, such as a restore. */
-extern void directory_invalidate(void);
+/* Follows a change made in SQL, such as a restore: stores each row as this library would. */
+extern void directory_adopt(void);
 
 #endif

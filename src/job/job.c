@@ -15,6 +15,7 @@
 
 #include "base/compat.h"
 #include "base/table.h"
+#include "base/version.h"
 #include "job/job.h"
 
 /* For each cube. */
@@ -79,6 +80,8 @@ withdraw_progress(void *argument)
 Job *
 job_start(const Store *store, const char *kind, Snapshot snapshot)
 {
+	require_known_sql();
+
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid job", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
