@@ -121,7 +121,7 @@ server_stop() {
 
 server_remove() {
 	server_stop immediate
-	rm -rf "$server_dir"/{install,old,run}
+	rm -rf "$server_dir"/{install,old,release,run}
 	rmdir "$server_dir"
 }
 
