@@ -123,6 +123,7 @@ absorb(Needs *needs, const JoinItem *item, List *keys)
 	ProposedSource *source = palloc(sizeof(ProposedSource));
 	int relation = join_item_relation(item);
 
+	Assert(needs->numbers[relation] == 0 && (keys == NIL) == (needs->proposal->sources == NIL));
 	needs->proposal->sources = lappend(needs->proposal->sources, source);
 	needs->absorbed = bms_add_member(needs->absorbed, relation);
 	needs->numbers[relation] = list_length(needs->proposal->sources);
@@ -192,6 +193,7 @@ choose_sources(Needs *needs)
 static void
 add_expression(const Needs *needs, List **list, const void *expression)
 {
+	Assert(bms_is_subset(relations_read(expression), needs->absorbed));
 	*list = list_append_unique(*list, renumber_vars(expression, needs->numbers));
 }
 
@@ -259,6 +261,8 @@ storable_groups(const Needs *needs)
 Proposal *
 level_needs(const Query *level)
 {
+	Assert(is_grouping_level(level));
+
 	Needs needs = {.query = copyObjectImpl(level)};
 	PlannerInfo *folder = folder_create(NULL);
 

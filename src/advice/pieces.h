@@ -16,7 +16,10 @@ typedef struct Pieces
 /* Whether a build could compute it from these relations. */
 extern bool is_storable(const void *expression, Relids relations);
 
-/* For an aggregate that cubes understand, without a FILTER. */
+/*
+ * What a cube on these relations needs, so that the rewriter serves an aggregate that it
+ * understands.  The aggregate has no FILTER.
+ */
 extern Pieces aggregate_pieces(const Aggref *aggregate, Relids relations);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "nodes/parsenodes.h"
 
-/* In place, at every level. */
+/* In place, at every level, for those that mean the same as a subquery. */
 extern void inline_ctes(Query *query);
 
 #endif

@@ -50,6 +50,7 @@ make_null_test(Expr *argument, NullTestType test)
 Expr *
 make_if(Expr *condition, Expr *then, Expr *otherwise)
 {
+	Assert(condition == NULL || getBaseType(type_of(condition)) == BOOLOID);
 	if (condition == NULL)
 		return then;
 
@@ -70,6 +71,8 @@ make_if(Expr *condition, Expr *then, Expr *otherwise)
 Expr *
 make_coalesce(List *arguments)
 {
+	Assert(arguments != NIL);
+
 	CoalesceExpr *node = makeNode(CoalesceExpr);
 
 	node->coalescetype = exprType(linitial(arguments));
@@ -212,6 +215,7 @@ reads_only(const void *expression, Relids relations)
 static void
 renumber(Var *var, void *numbers)
 {
+	Assert(((const int *) numbers)[var->varno] > 0);
 	var->varno = ((const int *) numbers)[var->varno];
 	var->varnosyn = var->varno;
 	var->varattnosyn = var->varattno;

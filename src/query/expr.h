@@ -12,6 +12,8 @@
 
 extern Expr *make_bigint(int64 value);
 extern Expr *make_null_like(const Expr *expression);
+
+/* Of a function that takes exactly these types, and has no use for a collation. */
 extern Expr *make_call(Oid function, List *arguments);
 
 /* Tests the value itself, even if it is a row. */
@@ -24,7 +26,7 @@ extern Expr *make_coalesce(List *arguments);
 /* Either may be NULL, for true.  The second is evaluated only if the first holds. */
 extern Expr *make_and_then(Expr *first, Expr *second);
 
-/* By the built-in cast between two types. */
+/* By the built-in cast between two types, which must exist. */
 extern Expr *make_cast(Expr *value, Oid type);
 
 extern Expr *strip_relabeling(const Expr *expression);
@@ -32,6 +34,11 @@ extern bool type_is_integer(Oid type);
 
 /* What folding needs.  It collects the functions that were inlined, which a plan depends on. */
 extern PlannerInfo *folder_create(ParamListInfo parameters);
+
+/*
+ * A copy with constants folded and SQL functions inlined, which raises the error of any constant
+ * that fails.  The folder may be NULL.
+ */
 extern Expr *fold_expression(PlannerInfo *folder, const Expr *expression);
 
 /* Folds a list of conditions, and splits those that are ANDs. */
@@ -39,6 +46,8 @@ extern List *fold_conditions(PlannerInfo *folder, const List *conditions);
 
 /* Calls "visit" for each Var of this query level, inside subqueries too. */
 extern void visit_vars(Node *node, void (*visit)(Var *var, void *argument), void *argument);
+
+/* The varnos of those Vars.  NULL does not mean constant: see reads_only(). */
 extern Relids relations_read(const void *node);
 
 /*
@@ -47,7 +56,7 @@ extern Relids relations_read(const void *node);
  */
 extern bool reads_only(const void *expression, Relids relations);
 
-/* A copy in which each varno is replaced by numbers[varno]. */
+/* A copy in which each varno is replaced by numbers[varno], which must be set. */
 extern void *renumber_vars(const void *node, const int *numbers);
 
 #endif

@@ -276,6 +276,8 @@ placeholder_for(const Query *subquery)
 static Node *
 pull_up(Query *query, int relation, Query *subquery)
 {
+	Assert(is_simple_query(subquery) && subquery != rt_fetch(relation, query->rtable)->subquery);
+
 	RangeTblEntry *entry = rt_fetch(relation, query->rtable);
 	List *columns = NIL;
 

@@ -183,12 +183,17 @@ make_left_join(Query *query, List *left, const JoinItem *item)
 void
 join_list_install(const JoinList *join, Query *query)
 {
+	Assert(join->items == NIL || !((JoinItem *) linitial(join->items))->is_left);
+
 	List *conditions = list_concat_copy(join->on, join->where);
 	List *from = NIL;
 
 	foreach_ptr(JoinItem, item, join->items)
+	{
+		Assert(item->is_left || item->on == NIL);
 		from = item->is_left ? list_make1(make_left_join(query, from, item))
 							 : lappend(from, item->tree);
+	}
 	query->jointree =
 		makeFromExpr(from, conditions != NIL ? (Node *) make_ands_explicit(conditions) : NULL);
 	name_joins_in_query(query);

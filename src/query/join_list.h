@@ -26,22 +26,23 @@ typedef struct JoinList
 	List *where; /* and the level's own WHERE */
 } JoinList;
 
+/* An item that is cross-joined. */
 extern JoinItem *join_item(Node *tree);
 extern JoinItem *join_item_for(int relation);
 
 /* The item's place in the range table, or 0 for a join. */
 extern int join_item_relation(const JoinItem *item);
 
-/* Makes inner joins of the left joins whose NULLs a condition rejects.  Merges "on" into "where".
- */
+/* Merges "on" into "where", and makes inner joins of the left joins whose NULLs that rejects. */
 extern void join_list_reduce(JoinList *join);
 
 /* Makes the list the query's join tree.  The rest of the level must be complete. */
 extern void join_list_install(const JoinList *join, Query *query);
 
-/* Adds a table, on which the query needs no privilege, and returns its place. */
+/* Locks and adds a table, on which the query needs no privilege, and returns its place. */
 extern int query_add_table(Query *query, Oid relid, const char *alias);
 
+/* In place, for the Vars of this level.  join_list_install() makes them name their joins again. */
 extern void forget_outer_joins(const Query *query, Node *node);
 
 #endif

@@ -15,7 +15,10 @@ typedef struct Widening
 	int scale;	 /* the digits after the point that it pads to, or -1 */
 } Widening;
 
+/* Whether the expression is one.  Overwrites *widening either way. */
 extern bool read_widening(const Expr *expression, Widening *widening);
+
+/* What lies below any number of them. */
 extern Expr *strip_widening(Expr *expression);
 
 /* Operand 0 or 1 of a product of numerics, with the other in *factor; or NULL.  So is a negation.

@@ -227,10 +227,14 @@ attempt(Match *match, int occurrence, SourceSet excluded)
 	if (!absorb_joins(match, fact, excluded) || !translate_level(match))
 		return false;
 
+	Assert(list_length(match->query->rtable) + 1 == match->scan);
 	match->miss.kind = MISS_NONE;
 	match->query->rtable = lappend(match->query->rtable, scan_entry(match));
 	put_scan_for(match, fact);
 	join_list_install(match->join, match->query);
+	Assert(!bms_overlap(match->absorbed, relations_read(list_make3(match->query->targetList,
+																   match->query->havingQual,
+																   match->query->jointree))));
 	return true;
 }
 
@@ -276,6 +280,7 @@ search(const Match *blank, SourceSet avoided)
 		match->query = copyObject(blank->query);
 		if (attempt(match, occurrence, avoided | excluded))
 			return match;
+		Assert(match->miss.kind != MISS_NONE);
 		if (first == NULL || (excluded != 0 && missed_derived_column(first)))
 			first = match;
 		if (match->miss.kind == MISS_LATERAL || match->miss.kind == MISS_FACT_HIDDEN)
@@ -323,6 +328,7 @@ search_both_ways(void *argument)
 static Match *
 rewrite(Query *level, const Cube *cube, ScanRequest request, SourceSet avoided, PlannerInfo *folder)
 {
+	Assert(cube->model != NULL && is_grouping_level(level));
 	request.cube = cube->id;
 	request.format = cube->model->format;
 

@@ -31,6 +31,8 @@ typedef struct Translation
 Expr *
 scan_column(Match *match, ScanColumn column, const Expr *like)
 {
+	Assert(list_length(match->columns) == list_length(match->request.columns));
+
 	List *known = match->request.columns;
 
 	for (int i = 0; i < list_length(known); i++)
@@ -140,6 +142,8 @@ member_column(Match *match, const Expr *expression)
 Expr *
 matched_column(Match *match, int source)
 {
+	Assert((match->request.sources & source_bit(source)) != 0);
+
 	Expr *no = (Expr *) makeBoolConst(false, false);
 
 	if (source == FACT_SOURCE && !match->is_nullable)

@@ -10,7 +10,7 @@
 /* Adds the column to the request unless it is there.  Its type is that of "like". */
 extern Expr *scan_column(Match *match, ScanColumn column, const Expr *like);
 
-/* Whether this absorbed source gave a row. */
+/* A boolean, never null: whether this absorbed source gave a row. */
 extern Expr *matched_column(Match *match, int source);
 
 /* False if a left join to the scan would make its stored value null, but not the expression. */

@@ -355,6 +355,9 @@ note_restricted(Var *var, void *argument)
 bool
 absorb_joins(Match *match, JoinItem *fact, SourceSet excluded)
 {
+	Assert(match->absorbed == NULL && match->join->on == NIL &&
+		   (excluded & source_bit(FACT_SOURCE)) == 0);
+
 	const Model *model = match->model;
 	MissKind kind = obstacle(match, fact, FACT_SOURCE);
 

@@ -34,10 +34,12 @@ typedef struct Match
 	Miss miss;
 } Match;
 
-/* Records the reason, and returns false. */
+/* Records the reason in place of any earlier one, and returns false. */
 static inline bool
 decline(Match *match, MissKind kind, const void *subject)
 {
+	Assert(kind != MISS_NONE &&
+		   (subject != NULL) == (kind == MISS_COLUMN || kind == MISS_AGGREGATE));
 	match->miss = (Miss){kind, match->query, subject, match->is_nullable};
 	return false;
 }

@@ -193,6 +193,7 @@ describe_aggregate(const Miss *miss, const Cube *cube, const char **reason, cons
 void
 miss_describe(const Miss *miss, const Cube *cube, const char **reason, const char **hint)
 {
+	Assert(miss->kind != MISS_NONE);
 	if (miss->kind == MISS_COLUMN)
 	{
 		const char *name = column_name(miss->query, (const Var *) miss->subject);

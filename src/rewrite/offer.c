@@ -112,6 +112,8 @@ expected_range(Match *match)
 Offer *
 offer_create(const Cube *cube, Match *match, Snapshot snapshot)
 {
+	Assert(match->miss.kind == MISS_NONE && match->model == cube->model);
+
 	Offer *offer = palloc0(sizeof(Offer));
 	ColumnChoice choice = no_columns(match);
 	Query *query = match->query;

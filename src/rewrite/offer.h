@@ -17,6 +17,7 @@ typedef struct Offer
 	bool reads_rows; /* or members, which may be as many; known once it has a path */
 } Offer;
 
+/* For a match without a miss, which it may change to decode late. */
 extern Offer *offer_create(const Cube *cube, Match *match, Snapshot snapshot);
 
 /* MISS_NONE if enough of the cube is built and clean. */

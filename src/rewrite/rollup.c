@@ -302,6 +302,8 @@ roll_up(Match *match, const Aggref *aggregate)
 
 	Expr *result = by_family(match, aggregate, &call);
 
+	Assert(result == NULL || type_of(result) == aggregate->aggtype);
+
 	/* If only its FILTER is in the way, a missing dimension is the better explanation. */
 	if (result == NULL &&
 		(aggregate->aggfilter == NULL ||
