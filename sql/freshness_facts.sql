@@ -218,7 +218,7 @@ INSERT INTO sales_backup VALUES (0, '2024-01-01', 'r1', 1, 1);
 DROP TABLE sales_backup CASCADE;
 SELECT answers(), (SELECT count(*) FROM cuboid.marks) AS marks;
 
--- Anybody may call the conditions of the triggers, and can do no more than add a mark.
+-- The conditions of the triggers ignore a cube that does not exist, and check their arguments.
 SELECT cuboid.mark_source(0, 0), cuboid.mark_fact(999999, '', current_date),
 	cuboid.mark_key(-1, 1, 'key'::text);
 SELECT count(*) AS marks FROM cuboid.marks;

@@ -19,6 +19,12 @@
 #define pgstat_get_local_beentry_by_index pgstat_fetch_stat_local_beentry
 #endif
 
+#if PG_VERSION_NUM >= 170000
+#define lock_is_held(tag, mode) LockHeldByMe(tag, mode, false)
+#else
+#define lock_is_held(tag, mode) LockHeldByMe(tag, mode)
+#endif
+
 /* Loops that declare their variable.  The outer loop runs once, and only scopes it. */
 #if PG_VERSION_NUM < 170000
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */

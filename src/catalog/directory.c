@@ -149,6 +149,20 @@ directory_read(void)
 	return listings;
 }
 
+Oid
+directory_definition(int64 id)
+{
+	Relation table = own_table_open(CATALOG_SCHEMA, CUBE_CATALOG, AccessShareLock);
+	SysScanDesc scan = rows_begin(table, NULL, &id, 1);
+	HeapTuple row = systable_getnext(scan);
+	Oid definition =
+		row != NULL ? DatumGetObjectId(row_value(table, row, COLUMN_DEFINITION)) : InvalidOid;
+
+	systable_endscan(scan);
+	table_close(table, AccessShareLock);
+	return definition;
+}
+
 uint64
 directory_version(void)
 {

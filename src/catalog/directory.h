@@ -22,6 +22,9 @@ typedef struct Listing
  */
 extern List *directory_read(void);
 
+/* The definition of a cube, or InvalidOid if there is none.  It reads the table, not the cache. */
+extern Oid directory_definition(int64 id);
+
 /* Changes whenever what directory_read() returned may be out of date. */
 extern uint64 directory_version(void);
 

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/heapam.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "common/hashfn.h"
@@ -19,6 +20,7 @@
 #include "freshness/marks.h"
 #include "freshness/predicates.h"
 #include "freshness/waiting.h"
+#include "freshness/writers.h"
 
 #define MARK_COLUMNS 3
 #define SCAN_KEYS 4
@@ -58,7 +60,7 @@ typedef struct Writer
 {
 	struct Writer *next;
 	int64 cube_id;
-	bool cube_exists;
+	bool cube_is_missing; /* as after restoring a schema alone; nobody would delete its marks */
 	mark_set_hash *made;
 	int level;
 	int counts[MAX_SOURCES]; /* of marks at that level, or of keys */
@@ -92,26 +94,6 @@ end_subtransaction(SubXactEvent event, SubTransactionId id, SubTransactionId par
 		marks_forget();
 }
 
-/* A dump of the schema alone has triggers without cubes, whose marks nobody would delete. */
-static bool
-cube_exists(int64 cube_id)
-{
-	static int64 known[16];
-	int64 *slot = &known[(uint64) cube_id % lengthof(known)];
-
-	if (*slot != cube_id)
-	{
-		Relation cubes = own_table_open(CATALOG_SCHEMA, "cube_catalog", AccessShareLock);
-		SysScanDesc scan = rows_begin(cubes, SnapshotSelf, &cube_id, 1);
-
-		if (systable_getnext(scan) != NULL)
-			*slot = cube_id;
-		systable_endscan(scan);
-		table_close(cubes, AccessShareLock);
-	}
-	return cube_id > 0 && *slot == cube_id;
-}
-
 static Writer *
 writer_of(int64 cube_id)
 {
@@ -131,7 +113,6 @@ writer_of(int64 cube_id)
 
 	*writer = (Writer){.next = writers,
 					   .cube_id = cube_id,
-					   .cube_exists = cube_exists(store_cube_id(cube_id)),
 					   .made = mark_set_create(TopTransactionContext, 4, NULL)};
 	writers = writer;
 	return writer;
@@ -156,8 +137,9 @@ insert_mark(int64 cube_id, Mark mark, CommandId command)
 }
 
 /*
- * False if the mark is already there.  It is made in the name of the statement that wrote the row,
- * even if that one's triggers have run others since, so that no snapshot sees only the row.
+ * False if the mark is already there, or not allowed.  It is made in the name of the statement that
+ * wrote the row, even if that one's triggers have run others since, so that no snapshot sees only
+ * the row.
  */
 static bool
 add_mark(Writer *writer, Mark mark)
@@ -166,7 +148,8 @@ add_mark(Writer *writer, Mark mark)
 	MarkEntry *entry = mark_set_lookup(writer->made, mark);
 	bool found;
 
-	if (!writer->cube_exists || (entry != NULL && entry->command <= command))
+	if ((entry != NULL && entry->command <= command) || writer->cube_is_missing ||
+		!may_mark(store_cube_id(writer->cube_id), &writer->cube_is_missing))
 		return false;
 	insert_mark(writer->cube_id, mark, command);
 	mark_set_insert(writer->made, mark, &found)->command = command;
