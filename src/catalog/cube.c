@@ -96,6 +96,7 @@ store_create(const Cube *cube, int lookup)
 					 .lookup = lookup,
 					 .dictionary_table = dictionary_table_name(cube->name, lookup),
 					 .segments = palloc0(sizeof(struct HTAB *)),
+					 .index = palloc0(sizeof(struct SegmentIndex *)),
 					 .loaded = palloc0(sizeof(struct Lookup *))};
 	return store;
 }
@@ -254,6 +255,14 @@ load(const Listing *listing, bool may_wait)
 	return true;
 }
 
+bool
+cube_is_outdated(const Cube *cube)
+{
+	const Entry *entry = (const Entry *) ((const char *) cube - offsetof(Entry, cube));
+
+	return entry->outdated || entry->directory_version != directory_version();
+}
+
 /* On the way, hands outdated entries to the transaction, which may still be using them. */
 static Cube *
 find_loaded(int64 id)
@@ -264,7 +273,7 @@ find_loaded(int64 id)
 	{
 		Entry *entry = dlist_container(Entry, link, at.cur);
 
-		if (entry->outdated || entry->directory_version != directory_version())
+		if (cube_is_outdated(&entry->cube))
 		{
 			dlist_delete(&entry->link);
 			MemoryContextSetParent(entry->cube.context, TopTransactionContext);
@@ -478,4 +487,13 @@ cube_invalidate(const Cube *cube)
 		CacheInvalidateRelcacheByRelid(cube->definition);
 	if (relation_exists(fact))
 		CacheInvalidateRelcacheByRelid(fact);
+}
+
+void
+cube_invalidate_segments(const Cube *cube)
+{
+	if (cube->model != NULL && cube->model->sources[FACT_SOURCE].relid == cube->fact)
+		CacheInvalidateRelcacheByRelid(cube->definition);
+	else
+		cube_invalidate(cube);
 }

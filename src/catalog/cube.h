@@ -22,8 +22,9 @@ typedef struct Store
 	Model *model;	 /* NULL in a broken cube */
 	uint64 identity; /* of the view's rule, the functions it calls and the model's format */
 	char *dictionary_table;
-	struct HTAB **segments; /* where segments_read() keeps those it has parsed */
-	struct Lookup **loaded; /* where scans keep a stored lookup once they have read it */
+	struct HTAB **segments;		 /* where segments_read() keeps those it has parsed */
+	struct SegmentIndex **index; /* where segment_index_open() keeps their list */
+	struct Lookup **loaded;		 /* where scans keep a stored lookup once they have read it */
 } Store;
 
 #define LOOKUP_SHIFT 56
@@ -55,6 +56,9 @@ extern Store *cube_lookup_store(const Cube *cube, int source);
 
 /* NULL if there is none. */
 extern Store *store_by_id(int64 id);
+
+/* Whether news has come that it must be loaded again.  It stays usable all the same. */
+extern bool cube_is_outdated(const Cube *cube);
 
 /* Decides Cube.distributed, or breaks the cube by an error. */
 extern bool (*distribution_hook)(const Model *model);
@@ -94,5 +98,8 @@ extern void cube_require_unheld(const Cube *cube, const char *action);
 
 /* Makes every backend load it again and plan queries on its fact table again, at commit. */
 extern void cube_invalidate(const Cube *cube);
+
+/* For a change of segments alone: spares the plans that do not depend on the cube's definition. */
+extern void cube_invalidate_segments(const Cube *cube);
 
 #endif

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "storage/bufmgr.h"
 #include "utils/hsearch.h"
 
 #include "base/compat.h"
@@ -171,6 +172,7 @@ segment_of_row(const Row *row)
 
 	*segment = (Segment){
 		.id = numbers[COLUMN_ID],
+		.revision = numbers[COLUMN_REVISION],
 		.job = numbers[COLUMN_JOB],
 		.range = {numbers[COLUMN_RANGE_START], numbers[COLUMN_RANGE_END]},
 		.is_gap = (numbers[COLUMN_FLAGS] & FLAG_GAP) != 0,
@@ -276,6 +278,7 @@ segment_of_tuple(const Store *store, Relation table, HeapTuple tuple)
 		parsed = hash_search(*store->segments, &revision, HASH_ENTER, NULL);
 		parsed->segment = segment;
 	}
+	parsed->segment->place = tuple->t_self;
 	return parsed->segment;
 }
 
@@ -303,6 +306,38 @@ segments_read(const Store *store, Snapshot snapshot)
 	return segments;
 }
 
+static bool
+row_is_visible(Relation table, const Segment *segment, Snapshot snapshot)
+{
+	HeapTupleData tuple = {.t_self = segment->place};
+	Buffer buffer;
+
+	if (!heap_fetch(table, snapshot, &tuple, &buffer, false))
+		return false;
+
+	bool is_same =
+		DatumGetInt64(row_value(table, &tuple, COLUMN_REVISION + 1)) == segment->revision &&
+		DatumGetInt64(row_value(table, &tuple, COLUMN_ID + 1)) == segment->id;
+
+	ReleaseBuffer(buffer);
+	return is_same;
+}
+
+List *
+segments_visible(List *segments, Snapshot snapshot)
+{
+	Relation table = own_table_open(CATALOG_SCHEMA, SEGMENT_CATALOG, AccessShareLock);
+	BlockNumber block_count = RelationGetNumberOfBlocks(table);
+	List *visible = NIL;
+
+	foreach_ptr(Segment, segment, segments)
+		if (ItemPointerGetBlockNumber(&segment->place) < block_count &&
+			row_is_visible(table, segment, snapshot))
+			visible = lappend(visible, segment);
+	table_close(table, NoLock);
+	return visible;
+}
+
 int64
 segment_new_id(void)
 {
@@ -323,6 +358,7 @@ segment_update(const Store *store, const Segment *segment, Snapshot snapshot)
 {
 	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){store->id, segment->id}, 2);
 	segment_insert(store, segment);
+	cube_invalidate_segments(store->cube);
 }
 
 static void
@@ -367,6 +403,7 @@ segments_discard_corrupt(const Store *store)
 					   " of cube \"%s\", whose catalog entry is corrupt",
 					   row.numbers[COLUMN_ID], store->cube->name));
 		delete_segment(store, row.numbers[COLUMN_ID], deepest, NULL);
+		cube_invalidate_segments(store->cube);
 	}
 	systable_endscan(scan);
 	table_close(table, NoLock);

@@ -7,6 +7,8 @@
 #ifndef CUBOID_SEGMENT_H
 #define CUBOID_SEGMENT_H
 
+#include "storage/itemptr.h"
+
 #include "catalog/cube.h"
 #include "dictionary/dictionary.h"
 #include "model/ranges.h"
@@ -29,7 +31,9 @@ typedef struct StoredCuboid
 
 typedef struct Segment
 {
-	int64 id; /* never reused */
+	int64 id;			   /* never reused */
+	int64 revision;		   /* of its row, once that has been read */
+	ItemPointerData place; /* where the row was last seen */
 	int64 job;
 	Range range;
 	bool is_gap; /* nobody asked for it: it only records that its range had no rows */
@@ -59,8 +63,14 @@ typedef struct Segment
 	StoredCuboid *cuboids; /* by descending id */
 } Segment;
 
-/* By ascending range.  They are cached, must not be changed, and last as long as the cube. */
+/*
+ * By ascending range, in a new list.  The Segments are cached, must not be changed, and last as
+ * long as the cube.  A NULL snapshot sees the latest committed ones and our own.
+ */
 extern List *segments_read(const Store *store, Snapshot snapshot);
+
+/* Of Segments that were read before, those whose rows the snapshot sees in the same place. */
+extern List *segments_visible(List *segments, Snapshot snapshot);
 
 /* Of Segments that ascend: how many start before the position, and which lie wholly in a range. */
 extern int segments_before(List *segments, int64 position);

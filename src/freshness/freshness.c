@@ -76,8 +76,8 @@ check_source(const Store *store, int source, List *segments, Range wanted, Relat
 }
 
 Staleness *
-segments_staleness_within(const Store *store, List *segments, SourceSet sources, Range wanted,
-						  Snapshot snapshot)
+segments_staleness(const Store *store, List *segments, SourceSet sources, Range wanted,
+				   Snapshot snapshot)
 {
 	Staleness *staleness = palloc0(list_length(segments) * sizeof(Staleness));
 

@@ -18,11 +18,8 @@ typedef struct Staleness
  * segments ascend, and all meet that range.  Locks the sources and their partitions there as a
  * reader would.  It never writes, and SERIALIZABLE takes no notice of it.
  */
-extern Staleness *segments_staleness_within(const Store *store, List *segments, SourceSet sources,
-											Range wanted, Snapshot snapshot);
-
-#define segments_staleness(store, segments, sources, snapshot) \
-	segments_staleness_within(store, segments, sources, WHOLE_RANGE, snapshot)
+extern Staleness *segments_staleness(const Store *store, List *segments, SourceSet sources,
+									 Range wanted, Snapshot snapshot);
 
 /*
  * Whoever answers from segments that were found fresh must call this, with the same arguments.

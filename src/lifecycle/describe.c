@@ -88,8 +88,8 @@ describe_segments(const Store *store)
 	List *summaries = NIL;
 
 	if (segments != NIL && store->model != NULL)
-		staleness =
-			segments_staleness(store, segments, every_source(store->model), GetActiveSnapshot());
+		staleness = segments_staleness(store, segments, every_source(store->model), WHOLE_RANGE,
+									   GetActiveSnapshot());
 	for (int i = 0; i < list_length(segments); i++)
 		summaries =
 			lappend(summaries, summarize_segment(store, list_nth(segments, i),

@@ -40,8 +40,9 @@ inventory_take(const Store *store)
 	inventory->snapshot = RegisterSnapshot(GetTransactionSnapshot());
 	inventory->segments = segments_read(store, inventory->snapshot);
 	if (store->model != NULL)
-		inventory->staleness = segments_staleness(store, inventory->segments,
-												  every_source(store->model), inventory->snapshot);
+		inventory->staleness =
+			segments_staleness(store, inventory->segments, every_source(store->model), WHOLE_RANGE,
+							   inventory->snapshot);
 	return inventory;
 }
 
@@ -159,6 +160,6 @@ inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *add
 	}
 	insert_segments(inventory, job, dropped, added);
 	trim_dictionaries(inventory, list_concat(inventory_without(inventory, dropped), added));
-	cube_invalidate(store->cube);
+	cube_invalidate_segments(store->cube);
 	job_step_end(job, job->segments_added, NULL);
 }

@@ -35,6 +35,9 @@ typedef enum MissKind
 	MISS_COST
 } MissKind;
 
+/* From this one on, a build may change the verdict. */
+#define FIRST_SEGMENT_MISS MISS_NOT_BUILT
+
 typedef struct Miss
 {
 	MissKind kind;

@@ -24,6 +24,7 @@
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
+#include "catalog/directory.h"
 #include "query/ctes.h"
 #include "query/expr.h"
 #include "query/flatten.h"
@@ -340,6 +341,35 @@ record_misses(List *verdicts)
 	}
 }
 
+/* Whether the cube cannot serve the statement, whatever segments it has. */
+static bool
+is_ruled_out(int64 cube_id, List *verdicts)
+{
+	bool is_judged = false;
+
+	foreach_ptr(Verdict, verdict, verdicts)
+	{
+		MissKind kind = verdict->miss.kind;
+
+		if (verdict->cube->id != cube_id)
+			continue;
+		if (kind == MISS_NONE || kind == MISS_BROKEN || kind >= FIRST_SEGMENT_MISS)
+			return false;
+		is_judged = true;
+	}
+	return is_judged;
+}
+
+/* A build invalidates the definition.  A cube that could not be loaded has no verdict. */
+static void
+depend_on_builds(PlannedStmt *plan, List *verdicts)
+{
+	foreach_ptr(Listing, listing, directory_read())
+		if (list_member_oid(plan->relationOids, listing->fact) &&
+			!is_ruled_out(listing->id, verdicts))
+			plan->relationOids = lappend_oid(plan->relationOids, listing->definition);
+}
+
 static PlannedStmt *
 plan_query(Query *query, const char *text, int options, ParamListInfo parameters)
 {
@@ -350,6 +380,7 @@ plan_query(Query *query, const char *text, int options, ParamListInfo parameters
 
 	PlannedStmt *plan = plan_statement(&planning, query);
 
+	depend_on_builds(plan, planning.verdicts);
 	record_misses(planning.verdicts);
 	return plan;
 }

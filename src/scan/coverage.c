@@ -79,7 +79,8 @@ find_stored_lookups(Coverage *coverage, const Cube *cube, const ScanRequest *req
 
 		if (segments == NIL || ((Segment *) linitial(segments))->format != store->model->format ||
 			(!request->allow_stale &&
-			 is_stale(*segments_staleness(store, segments, source_bit(FACT_SOURCE), snapshot))))
+			 is_stale(*segments_staleness(store, segments, source_bit(FACT_SOURCE), WHOLE_RANGE,
+										  snapshot))))
 			continue;
 		coverage->lookups[source] = linitial(segments);
 		needed &= ~source_bit(source);
@@ -93,7 +94,7 @@ coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 	Coverage *coverage = palloc0(sizeof(Coverage));
 	SourceSet needed;
 
-	coverage->all = segments_summarize(cube->store, snapshot);
+	coverage->all = segment_index_open(cube->store, request->allow_stale, snapshot);
 	coverage->dimensions = request_dimensions(request, cube->model, &needed);
 	coverage->unusable_lookups = find_stored_lookups(coverage, cube, request, needed, snapshot);
 	coverage->wanted = EMPTY_RANGE;
@@ -120,11 +121,11 @@ void
 coverage_focus(Coverage *coverage, const Cube *cube, const ScanRequest *request, Range wanted,
 			   Snapshot snapshot)
 {
-	List *segments = segments_read_range(cube->store, wanted, snapshot);
+	List *segments = segment_index_find(&coverage->all, wanted, snapshot);
 	Staleness *staleness =
 		request->allow_stale
 			? NULL
-			: segments_staleness_within(cube->store, segments, request->sources, wanted, snapshot);
+			: segments_staleness(cube->store, segments, request->sources, wanted, snapshot);
 	int64 covered = wanted.start;
 
 	clear_focus(coverage);

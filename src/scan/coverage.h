@@ -17,7 +17,7 @@ typedef struct Part
 typedef struct Coverage
 {
 	/* The same for every range, so that codes keep their meaning through rescans. */
-	SegmentSummary all;
+	SegmentIndex all;
 	const Segment *lookups[MAX_SOURCES];
 	SourceSet unusable_lookups;
 	CuboidId dimensions; /* those needed */

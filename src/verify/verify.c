@@ -178,8 +178,8 @@ store_faults(const Store *store)
 		return verifier.faults;
 
 	bool dictionaries_sound = verify_dictionaries(&verifier);
-	const Staleness *staleness =
-		segments_staleness(store, verifier.segments, every_source(store->model), verifier.snapshot);
+	const Staleness *staleness = segments_staleness(
+		store, verifier.segments, every_source(store->model), WHOLE_RANGE, verifier.snapshot);
 
 	for (int i = 0; i < list_length(verifier.segments); i++)
 	{
