@@ -7,8 +7,6 @@
  */
 #include "postgres.h"
 
-#include <roaring/roaring.h>
-
 #include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "lib/qunique.h"
@@ -17,6 +15,7 @@
 
 #include "base/corrupt.h"
 #include "base/table.h"
+#include "measure/croaring.h"
 #include "measure/distinct.h"
 #include "measure/roaring_format.h"
 #include "measure/slot.h"
@@ -93,7 +92,7 @@ sort_pending(CodeBitmap *bitmap)
 static void
 free_roaring(void *bitmap)
 {
-	roaring_bitmap_free(((CodeBitmap *) bitmap)->roaring);
+	croaring->free(((CodeBitmap *) bitmap)->roaring);
 }
 
 /* Takes over the bitmap. */
@@ -104,8 +103,8 @@ add_roaring(CodeBitmap *bitmap, roaring_bitmap_t *more)
 		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("could not make a bitmap"));
 	if (bitmap->roaring != NULL)
 	{
-		roaring_bitmap_or_inplace(bitmap->roaring, more);
-		roaring_bitmap_free(more);
+		croaring->or_inplace(bitmap->roaring, more);
+		croaring->free(more);
 		return;
 	}
 	bitmap->roaring = more;
@@ -119,7 +118,7 @@ flush_pending(CodeBitmap *bitmap)
 	if (bitmap->pending_count == 0)
 		return;
 	sort_pending(bitmap);
-	add_roaring(bitmap, roaring_bitmap_of_ptr(bitmap->pending_count, bitmap->pending));
+	add_roaring(bitmap, croaring->of_ptr(bitmap->pending_count, bitmap->pending));
 	bitmap->pending_count = 0;
 }
 
@@ -146,7 +145,7 @@ static roaring_bitmap_t *
 read_roaring(Bytes saved)
 {
 	roaring_format_check(saved);
-	return roaring_bitmap_portable_deserialize_safe((const char *) saved.data, saved.length);
+	return croaring->portable_deserialize_safe((const char *) saved.data, saved.length);
 }
 
 CodeBitmap *
@@ -182,7 +181,7 @@ uint64
 bitmap_count(CodeBitmap *bitmap)
 {
 	settle(bitmap);
-	return bitmap->roaring != NULL ? roaring_bitmap_get_cardinality(bitmap->roaring)
+	return bitmap->roaring != NULL ? croaring->get_cardinality(bitmap->roaring)
 								   : (uint64) bitmap->pending_count;
 }
 
@@ -193,7 +192,7 @@ bitmap_codes(CodeBitmap *bitmap)
 	uint32 *codes = palloc_extended(count * sizeof(uint32), MCXT_ALLOC_HUGE);
 
 	if (bitmap->roaring != NULL)
-		roaring_bitmap_to_uint32_array(bitmap->roaring, codes);
+		croaring->to_uint32_array(bitmap->roaring, codes);
 	else
 		memcpy(codes, bitmap->pending, count * sizeof(uint32));
 	return codes;
@@ -233,10 +232,9 @@ distinct_save(const Measure *measure, void *accumulator, StringInfo state)
 	appendStringInfoCharMacro(state, bitmap->roaring != NULL ? FORMAT_ROARING : FORMAT_STEPS);
 	if (bitmap->roaring != NULL)
 	{
-		roaring_bitmap_run_optimize(bitmap->roaring);
-		enlargeStringInfo(state, (int) roaring_bitmap_portable_size_in_bytes(bitmap->roaring));
-		state->len +=
-			(int) roaring_bitmap_portable_serialize(bitmap->roaring, state->data + state->len);
+		croaring->run_optimize(bitmap->roaring);
+		enlargeStringInfo(state, (int) croaring->portable_size_in_bytes(bitmap->roaring));
+		state->len += (int) croaring->portable_serialize(bitmap->roaring, state->data + state->len);
 		return;
 	}
 	enlargeStringInfo(state, bitmap->pending_count * VARINT_MAX_BYTES);
