@@ -77,12 +77,17 @@ dist:
 	mkdir -p dist
 	git archive --prefix=$(RELEASE)/ --output=dist/$(RELEASE).zip HEAD
 
+# Whoever builds the package is its maintainer, as for Debian's own tools.
+DEBFULLNAME ?= the cuboid authors
+DEBEMAIL ?= cuboid@example.org
+MAINTAINER = $(DEBFULLNAME) <$(DEBEMAIL)>
+
 # dpkg's tools look for debian/control in the current directory.
 define DEBIAN_CONTROL
 Source: $(EXTENSION)
 Section: database
 Priority: optional
-Maintainer: the cuboid authors
+Maintainer: $(MAINTAINER)
 
 Package: postgresql-$(MAJORVERSION)-$(EXTENSION)
 Architecture: any
@@ -93,6 +98,7 @@ Description: precomputed OLAP cubes that answer ordinary SQL
 endef
 
 deb: export CONTROL = $(DEBIAN_CONTROL)
+deb: export SIGNATURE = $(MAINTAINER)
 deb: all
 	rm -rf dist/debian
 	umask 022 && $(MAKE) install DESTDIR=$(CURDIR)/dist/debian/tmp && mkdir dist/debian/tmp/DEBIAN
@@ -100,8 +106,8 @@ deb: all
 		dist/debian/tmp/usr/share/doc/postgresql-$(MAJORVERSION)-$(EXTENSION)/copyright
 	echo "$$CONTROL" > dist/debian/control
 	printf '%s\n\n  * %s\n\n -- %s  %s\n' '$(EXTENSION) ($(EXTVERSION)) stable; urgency=medium' \
-		'Built from source.' 'the cuboid authors <>' "$$(date -R)" > dist/debian/changelog
-	cd dist && dpkg-shlibdeps debian/tmp$(pkglibdir)/$(shlib) && dpkg-gencontrol
+		'Built from source.' "$$SIGNATURE" "$$(date -R)" > dist/debian/changelog
+	cd dist && dpkg-shlibdeps debian/tmp$(pkglibdir)/*$(DLSUFFIX) && dpkg-gencontrol
 	dpkg-deb --root-owner-group --build dist/debian/tmp dist
 	rm -rf dist/debian
 
