@@ -8,7 +8,7 @@
 #define CUBOID_BRANCH_H
 
 #include "flat/key_index.h"
-#include "flat/scan.h"
+#include "flat/scan_request.h"
 
 typedef struct BranchColumn
 {

@@ -5,27 +5,7 @@
 #ifndef CUBOID_FLAT_SCAN_H
 #define CUBOID_FLAT_SCAN_H
 
-#include "flat/flat_query.h"
-#include "flat/slice.h"
-
-typedef void (*RowProgress)(void *argument, int64 rows);
-
-typedef struct ScanRequest
-{
-	const Model *model;
-	const Range *ranges;
-	int range_count;
-
-	/* The blocks to read, of the fact table or of each partition.  The end may be invalid. */
-	BlockNumber first_block;
-	BlockNumber end_block;
-
-	double expected_rows;
-	FileSet *files;
-	size_t memory;
-	RowProgress progress;
-	void *argument;
-} ScanRequest;
+#include "flat/scan_request.h"
 
 typedef struct ScanResult
 {

@@ -8,6 +8,7 @@
 
 #include "utils/hsearch.h"
 
+#include "selection/estimate.h"
 #include "selection/partition.h"
 
 #define AGREEMENT_PAIRS 256

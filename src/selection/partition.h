@@ -5,7 +5,8 @@
 #ifndef CUBOID_PARTITION_H
 #define CUBOID_PARTITION_H
 
-#include "selection/estimate.h"
+#include "lattice/cuboid_id.h"
+#include "selection/flat_sample.h"
 
 typedef struct Partition
 {
