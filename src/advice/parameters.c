@@ -168,7 +168,7 @@ names_target(const Node *item, const ResTarget *target, int position)
 	const A_Const *number = (const A_Const *) item;
 
 	if (IsA(item, A_Const))
-		return !number->isnull && IsA(&number->val, Integer) && intVal(&number->val) == position;
+		return !number->isnull && IsA(&number->val, Integer) && number->val.ival.ival == position;
 	return IsA(item, ColumnRef) && target->name != NULL &&
 		   equal(((const ColumnRef *) item)->fields, list_make1(makeString(target->name)));
 }
