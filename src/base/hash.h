@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 
+/* XXH3-64.  Its values are stored, so they may never change.  Pass one as the next one's seed. */
 extern uint64 digest_bytes(uint64 seed, Bytes bytes);
 
 static inline uint64

@@ -12,6 +12,8 @@
 #include "utils/jsonb.h"
 
 extern Jsonb *json_parse(const char *text);
+
+/* Points into the document. */
 extern JsonbValue *json_root(Jsonb *document);
 extern JsonbValue *json_from_string(const char *string);
 

@@ -37,6 +37,7 @@ owner_become(Oid owner, OwnerSwitch *caller)
 void
 owner_restore(const OwnerSwitch *caller)
 {
+	Assert(error_context_stack == &caller->context);
 	error_context_stack = caller->context.previous;
 	role_restore(caller->role);
 }

@@ -26,6 +26,7 @@ role_become(Oid role)
 {
 	RoleSwitch previous;
 
+	Assert(OidIsValid(role));
 	GetUserIdAndSecContext(&previous.user, &previous.security_context);
 	SetUserIdAndSecContext(role, previous.security_context | SECURITY_RESTRICTED_OPERATION);
 	previous.guc_level = NewGUCNestLevel();
@@ -38,6 +39,7 @@ role_become(Oid role)
 void
 role_restore(RoleSwitch previous)
 {
+	Assert(InSecurityRestrictedOperation());
 	AtEOXact_GUC(false, previous.guc_level);
 	SetUserIdAndSecContext(previous.user, previous.security_context);
 }

@@ -12,13 +12,17 @@ typedef struct RoleSwitch
 	int guc_level;
 } RoleSwitch;
 
-/* An error needs no role_restore(): aborting the transaction does the same. */
+/*
+ * Becomes the role in a restricted operation, with a search_path that no user controls and with
+ * row_security off.  An error needs no role_restore(): aborting the transaction does the same.
+ */
 extern RoleSwitch role_become(Oid role);
 extern void role_restore(RoleSwitch previous);
 
 /* Changes a setting until the next role_restore(). */
 extern void set_until_restored(const char *name, const char *value);
 
+/* Both raise an error if there is none. */
 extern Oid extension_owner(void);
 extern Oid relation_owner(Oid relid);
 

@@ -80,6 +80,7 @@ spool_write(Spool *spool, Bytes record)
 {
 	uint32 length = record.length;
 
+	Assert(record.length <= PG_UINT32_MAX && spool->records_read == 0);
 	BufFileWrite(spool->file, &length, sizeof(length));
 	BufFileWrite(spool->file, unconstify(uint8 *, record.data), length);
 	spool->identity.records++;
@@ -211,6 +212,7 @@ parked_record(FileSet *files, ParkedSpool parked)
 	Spool *spool = spool_open(files, parked);
 	Bytes record;
 
+	Assert(parked.records == 1);
 	spool_read(spool, &record);
 	spool->buffer = NULL; /* it is the caller's now */
 	spool_close(spool);

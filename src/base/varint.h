@@ -7,6 +7,7 @@
 
 #define VARINT_MAX_BYTES 10
 
+/* Returns the end of what it wrote. */
 static inline uint8 *
 varint_put(uint8 *to, uint64 value)
 {

@@ -17,6 +17,7 @@ typedef struct BitWriter
 static inline void
 put_bits(BitWriter *writer, uint64 value, int width)
 {
+	Assert(writer->filled + width < 64 && value >> width == 0);
 	writer->bits |= value << writer->filled;
 	writer->filled += width;
 	store_u64(writer->to, writer->bits);
@@ -31,6 +32,7 @@ pack32(uint8 *to, const uint32 *values, int count, uint32 base, int width)
 	BitWriter writer = {.to = to};
 	int i = 0;
 
+	Assert(width <= 32);
 	if (width == 0)
 		return to;
 	for (; width <= 14 && i + 4 <= count; i += 4)
@@ -50,6 +52,7 @@ pack64(uint8 *to, const uint64 *values, int count, uint64 base, int width)
 	BitWriter writer = {.to = to};
 	int i = 0;
 
+	Assert(width <= 56 || width == 64);
 	if (width == 0)
 		return to;
 	for (; width == 64 && i < count; i++)
@@ -141,6 +144,7 @@ unpack32(const uint8 *from, uint32 *values, int count, uint32 base, int width)
 	uint64 mask = (UINT64CONST(1) << width) - 1;
 	int i = done_by_avx2(unpack32_avx2(from, values, count, base, width));
 
+	Assert(width <= 32);
 	for (; width == 0 && i < count; i++)
 		values[i] = base;
 	for (; width <= 14 && i + 4 <= count; i += 4)
@@ -159,6 +163,7 @@ unpack32(const uint8 *from, uint32 *values, int count, uint32 base, int width)
 void
 unpack64(const uint8 *from, uint64 *values, int count, uint64 base, int width)
 {
+	Assert(width <= 56 || width == 64);
 	for (int i = done_by_avx2(unpack64_avx2(from, values, count, base, width)); i < count; i++)
 		values[i] = base + unpack_one(from, i, width);
 }

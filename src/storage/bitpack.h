@@ -37,8 +37,10 @@ unpack_one(const uint8 *from, uint32 position, int width)
 	return width == 64 ? bits : bits & ((UINT64CONST(1) << width) - 1);
 }
 
+/* Every value less the base must fit the width.  They return the end of the packed bytes. */
 extern uint8 *pack32(uint8 *to, const uint32 *values, int count, uint32 base, int width);
 extern uint8 *pack64(uint8 *to, const uint64 *values, int count, uint64 base, int width);
+
 extern void unpack32(const uint8 *from, uint32 *values, int count, uint32 base, int width);
 extern void unpack64(const uint8 *from, uint64 *values, int count, uint64 base, int width);
 

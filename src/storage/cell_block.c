@@ -72,6 +72,7 @@ block_seal(uint8 *payload, size_t length, uint64 seal)
 {
 	uint8 *checksum = payload + length - CHECKSUM_BYTES;
 
+	Assert(length >= HEADER_BYTES + CHECKSUM_BYTES);
 	store_u64(checksum, load_u64(checksum) ^ seal);
 }
 
@@ -125,6 +126,7 @@ block_read_states(const CellBlock *block, int slot, Bytes states, uint64 *words)
 	const uint8 *next = states.data;
 	const uint8 *end = states.data + states.length;
 
+	Assert(block->slots[slot].encoding == COLUMN_STATES);
 	require_sound(digest_bytes(0, states) == block->slots[slot].base,
 				  "The checksum of its states does not match.");
 	for (int i = 0; i < block->count; i++)
@@ -145,6 +147,8 @@ block_read(const CellBlock *block, Bytes states, const int *keys, CellBuffer *bu
 {
 	Cells *cells = &buffer->cells;
 
+	Assert(keys != NULL || cells->key_count <= block->key_count);
+	Assert(cells->layout->count == block->layout->count);
 	cells->count = 0;
 	buffer_reserve(buffer, block->count);
 	for (int key = 0; key < cells->key_count; key++)
@@ -174,6 +178,7 @@ block_writer_create(int key_count, const SlotLayout *layout, int height, BlockSi
 {
 	BlockWriter *writer = palloc(sizeof(BlockWriter));
 
+	Assert(key_count <= PG_UINT16_MAX && layout->count <= PG_UINT16_MAX && height <= PG_UINT8_MAX);
 	writer->pending = buffer_create(key_count, layout);
 	writer->block = block_create(key_count, layout);
 	writer->block->height = height;
@@ -316,6 +321,8 @@ write_block(BlockWriter *writer, const Cells *cells, int first, int available)
 
 	Bytes payload = bytes_of(writer->payload, to - writer->payload);
 
+	Assert(block->count > 0 && block->count <= Min(available, writer->max_cells));
+	Assert(payload.length + CHECKSUM_BYTES <= MAX_PAYLOAD_BYTES);
 	store_u64(to, digest_bytes(0, payload));
 	payload.length += CHECKSUM_BYTES;
 	writer->sink(writer->receiver, payload, bytes_of(writer->states.data, writer->states.len));
@@ -345,6 +352,7 @@ block_writer_add(BlockWriter *writer, const Cells *cells, int first, int count)
 	CellBuffer *pending = writer->pending;
 	int end = first + count;
 
+	Assert(first >= 0 && count >= 0 && end <= cells->count);
 	/* Only the cells that complete the pending ones, and the last few, are copied. */
 	while (pending->cells.count > 0 && pending->cells.count + end - first > enough_cells(writer))
 	{

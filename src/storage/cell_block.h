@@ -22,6 +22,7 @@ typedef struct CellBlock
 	Column *slots;
 } CellBlock;
 
+/* One chunk, for pfree().  The layout must outlast it. */
 extern CellBlock *block_create(int key_count, const SlotLayout *layout);
 
 /* The height of a block that has not been checked yet. */
@@ -39,15 +40,22 @@ extern size_t block_states_offset(const CellBlock *block, int slot);
 /* Checks one slot's states, and points the words into them. */
 extern void block_read_states(const CellBlock *block, int slot, Bytes states, uint64 *words);
 
-/* Decodes the given key columns and every slot.  The states stay where they are. */
+/*
+ * Replaces the buffer's cells.  Its key i is the block's keys[i], or with NULL the block's key i.
+ * The states stay where they are.
+ */
 extern void block_read(const CellBlock *block, Bytes states, const int *keys, CellBuffer *buffer);
 
 /* Cuts cells into blocks as full as a page allows. */
 typedef struct BlockWriter BlockWriter;
+
+/* The bytes last until it returns. */
 typedef void (*BlockSink)(void *receiver, Bytes payload, Bytes states);
 
 extern BlockWriter *block_writer_create(int key_count, const SlotLayout *layout, int height,
 										BlockSink sink, void *receiver);
+
+/* Copies the cells that it does not write at once, with their states. */
 extern void block_writer_add(BlockWriter *writer, const Cells *cells, int first, int count);
 
 /* Writes what is left, and frees the writer. */

@@ -61,6 +61,7 @@ buffer_words(CellBuffer *buffer, int slot)
 {
 	Cells *cells = &buffer->cells;
 
+	Assert(slot >= 0 && slot < cells->layout->count);
 	if (unlikely(cells->words[slot] == NULL))
 	{
 		cells->words[slot] =
@@ -83,6 +84,8 @@ buffer_append(CellBuffer *buffer, const Cells *cells, int first, int count)
 {
 	Cells *own = &buffer->cells;
 
+	Assert(first >= 0 && count >= 0 && first + count <= cells->count);
+	Assert(cells->key_count >= own->key_count && cells->layout->count == own->layout->count);
 	buffer_reserve(buffer, own->count + count);
 	for (int key = 0; key < own->key_count; key++)
 		memcpy(own->keys[key] + own->count, cells->keys[key] + first, count * sizeof(uint32));
@@ -108,6 +111,7 @@ buffer_extend(CellBuffer *buffer, int count)
 {
 	Cells *cells = &buffer->cells;
 
+	Assert(count >= cells->count);
 	buffer_reserve(buffer, count);
 	for (int slot = 0; slot < cells->layout->count; slot++)
 		if (cells->words[slot] != NULL)
@@ -133,6 +137,7 @@ buffer_remove_first(CellBuffer *buffer, int count)
 	Cells *cells = &buffer->cells;
 	Arena kept = arena_in(buffer->states.parent);
 
+	Assert(count >= 0 && count <= cells->count);
 	cells->count -= count;
 	for (int key = 0; key < cells->key_count; key++)
 		memmove(cells->keys[key], cells->keys[key] + count, cells->count * sizeof(uint32));

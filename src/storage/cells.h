@@ -19,6 +19,7 @@ typedef struct Cells
 	uint64 **words; /* [slot][cell]; NULL for a slot that is 0 in every cell */
 } Cells;
 
+/* The cells, and their states, last until it returns. */
 typedef void (*CellSink)(void *receiver, const Cells *cells);
 
 /* Cells that own their columns and their states. */
@@ -29,13 +30,17 @@ typedef struct CellBuffer
 	Arena states;
 } CellBuffer;
 
+/* It grows in the memory context that is current now.  The layout must outlast it. */
 extern CellBuffer *buffer_create(int key_count, const SlotLayout *layout);
 extern void buffer_free(CellBuffer *buffer);
+
+/* May move the columns, as may all that adds cells. */
 extern void buffer_reserve(CellBuffer *buffer, int capacity);
 
 /* A slot's column, which is all zeros if the buffer did not have it yet. */
 extern uint64 *buffer_words(CellBuffer *buffer, int slot);
 
+/* Copies the states too. */
 extern void buffer_append(CellBuffer *buffer, const Cells *cells, int first, int count);
 
 /* Adds cells whose words are 0 until there are that many, and leaves their keys to the caller. */
@@ -43,6 +48,8 @@ extern void buffer_extend(CellBuffer *buffer, int count);
 
 /* Adds a cell and leaves its keys to the caller.  Its states must be in the buffer's arena. */
 extern int buffer_add_words(CellBuffer *buffer, const uint64 *words);
+
+/* Moves the states of the cells that stay. */
 extern void buffer_remove_first(CellBuffer *buffer, int count);
 
 static inline void

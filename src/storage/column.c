@@ -62,6 +62,7 @@ measure_keys(const uint32 *keys, int count)
 	uint32 greatest = keys[0];
 	int runs = 1;
 
+	Assert(count > 0 && count <= BATCH_CELLS);
 	for (int i = 1; i < count; i++)
 	{
 		least = Min(least, keys[i]);
@@ -113,6 +114,7 @@ find_extremes(const uint64 *words, int count, uint64 bias, uint64 *least, uint64
 Column
 column_plan_words(const uint64 *words, int count, SlotKind kind)
 {
+	Assert(count > 0 && count <= BATCH_CELLS);
 	/* Sums are signed.  In other slots 0 means "nothing", and lies far from the real words. */
 	uint64 bias = kind == SLOT_ADD ? SIGN_BIT : 0;
 	uint64 least;
@@ -164,6 +166,7 @@ flag_run_starts(const uint32 *keys, int count, uint8 *flags)
 uint8 *
 column_write_keys(const Column *column, const uint32 *keys, int count, uint8 *to)
 {
+	Assert(count <= BATCH_CELLS && column->encoding < COLUMN_OR_ZERO);
 	to = write_header(column, to);
 	if (!has_runs(column))
 		return pack32(to, keys, count, column->base, column->width);
@@ -189,6 +192,7 @@ column_write_keys(const Column *column, const uint32 *keys, int count, uint8 *to
 uint8 *
 column_write_words(const Column *column, const uint64 *words, int count, uint8 *to)
 {
+	Assert(count <= BATCH_CELLS && !has_runs(column));
 	to = write_header(column, to);
 	if (column->encoding != COLUMN_OR_ZERO)
 		return pack64(to, words, count, column->base, column->width);
@@ -265,6 +269,7 @@ read_run_flags(const Column *column, const uint32 *values, const uint8 *flags, i
 void
 column_read_keys(const Column *column, int count, uint32 *keys)
 {
+	Assert(column->encoding < COLUMN_OR_ZERO && column->run_count <= BATCH_CELLS);
 	if (!has_runs(column))
 	{
 		unpack32(column->data, keys, count, column->base, column->width);
@@ -284,6 +289,7 @@ column_read_keys(const Column *column, int count, uint32 *keys)
 void
 column_read_words(const Column *column, int count, uint64 *words)
 {
+	Assert(!has_runs(column) && column->encoding != COLUMN_STATES);
 	unpack64(column->data, words, count, column->base, column->width);
 	for (int i = 0; column->encoding == COLUMN_OR_ZERO && i < count; i++)
 		words[i] = words[i] == column->base ? 0 : words[i];
@@ -295,6 +301,7 @@ column_read_some_words(const Column *column, const uint32 *rows, int row_count, 
 	uint64 base = column->base;
 	uint64 for_zero = column->encoding == COLUMN_OR_ZERO ? 0 : base;
 
+	Assert(!has_runs(column) && column->encoding != COLUMN_STATES);
 	for (int i = 0; i < row_count; i++)
 	{
 		uint64 offset = unpack_one(column->data, rows[i], column->width);

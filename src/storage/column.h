@@ -28,13 +28,14 @@ typedef struct Column
 	const uint8 *data;
 } Column;
 
-/* These choose an encoding, which also serves any prefix of the values. */
+/* These choose an encoding for 1 to BATCH_CELLS values, which also serves any prefix of them. */
 extern Column column_plan_keys(const uint32 *keys, int count);
 extern Column column_plan_words(const uint64 *words, int count, SlotKind kind);
 
 /* No fewer bytes than writing that many values takes. */
 extern size_t column_size(const Column *column, int count);
 
+/* These return the end of what they wrote, and need BITPACK_SLACK bytes of room beyond it. */
 extern uint8 *column_write_keys(const Column *column, const uint32 *keys, int count, uint8 *to);
 extern uint8 *column_write_words(const Column *column, const uint64 *words, int count, uint8 *to);
 
@@ -42,6 +43,7 @@ extern uint8 *column_write_words(const Column *column, const uint64 *words, int 
 extern bool column_parse(Column *column, bool is_key, int count, const uint8 **from,
 						 const uint8 *end);
 
+/* "count" is the one that the column was parsed with.  States are read by block_read_states(). */
 extern void column_read_keys(const Column *column, int count, uint32 *keys);
 extern void column_read_words(const Column *column, int count, uint64 *words);
 

@@ -95,9 +95,11 @@ store_block(LayerWriter *writer, const CellBlock *block, Bytes payload, Bytes st
 {
 	int height = block->height;
 
+	Assert(height < MAX_HEIGHT);
 	if (writer->above[height] == NULL)
 	{
 		writer->summary[height] = buffer_create(2 * writer->key_count, &summary_layout);
+		buffer_extend(writer->summary[height], 1);
 		writer->above[height] = block_writer_create(2 * writer->key_count, &summary_layout,
 													height + 1, store_summaries, writer);
 	}
@@ -147,6 +149,7 @@ layer_write(Relation layer, Run *run, StoredTree *tree)
 	while (run_read_block(run, &payload, &states))
 		store_block(&writer, run->block, payload, states);
 	tree->leaves = writer.written[0];
+	Assert(tree->leaves > 0);
 	for (int height = 0; writer.written[height] > 1; height++)
 		block_writer_finish(writer.above[height]);
 
@@ -175,6 +178,7 @@ layer_start(LayerReader *reader, const StoredTree *tree, int key_count, const Sl
 {
 	MemoryContext caller = MemoryContextSwitchTo(reader->context);
 
+	Assert(reader->block == NULL || reader->block->layout == layout);
 	if (reader->block == NULL || reader->block->key_count != key_count)
 	{
 		reader->block = block_create(key_count, layout);
@@ -281,6 +285,7 @@ layer_states(LayerReader *reader, size_t offset, int64 length)
 {
 	Datum states = column_of_row(reader, COLUMN_STATES_BYTES);
 
+	Assert(reader->current >= 0);
 	return bytea_to_bytes(PointerGetDatum(PG_DETOAST_DATUM_SLICE(
 		states, Min(offset, (size_t) PG_INT32_MAX), Min(length, PG_INT32_MAX))));
 }

@@ -27,7 +27,10 @@ typedef struct StoredTree
 	int64 bytes;
 } StoredTree;
 
-/* Loads a run that is not empty, and fills in the rest of the tree. */
+/*
+ * Stores a run that is not empty under the tree's segment and cuboid, and fills in the rest of the
+ * tree.  The table is open for writing, and stays so.
+ */
 extern void layer_write(Relation layer, Run *run, StoredTree *tree);
 
 typedef struct LayerReader LayerReader;
@@ -39,9 +42,10 @@ typedef struct LayerReader LayerReader;
 typedef void (*SummaryTest)(void *argument, uint32 *const *least, uint32 *const *greatest,
 							int count, bool *wanted);
 
+/* Takes over the open table.  The reader lives in the current memory context. */
 extern LayerReader *layer_open(Relation layer, Snapshot snapshot);
 
-/* The test may be NULL. */
+/* Starts on a tree, with the same layout as for any earlier one.  The test may be NULL. */
 extern void layer_start(LayerReader *reader, const StoredTree *tree, int key_count,
 						const SlotLayout *layout, SummaryTest test, void *argument);
 
@@ -51,6 +55,7 @@ extern const CellBlock *layer_next(LayerReader *reader);
 /* Some bytes of that block's states, in the current memory context; a length of -1 for all. */
 extern Bytes layer_states(LayerReader *reader, size_t offset, int64 length);
 
+/* Closes the table too, and keeps the locks. */
 extern void layer_close(LayerReader *reader);
 
 #endif

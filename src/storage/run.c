@@ -41,6 +41,7 @@ run_create(FileSet *files, int key_count, const SlotLayout *layout)
 void
 run_add_some(Run *run, const Cells *cells, int first, int count)
 {
+	Assert(run->writer != NULL);
 	block_writer_add(run->writer, cells, first, count);
 	run->cell_count += count;
 }
@@ -65,6 +66,7 @@ run_rewind(Run *run)
 bool
 run_read_block(Run *run, Bytes *payload, Bytes *states)
 {
+	Assert(run->writer == NULL);
 	*states = bytes_of("", 0);
 	if (!spool_read(run->payloads, payload))
 		return false;
@@ -100,6 +102,7 @@ run_close(Run *run)
 ParkedRun
 run_park(Run *run)
 {
+	Assert(run->files != NULL && run->writer != NULL);
 	block_writer_finish(run->writer);
 
 	ParkedRun parked = {run->key_count, run->cell_count, spool_park(run->payloads),
@@ -135,6 +138,7 @@ run_discard(FileSet *files, ParkedRun parked)
 ParkedRun
 run_concatenate(FileSet *files, ParkedRun first, ParkedRun second)
 {
+	Assert(first.cell_count == 0 || first.key_count == second.key_count);
 	return (ParkedRun){second.key_count, first.cell_count + second.cell_count,
 					   spool_concatenate(files, first.payloads, second.payloads),
 					   spool_concatenate(files, first.states, second.states)};

@@ -42,10 +42,13 @@ extern void run_rewind(Run *run);
 extern bool run_read_block(Run *run, Bytes *payload, Bytes *states);
 extern bool run_read_cells(Run *run, const int *keys, CellBuffer *buffer);
 
+/* Only after run_rewind() or run_open(). */
 extern void run_close(Run *run);
 
 /* Parking ends the writing, and closes it. */
 extern ParkedRun run_park(Run *run);
+
+/* Opens it for reading; it stays parked until it is discarded. */
 extern Run *run_open(FileSet *files, ParkedRun parked, const SlotLayout *layout);
 extern void run_discard(FileSet *files, ParkedRun parked);
 
