@@ -50,6 +50,13 @@
 	index_beginscan(table, index, snapshot, keys, 0)
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define next_sorted_datum(sort, value, isnull)                                                     \
+	tuplesort_getdatum(sort, true, false, value, isnull, NULL)
+#else
+#define next_sorted_datum(sort, value, isnull) tuplesort_getdatum(sort, true, value, isnull, NULL)
+#endif
+
 /* Version 16 moved privileges out of range table entries, and made Vars name their outer joins. */
 #if PG_VERSION_NUM >= 160000
 #define append_range_table(query, from)                                                            \

@@ -23,7 +23,7 @@
 #include "base/table.h"
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
-#include "dictionary/piece.h"
+#include "dictionary/rows.h"
 #include "storage/layer.h"
 
 #define CELLS_SUFFIX "cells"

@@ -446,11 +446,11 @@ segments_forget(int64 cube_id)
 const Segment *
 segments_latest(const Store *store, List *segments)
 {
-	uint64 format = cube_require_model(store->cube)->format;
 	const Segment *latest = NULL;
 
+	cube_require_model(store->cube);
 	foreach_ptr(Segment, segment, segments)
-		if (segment->rows > 0 && segment->format == format &&
+		if (segment->rows > 0 && segment->format == store->model->format &&
 			(latest == NULL || segment->version > latest->version))
 			latest = segment;
 	return latest;

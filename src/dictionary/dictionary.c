@@ -1,177 +1,46 @@
 /*
  * dictionary.c
- *	  One column's values and their codes, cached in the backend.
- *
- * A forest is immutable under its id, so the cache needs no invalidation.  Tries are fetched one
- * at a time as they are needed, and nothing points into them, so they can be dropped at any time.
- * A forest that a newer version displaces may still be in use until the transaction ends.
+ *	  From a value to its code, and back.
  */
 #include "postgres.h"
 
-#include "lib/ilist.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "base/compat.h"
 #include "base/corrupt.h"
-#include "base/table.h"
 #include "dictionary/dictionary.h"
-#include "dictionary/trie.h"
+#include "dictionary/forest.h"
+#include "dictionary/hash_index.h"
 
-#define MAX_CACHED_FORESTS 256
-#define MAX_CACHED_TRIE_BYTES ((size_t) 16 * 1024 * 1024)
-
-/* Small dictionaries also keep their decoded values. */
-#define MAX_DECODED_CODES 8192
+/* A small dictionary keeps no longer values decoded. */
 #define MAX_DECODED_LENGTH 128
 
-struct Forest
+typedef struct Search
 {
-	dlist_node link;
-	MemoryContext context;
-	MemoryContext trie_context;
-	Oid table; /* ids start again when the extension is created again */
-	DictionaryId id;
-	int piece_count;
-	Piece *pieces;	/* by code */
-	Piece **by_low; /* by lowest value */
-	Bytes *reach;	/* the highest value of by_low[0 .. i] */
-	Datum *decoded; /* by code, or NULL */
-	StringInfoData scratch;
-};
+	const RowAccess *access;
+	Forest *forest;
+	uint32 code_limit;
+	Bytes value;
+} Search;
 
-/* Most recently opened first. */
-static dlist_head forests = DLIST_STATIC_INIT(forests);
-static size_t trie_bytes;
-
-static int
-by_low_value(const void *a, const void *b)
+static inline RowAccess
+access_to(const Dictionary *dictionary, const Forest *forest)
 {
-	return bytes_compare((*(Piece *const *) a)->low, (*(Piece *const *) b)->low);
-}
-
-static void
-index_by_value(Forest *forest)
-{
-	forest->by_low = palloc(forest->piece_count * sizeof(Piece *));
-	forest->reach = palloc(forest->piece_count * sizeof(Bytes));
-	for (int i = 0; i < forest->piece_count; i++)
-		forest->by_low[i] = &forest->pieces[i];
-	qsort(forest->by_low, forest->piece_count, sizeof(Piece *), by_low_value);
-	for (int i = 0; i < forest->piece_count; i++)
-	{
-		Bytes high = forest->by_low[i]->high;
-
-		forest->reach[i] =
-			i > 0 && bytes_compare(forest->reach[i - 1], high) > 0 ? forest->reach[i - 1] : high;
-	}
-}
-
-static bool
-is_run_of(const Piece *piece, const Codec *codec)
-{
-	return codec->by_value && piece->low.length == sizeof(int64) &&
-		   piece->high.length == sizeof(int64) &&
-		   bytes_to_integer(piece->high) - bytes_to_integer(piece->low) == piece->count - 1;
-}
-
-static Forest *
-forest_load(const Dictionary *dictionary)
-{
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "cuboid dictionary", ALLOCSET_SMALL_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	Forest *forest = palloc0(sizeof(Forest));
-	Relation table = own_table_open(DATA_SCHEMA, dictionary->table_name, AccessShareLock);
-
-	forest->context = context;
-	forest->trie_context = AllocSetContextCreate(context, "cuboid tries", ALLOCSET_SMALL_SIZES);
-	forest->table = RelationGetRelid(table);
-	forest->id = dictionary->id;
-	forest->pieces = pieces_read(table, dictionary->snapshot, dictionary->id,
-								 dictionary->code_limit, &forest->piece_count);
-	table_close(table, NoLock);
-	for (const Piece *piece = forest->pieces; piece < forest->pieces + forest->piece_count; piece++)
-		require_stored(!piece->is_run || is_run_of(piece, &dictionary->codec), "dictionary");
-	index_by_value(forest);
-	if (dictionary->code_limit <= MAX_DECODED_CODES)
-		forest->decoded = palloc0(dictionary->code_limit * sizeof(Datum));
-	initStringInfo(&forest->scratch);
-	MemoryContextSwitchTo(caller);
-	MemoryContextSetParent(context, CacheMemoryContext);
-	return forest;
-}
-
-static Forest *
-forest_open(const Dictionary *dictionary)
-{
-	Oid table = own_relid(DATA_SCHEMA, dictionary->table_name);
-	dlist_mutable_iter each;
-	int count = 0;
-
-	dlist_foreach_modify(each, &forests)
-	{
-		Forest *forest = dlist_container(Forest, link, each.cur);
-		bool same_column =
-			forest->table == table && forest->id.attribute == dictionary->id.attribute;
-
-		if (same_column && forest->id.generation == dictionary->id.generation &&
-			forest->id.version == dictionary->id.version)
-		{
-			dlist_move_head(&forests, &forest->link);
-			return forest;
-		}
-		if (same_column || ++count >= MAX_CACHED_FORESTS)
-		{
-			dlist_delete(&forest->link);
-			MemoryContextSetParent(forest->context, TopTransactionContext);
-		}
-	}
-
-	Forest *forest = forest_load(dictionary);
-
-	dlist_push_head(&forests, &forest->link);
-	return forest;
+	return (RowAccess){dictionary->table_name, dictionary->snapshot, dictionary->id,
+					   forest != NULL ? forest->context : NULL};
 }
 
 static inline Forest *
 forest_of(Dictionary *dictionary)
 {
 	if (unlikely(dictionary->forest == NULL))
-		dictionary->forest = forest_open(dictionary);
-	return dictionary->forest;
-}
-
-static void
-drop_tries(Forest *forest)
-{
-	for (int i = 0; i < forest->piece_count; i++)
-		forest->pieces[i].trie.data = NULL;
-	MemoryContextReset(forest->trie_context);
-}
-
-static Bytes
-trie_of(Dictionary *dictionary, Piece *piece)
-{
-	if (likely(piece->trie.data != NULL))
-		return piece->trie;
-
-	if (trie_bytes > MAX_CACHED_TRIE_BYTES)
 	{
-		dlist_iter each;
+		RowAccess access = access_to(dictionary, NULL);
 
-		dlist_foreach(each, &forests)
-			drop_tries(dlist_container(Forest, link, each.cur));
-		drop_tries(dictionary->forest);
-		trie_bytes = 0;
+		dictionary->forest = forest_open(&access, &dictionary->codec, dictionary->code_limit);
 	}
-
-	Relation table = own_table_open(DATA_SCHEMA, dictionary->table_name, AccessShareLock);
-	MemoryContext caller = MemoryContextSwitchTo(dictionary->forest->trie_context);
-
-	piece->trie = piece_read_trie(table, dictionary->snapshot, dictionary->id, piece);
-	MemoryContextSwitchTo(caller);
-	table_close(table, NoLock);
-	trie_bytes += piece->trie.length;
-	return piece->trie;
+	return dictionary->forest;
 }
 
 Piece *
@@ -181,57 +50,78 @@ dictionary_pieces(Dictionary *dictionary, int *count)
 	return dictionary->forest->pieces;
 }
 
+static inline Piece *
+piece_holding(const Forest *forest, uint32 code)
+{
+	Piece *piece = forest->pieces;
+
+	for (int left = forest->piece_count; left > 1; left -= left / 2)
+		piece += piece[left / 2].first_code <= code ? left / 2 : 0;
+	Assert(code - piece->first_code < piece->count);
+	return piece;
+}
+
+/* The index may have codes of a later version than the handle's. */
+static bool
+is_code_sought(uint32 code, void *argument)
+{
+	const Search *search = argument;
+
+	if (code >= search->code_limit)
+		return false;
+	require_stored(code != NULL_CODE, "code");
+
+	Piece *piece = piece_holding(search->forest, code);
+
+	require_stored(!piece->is_run, "code");
+	return bytes_compare(piece_value(search->access, piece, code, &search->forest->scratch),
+						 search->value) == 0;
+}
+
+static bool
+lies_between(Bytes value, Bytes low, Bytes high)
+{
+	return bytes_compare(low, value) <= 0 && bytes_compare(value, high) <= 0;
+}
+
+static uint32
+find_among_strays(Search *search)
+{
+	const Forest *forest = search->forest;
+	Bytes value = search->value;
+
+	if (forest->chains.strays == NIL ||
+		!lies_between(value, forest->chains.lowest, forest->chains.highest))
+		return NULL_CODE;
+
+	uint32 code = hash_index_find(search->access, forest->index, value, is_code_sought, search);
+
+	/* These are left from version 0.1.0, until the next build. */
+	foreach_ptr(Piece, piece, forest->unindexed)
+		if (code == NULL_CODE && lies_between(value, piece->low, piece->high))
+			code = piece_find(search->access, piece, value);
+	return code;
+}
+
 uint32
 dictionary_find(Dictionary *dictionary, Bytes value)
 {
-	if (dictionary->code_limit <= 1)
+	if (dictionary->code_limit <= NULL_CODE + 1)
 		return NULL_CODE;
 
 	Forest *forest = forest_of(dictionary);
-	int after = 0;
+	RowAccess access = access_to(dictionary, forest);
 
-	for (int end = forest->piece_count; after < end;)
+	Assert(!dictionary->codec.by_value || value.length == sizeof(int64));
+	for (int chain = 0; chain < CHAIN_COUNT; chain++)
 	{
-		int middle = (after + end) / 2;
+		Piece *piece = chain_search(forest->chains.chains[chain], value);
+		uint32 code = piece != NULL ? piece_find(&access, piece, value) : NULL_CODE;
 
-		if (bytes_compare(forest->by_low[middle]->low, value) <= 0)
-			after = middle + 1;
-		else
-			end = middle;
+		if (code != NULL_CODE)
+			return code;
 	}
-	for (int i = after - 1; i >= 0 && bytes_compare(value, forest->reach[i]) <= 0; i--)
-	{
-		Piece *piece = forest->by_low[i];
-		bool found;
-
-		if (bytes_compare(value, piece->high) > 0)
-			continue;
-		if (piece->is_run)
-			return piece->first_code + (bytes_to_integer(value) - bytes_to_integer(piece->low));
-
-		uint32 rank = trie_rank(trie_of(dictionary, piece), value, &found);
-
-		if (found)
-			return piece->first_code + rank;
-	}
-	return NULL_CODE;
-}
-
-static Piece *
-piece_holding(const Forest *forest, uint32 code)
-{
-	int first = 0;
-
-	for (int last = forest->piece_count - 1; first < last;)
-	{
-		int middle = (first + last + 1) / 2;
-
-		if (forest->pieces[middle].first_code <= code)
-			first = middle;
-		else
-			last = middle - 1;
-	}
-	return &forest->pieces[first];
+	return find_among_strays(&(Search){&access, forest, dictionary->code_limit, value});
 }
 
 Datum
@@ -245,17 +135,13 @@ dictionary_value(Dictionary *dictionary, uint32 code)
 		return forest->decoded[code];
 
 	Piece *piece = piece_holding(forest, code);
-	uint32 rank = code - piece->first_code;
-	Bytes value = rank == 0 ? piece->low : piece->high;
 
 	if (piece->is_run)
-		return Int64GetDatum(bytes_to_integer(piece->low) + rank);
-	if (rank > 0 && rank < piece->count - 1)
-	{
-		resetStringInfo(&forest->scratch);
-		trie_value(trie_of(dictionary, piece), rank, &forest->scratch);
-		value = bytes_of(forest->scratch.data, forest->scratch.len);
-	}
+		return Int64GetDatum(bytes_to_integer(piece->low) + (code - piece->first_code));
+
+	RowAccess access = access_to(dictionary, forest);
+	Bytes value = piece_value(&access, piece, code, &forest->scratch);
+
 	if (forest->decoded == NULL || value.length > MAX_DECODED_LENGTH)
 		return codec_decode(&dictionary->codec, value);
 
@@ -264,4 +150,17 @@ dictionary_value(Dictionary *dictionary, uint32 code)
 	forest->decoded[code] = codec_decode(&dictionary->codec, value);
 	MemoryContextSwitchTo(caller);
 	return forest->decoded[code];
+}
+
+void
+dictionary_check(const Dictionary *dictionary)
+{
+	RowAccess access = access_to(dictionary, NULL);
+	Forest *forest = forest_load(&access, &dictionary->codec, dictionary->code_limit);
+
+	access.owner = forest->context;
+	for (int i = 0; i < forest->piece_count; i++)
+		piece_check(&access, &forest->pieces[i]);
+	hash_index_check(&access, forest->index);
+	MemoryContextDelete(forest->context);
 }

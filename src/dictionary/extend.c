@@ -1,6 +1,6 @@
 /*
  * extend.c
- *	  Giving codes to the values that a build has seen.
+ *	  Giving codes to the values that a build has seen, and forgetting those of dropped segments.
  *
  * The runs are merged, so a column may have far more distinct values than memory holds.
  */
@@ -8,18 +8,14 @@
 
 #include "lib/binaryheap.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "base/compat.h"
 #include "base/table.h"
 #include "dictionary/extend.h"
-#include "dictionary/trie.h"
-
-/* A query that wants one value fetches one piece, so pieces are small. */
-#define MAX_PIECE_VALUES 16384
-#define MAX_PIECE_BYTES (256 * 1024)
-
-/* The row of a piece may hold a value three times, and must stay below 1 GB. */
-#define MAX_VALUE_MB 256
+#include "dictionary/forest.h"
+#include "dictionary/hash_writer.h"
+#include "dictionary/piece_writer.h"
 
 /* A run that is being merged. */
 typedef struct Cursor
@@ -30,19 +26,6 @@ typedef struct Cursor
 	uint32 number;
 	Bytes current;
 } Cursor;
-
-/* The piece being filled. */
-typedef struct PieceWriter
-{
-	Dictionary *dictionary;
-	Relation table;
-	MemoryContext context;
-	uint32 next_code;
-	Piece piece;
-	TrieBuilder *trie; /* NULL once a run has grown too long to become a trie */
-	size_t bytes;
-	StringInfoData last;
-} PieceWriter;
 
 ValueRun
 value_run_create(FileSet *files, const ValueTable *values)
@@ -84,83 +67,6 @@ advance(Cursor *cursor, FileSet *files)
 	return true;
 }
 
-static void
-finish_piece(PieceWriter *writer)
-{
-	Piece *piece = &writer->piece;
-	StringInfoData trie;
-
-	if (piece->count == 0)
-		return;
-	piece->high = bytes_of(writer->last.data, writer->last.len);
-	if (!piece->is_run)
-	{
-		initStringInfo(&trie);
-		trie_builder_finish(writer->trie, &trie);
-		piece->trie = bytes_of(trie.data, trie.len);
-	}
-	piece_insert(writer->table, writer->dictionary->id, piece);
-	piece->count = 0;
-	MemoryContextReset(writer->context);
-}
-
-static uint32
-append_value(PieceWriter *writer, Bytes value)
-{
-	Piece *piece = &writer->piece;
-	MemoryContext caller = MemoryContextSwitchTo(writer->context);
-	bool extends_run = piece->count > 0 && piece->is_run &&
-					   bytes_to_integer(value) == bytes_to_integer(piece->low) + piece->count;
-
-	if (value.length > (size_t) MAX_VALUE_MB * 1024 * 1024)
-		ereport(
-			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("a value of a dimension or a distinct count is longer than %d MB", MAX_VALUE_MB),
-			errhint("Use a hash or a prefix of the value instead."));
-	if (writer->next_code == MAX_CODE_LIMIT)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("a column has more than %u distinct values", MAX_CODE_LIMIT - 1),
-				errhint("A forced build of the whole cube forgets values that no row has."));
-
-	if (piece->count >= MAX_PIECE_VALUES || writer->bytes >= MAX_PIECE_BYTES)
-	{
-		writer->trie = extends_run ? NULL : writer->trie;
-		if (!extends_run)
-			finish_piece(writer);
-	}
-	if (piece->count == 0)
-	{
-		*piece = (Piece){.first_code = writer->next_code,
-						 .low = bytea_to_bytes(bytes_to_bytea(value)),
-						 .is_run = writer->dictionary->codec.by_value};
-		writer->trie = trie_builder_create();
-		writer->bytes = 0;
-	}
-	else
-		piece->is_run = extends_run;
-
-	if (writer->trie != NULL)
-		trie_builder_add(writer->trie, value);
-	piece->count++;
-	writer->bytes += value.length;
-	resetStringInfo(&writer->last);
-	appendBinaryStringInfo(&writer->last, (const char *) value.data, (int) value.length);
-	MemoryContextSwitchTo(caller);
-	return writer->next_code++;
-}
-
-static uint32
-code_for(PieceWriter *writer, Bytes value)
-{
-	if (writer->piece.count > 0 &&
-		bytes_compare(value, bytes_of(writer->last.data, writer->last.len)) == 0)
-		return writer->next_code - 1;
-
-	uint32 code = dictionary_find(writer->dictionary, value);
-
-	return code != NULL_CODE ? code : append_value(writer, value);
-}
-
 static int
 lowest_first(Datum a, Datum b, void *unused)
 {
@@ -168,19 +74,11 @@ lowest_first(Datum a, Datum b, void *unused)
 						 ((Cursor *) DatumGetPointer(a))->current);
 }
 
-uint32
-dictionary_extend(Dictionary *dictionary, FileSet *files, List *runs)
+static binaryheap *
+start_merge(FileSet *files, List *runs)
 {
 	binaryheap *heap = binaryheap_allocate(list_length(runs), lowest_first, NULL);
-	PieceWriter writer = {
-		.dictionary = dictionary,
-		.table = own_table_open(DATA_SCHEMA, dictionary->table_name, RowExclusiveLock),
-		.context =
-			AllocSetContextCreate(CurrentMemoryContext, "cuboid piece", ALLOCSET_DEFAULT_SIZES),
-		.next_code = dictionary->code_limit};
 
-	initStringInfo(&writer.last);
-	pieces_truncate(writer.table, dictionary->snapshot, dictionary->id, dictionary->code_limit);
 	foreach_ptr(ValueRun, run, runs)
 	{
 		Cursor *cursor = palloc(sizeof(Cursor));
@@ -190,25 +88,104 @@ dictionary_extend(Dictionary *dictionary, FileSet *files, List *runs)
 		if (advance(cursor, files))
 			binaryheap_add(heap, PointerGetDatum(cursor));
 	}
+	return heap;
+}
+
+static void
+give_codes(Dictionary *dictionary, PieceWriter *writer, FileSet *files, List *runs)
+{
+	binaryheap *heap = start_merge(files, runs);
+	uint32 code = NULL_CODE;
+	StringInfoData last;
+
+	initStringInfo(&last);
 	while (!binaryheap_empty(heap))
 	{
 		Cursor *cursor = (Cursor *) DatumGetPointer(binaryheap_first(heap));
-		uint32 answer[] = {cursor->number, code_for(&writer, cursor->current)};
+		Bytes value = cursor->current;
 
-		spool_write(cursor->codes, bytes_of(answer, sizeof(answer)));
+		if (code == NULL_CODE || bytes_compare(value, bytes_of(last.data, last.len)) != 0)
+		{
+			code = dictionary_find(dictionary, value);
+			if (code == NULL_CODE)
+				code = piece_writer_add(writer, value);
+			resetStringInfo(&last);
+			appendBinaryStringInfo(&last, (const char *) value.data, (int) value.length);
+		}
+		spool_write(cursor->codes, bytes_of((uint32[]){cursor->number, code}, 2 * sizeof(uint32)));
 		if (advance(cursor, files))
 			binaryheap_replace_first(heap, PointerGetDatum(cursor));
 		else
 			binaryheap_remove_first(heap);
 	}
+	pfree(last.data);
+}
 
-	MemoryContext caller = MemoryContextSwitchTo(writer.context);
+/* Enters in the hash index the strays that it lacks: the new ones, and any from version 0.1.0. */
+static void
+index_strays(RowAccess access, const Codec *codec, uint32 code_limit, int64 job)
+{
+	Forest *forest = forest_load(&access, codec, code_limit);
 
-	finish_piece(&writer);
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(writer.context);
-	table_close(writer.table, NoLock);
-	return writer.next_code;
+	access.owner = forest->context;
+	if (forest->unindexed != NIL)
+	{
+		HashWriter *writer = hash_writer_create(&access);
+
+		foreach_ptr(Piece, piece, forest->unindexed)
+			for (uint32 code = piece->first_code; code < piece->first_code + piece->count; code++)
+				hash_writer_add(writer, piece_value(&access, piece, code, &forest->scratch), code);
+		hash_writer_finish(writer, code_limit, job);
+	}
+	MemoryContextDelete(forest->context);
+}
+
+static void
+truncate_dictionary(const RowAccess *access, uint32 code_limit)
+{
+	pieces_truncate(access, code_limit);
+	hash_index_truncate(access, code_limit);
+}
+
+uint32
+dictionary_extend(const Dictionary *dictionary, FileSet *files, List *runs, int64 job)
+{
+	RowAccess access = {
+		.table_name = dictionary->table_name, .snapshot = SnapshotSelf, .id = dictionary->id};
+	PieceWriter *writer =
+		piece_writer_create(&access, dictionary->code_limit, dictionary->codec.by_value);
+	Dictionary before = *dictionary;
+
+	/* Whatever lies past the limit was of segments that are gone. */
+	truncate_dictionary(&access, dictionary->code_limit);
+
+	/* A forest of its own frees the cache at once, and leaves none for each build of a transaction.
+	 */
+	before.snapshot = SnapshotSelf;
+	before.forest = forest_load(&access, &dictionary->codec, dictionary->code_limit);
+	give_codes(&before, writer, files, runs);
+
+	uint32 code_limit = piece_writer_finish(writer);
+	bool may_lack_strays = code_limit > dictionary->code_limit || before.forest->unindexed != NIL;
+
+	MemoryContextDelete(before.forest->context);
+	if (may_lack_strays)
+		index_strays(access, &dictionary->codec, code_limit, job);
+	return code_limit;
+}
+
+void
+dictionaries_trim(const char *table_name, int64 generation, const int64 *code_limits, int count)
+{
+	/* Rebuilding is how one recovers from the loss of the table. */
+	if (!OidIsValid(own_relid(DATA_SCHEMA, table_name)))
+		return;
+	rows_keep_generation(table_name, generation);
+	for (int attribute = 0; attribute < count; attribute++)
+		truncate_dictionary(&(RowAccess){.table_name = table_name,
+										 .snapshot = SnapshotSelf,
+										 .id = {.generation = generation, .attribute = attribute}},
+							code_limits[attribute]);
 }
 
 uint32 *

@@ -1,6 +1,6 @@
 /*
  * extend.h
- *	  Giving codes to the values that a build has seen.
+ *	  Giving codes to the values that a build has seen, and forgetting those of dropped segments.
  */
 #ifndef CUBOID_EXTEND_H
 #define CUBOID_EXTEND_H
@@ -23,11 +23,20 @@ extern ValueRun value_run_create(FileSet *files, const ValueTable *values);
 
 /*
  * Stores the values of these runs that the dictionary lacks as new pieces, and returns the new
- * code limit.  The handle goes on describing the dictionary as it was.
+ * code limit.  The handle goes on describing the dictionary as it was.  A job may call it once for
+ * each dictionary, and holds the cube's lock for jobs.
  */
-extern uint32 dictionary_extend(Dictionary *dictionary, FileSet *files, List *runs);
+extern uint32 dictionary_extend(const Dictionary *dictionary, FileSet *files, List *runs,
+								int64 job);
 
 /* After that, the code for each number of the run's ValueTable, and for 0. */
 extern uint32 *value_run_codes(FileSet *files, const ValueRun *run);
+
+/*
+ * Deletes from a table all other generations, and the codes from the limits on, which are by
+ * attribute.  Generation 0 is none.
+ */
+extern void dictionaries_trim(const char *table_name, int64 generation, const int64 *code_limits,
+							  int count);
 
 #endif

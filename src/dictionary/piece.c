@@ -1,173 +1,197 @@
 /*
  * piece.c
- *	  The pieces of a cube's dictionaries, as rows of its dictionary table.
+ *	  Reading the pieces of a dictionary.
  *
- * The checksum column covers the rest of the row but the trie, whose stored bytes are followed by
- * a checksum of their own, so that the list of pieces can be read without the tries.
+ * A directory is about a hundredth of its piece, and stays with it.  Tries are in the page cache.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "catalog/indexing.h"
-#include "fmgr.h"
-#include "lib/stringinfo.h"
-
-#include "base/compat.h"
-#include "base/corrupt.h"
-#include "base/hash.h"
-#include "base/table.h"
+#include "dictionary/codec.h"
 #include "dictionary/piece.h"
 #include "dictionary/trie.h"
 
-enum
+typedef struct Leaf
 {
-	COLUMN_GENERATION = 1,
-	COLUMN_ATTRIBUTE,
-	COLUMN_FIRST_CODE,
-	COLUMN_COUNT,
-	COLUMN_LOW,
-	COLUMN_HIGH,
-	COLUMN_CHECKSUM,
-	COLUMN_TRIE
-};
+	uint32 first_rank;
+	CachedPage *trie;
+} Leaf;
 
-static const ColumnRun *const piece_columns =
-	COLUMNS({INT8OID, 4}, {BYTEAOID, 2}, {INT8OID, 1}, {BYTEAOID, 1});
-
-static uint64
-piece_checksum(DictionaryId id, const Piece *piece)
+typedef struct Directory
 {
-	uint64 sum = digest_number(id.generation, id.attribute << 1 | piece->is_run);
-
-	sum = digest_number(sum, (uint64) piece->first_code << 32 | piece->count);
-	return digest_bytes(digest_bytes(sum, piece->low), piece->high);
-}
-
-static void
-require_sound(bool sound, Relation table)
-{
-	if (!sound)
-		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("dictionary table \"%s\" is corrupt", RelationGetRelationName(table)),
-				errhint_rebuild());
-}
-
-void
-piece_insert(Relation table, DictionaryId id, const Piece *piece)
-{
-	uint64 checksum = piece_checksum(id, piece);
-	bool nulls[COLUMN_TRIE] = {[COLUMN_TRIE - 1] = piece->is_run};
-	StringInfoData trie;
-	uint8 trailer[8];
-
-	own_table_check(table, piece_columns, true);
-	initStringInfo(&trie);
-	if (!piece->is_run)
-	{
-		store_u64(trailer, digest_bytes(checksum, piece->trie));
-		appendBinaryStringInfo(&trie, (const char *) piece->trie.data, (int) piece->trie.length);
-		appendBinaryStringInfo(&trie, (const char *) trailer, sizeof(trailer));
-	}
-	row_insert(table,
-			   (Datum[]){Int64GetDatum(id.generation), Int64GetDatum(id.attribute),
-						 Int64GetDatum(piece->first_code), Int64GetDatum(piece->count),
-						 bytes_to_bytea(piece->low), bytes_to_bytea(piece->high),
-						 UInt64GetDatum(checksum), bytes_to_bytea(bytes_of(trie.data, trie.len))},
-			   nulls);
-}
-
-void
-pieces_truncate(Relation table, Snapshot snapshot, DictionaryId id, uint32 code_limit)
-{
-	SysScanDesc scan = rows_begin(table, snapshot, (int64[]){id.generation, id.attribute}, 2);
-
-	for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
-		if (DatumGetInt64(row_value(table, row, COLUMN_FIRST_CODE)) >= code_limit)
-			CatalogTupleDelete(table, &row->t_self);
-	systable_endscan(scan);
-}
-
-static Bytes
-copy_of_bytes(Relation table, HeapTuple row, AttrNumber column)
-{
-	return bytea_to_bytes(PointerGetDatum(PG_DETOAST_DATUM_COPY(row_value(table, row, column))));
-}
-
-static int
-by_first_code(const void *a, const void *b)
-{
-	return ((const Piece *) a)->first_code < ((const Piece *) b)->first_code ? -1 : 1;
-}
+	Bytes separators;
+	uint32 count;
+	Leaf leaves[FLEXIBLE_ARRAY_MEMBER]; /* and one more, where the piece ends */
+} Directory;
 
 Piece *
-pieces_read(Relation table, Snapshot snapshot, DictionaryId id, uint32 code_limit, int *count)
+pieces_read(const RowAccess *access, uint32 code_limit, int *count)
 {
-	SysScanDesc scan = rows_begin(table, snapshot, (int64[]){id.generation, id.attribute}, 2);
-	Piece *pieces = palloc(sizeof(Piece));
+	RowHead *heads = series_list(access, SERIES_PIECES, code_limit, count);
+	Piece *pieces = palloc_extended(*count * sizeof(Piece), MCXT_ALLOC_HUGE);
 	uint64 next_code = 1;
 
-	own_table_check(table, piece_columns, false);
-	*count = 0;
-	for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
-	{
-		Piece piece = {.first_code = DatumGetInt64(row_value(table, row, COLUMN_FIRST_CODE)),
-					   .count = DatumGetInt64(row_value(table, row, COLUMN_COUNT)),
-					   .low = copy_of_bytes(table, row, COLUMN_LOW),
-					   .high = copy_of_bytes(table, row, COLUMN_HIGH),
-					   .is_run = heap_attisnull(row, COLUMN_TRIE, RelationGetDescr(table))};
-
-		require_sound(piece_checksum(id, &piece) == row_value(table, row, COLUMN_CHECKSUM), table);
-		if (piece.first_code >= code_limit)
-			continue;
-		pieces = repalloc(pieces, (*count + 1) * sizeof(Piece));
-		pieces[(*count)++] = piece;
-	}
-	systable_endscan(scan);
-
-	qsort(pieces, *count, sizeof(Piece), by_first_code);
 	for (int i = 0; i < *count; i++)
 	{
-		require_sound(pieces[i].first_code == next_code, table);
-		next_code += pieces[i].count;
+		rows_require_sound(access, heads[i].first == next_code && heads[i].count > 0);
+		pieces[i] = (Piece){.first_code = heads[i].first,
+							.count = heads[i].count,
+							.low = heads[i].low,
+							.high = heads[i].high,
+							.is_run = !heads[i].has_body};
+		next_code += heads[i].count;
 	}
-	require_sound(next_code == code_limit, table);
+	rows_require_sound(access, next_code == code_limit);
+	pfree(heads);
 	return pieces;
 }
 
-Bytes
-piece_read_trie(Relation table, Snapshot snapshot, DictionaryId id, const Piece *piece)
+static Directory *
+directory_parse(const RowAccess *access, const Piece *piece, Bytes body)
 {
-	SysScanDesc scan =
-		rows_begin(table, snapshot, (int64[]){id.generation, id.attribute, piece->first_code}, 3);
-	HeapTuple row = systable_getnext(scan);
+	uint32 count = load_u16(body.data + 1);
+	size_t offset = DIRECTORY_HEADER_SIZE + count * sizeof(uint16);
 
-	require_sound(row != NULL, table);
+	rows_require_sound(access, count > 0 && offset <= body.length);
 
-	Bytes trie = copy_of_bytes(table, row, COLUMN_TRIE);
+	Bytes separators = bytes_of(body.data + offset, body.length - offset);
+	size_t size = offsetof(Directory, leaves) + (count + 1) * sizeof(Leaf);
+	Directory *directory = MemoryContextAlloc(access->owner, size + separators.length);
+	Leaf *leaves = directory->leaves;
 
-	systable_endscan(scan);
-	require_sound(trie.length >= sizeof(uint64), table);
-	trie.length -= sizeof(uint64);
-	require_sound(
-		digest_bytes(piece_checksum(id, piece), trie) == load_u64(trie.data + trie.length), table);
-	require_sound(trie_count(trie) == piece->count, table);
-	return trie;
+	directory->count = count;
+	directory->separators = bytes_of(
+		memcpy((char *) directory + size, separators.data, separators.length), separators.length);
+	for (uint32 i = 0; i < count; i++)
+		leaves[i] = (Leaf){load_u16(body.data + DIRECTORY_HEADER_SIZE + i * sizeof(uint16)), NULL};
+	leaves[count] = (Leaf){piece->count, NULL};
+	rows_require_sound(access, trie_count(separators) == count && leaves[0].first_rank == 0);
+	for (uint32 i = 0; i < count; i++)
+		rows_require_sound(access, leaves[i].first_rank < leaves[i + 1].first_rank);
+	return directory;
+}
+
+static void
+read_body(const RowAccess *access, Piece *piece)
+{
+	Bytes body =
+		series_read(access, SERIES_PIECES,
+					(RowHead){piece->first_code, piece->count, piece->low, piece->high, true});
+
+	if (body.length >= DIRECTORY_HEADER_SIZE && body.data[0] == DIRECTORY_TAG)
+		piece->directory = directory_parse(access, piece, body);
+	else
+	{
+		rows_require_sound(access, trie_count(body) == piece->count);
+		page_cache_put(access->owner, &piece->trie, body);
+
+		/* Version 0.1.0 made tries of up to 64 pages, which are too dear to read for each value. */
+		if (piece->was_read && piece->count > 2 && body.length > (size_t) 2 * PAGE_BYTES)
+			page_cache_pin(piece->trie);
+	}
+	piece->was_read = true;
+	pfree(unconstify(uint8 *, body.data));
+}
+
+/* NULL if the piece is one trie, which is then in its slot. */
+static inline Directory *
+directory_of(const RowAccess *access, Piece *piece)
+{
+	Assert(!piece->is_run);
+	if (unlikely(piece->trie == NULL && piece->directory == NULL))
+		read_body(access, piece);
+	return piece->directory;
+}
+
+static inline Bytes
+leaf_trie(const RowAccess *access, const Piece *piece, Leaf *leaf)
+{
+	if (likely(leaf->trie != NULL))
+		return page_bytes(leaf->trie);
+
+	RowHead head = {.first = piece->first_code + leaf->first_rank,
+					.count = leaf[1].first_rank - leaf->first_rank,
+					.has_body = true};
+	Bytes trie = series_read(access, SERIES_LEAVES, head);
+
+	rows_require_sound(access, trie_count(trie) == head.count);
+	page_cache_put(access->owner, &leaf->trie, trie);
+	pfree(unconstify(uint8 *, trie.data));
+	return page_bytes(leaf->trie);
+}
+
+uint32
+piece_find(const RowAccess *access, Piece *piece, Bytes value)
+{
+	Assert(bytes_compare(piece->low, value) <= 0 && bytes_compare(value, piece->high) <= 0);
+	if (piece->is_run)
+		return piece->first_code + (bytes_to_integer(value) - bytes_to_integer(piece->low));
+
+	Directory *directory = directory_of(access, piece);
+	uint32 code = piece->first_code;
+	bool found;
+
+	if (directory == NULL)
+		code += trie_rank(page_bytes(piece->trie), value, &found);
+	else
+	{
+		uint32 reached = trie_rank(directory->separators, value, &found);
+
+		reached += found;
+		if (unlikely(reached == 0 || reached > directory->count))
+			rows_require_sound(access, false);
+
+		Leaf *leaf = &directory->leaves[reached - 1];
+
+		code += leaf->first_rank + trie_rank(leaf_trie(access, piece, leaf), value, &found);
+	}
+	return found ? code : NULL_CODE;
+}
+
+static inline Leaf *
+leaf_holding(Directory *directory, uint32 rank)
+{
+	Leaf *leaf = directory->leaves;
+
+	for (uint32 left = directory->count; left > 1; left -= left / 2)
+		leaf += leaf[left / 2].first_rank <= rank ? left / 2 : 0;
+	return leaf;
+}
+
+Bytes
+piece_value(const RowAccess *access, Piece *piece, uint32 code, StringInfo scratch)
+{
+	uint32 rank = code - piece->first_code;
+
+	Assert(rank < piece->count && !piece->is_run);
+	if (rank == 0 || rank == piece->count - 1)
+		return rank == 0 ? piece->low : piece->high;
+
+	Directory *directory = directory_of(access, piece);
+
+	resetStringInfo(scratch);
+	if (directory == NULL)
+		trie_value(page_bytes(piece->trie), rank, scratch);
+	else
+	{
+		Leaf *leaf = leaf_holding(directory, rank);
+
+		trie_value(leaf_trie(access, piece, leaf), rank - leaf->first_rank, scratch);
+	}
+	return bytes_of(scratch->data, scratch->len);
 }
 
 void
-pieces_trim(Relation table, Snapshot snapshot, int64 generation, const int64 *code_limits,
-			int attribute_count)
+piece_check(const RowAccess *access, Piece *piece)
 {
-	SysScanDesc scan = rows_begin(table, snapshot, NULL, 0);
+	Directory *directory = piece->is_run ? NULL : directory_of(access, piece);
 
-	for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
-	{
-		uint64 attribute = DatumGetUInt64(row_value(table, row, COLUMN_ATTRIBUTE));
+	for (uint32 i = 0; directory != NULL && i < directory->count; i++)
+		leaf_trie(access, piece, &directory->leaves[i]);
+}
 
-		if (DatumGetInt64(row_value(table, row, COLUMN_GENERATION)) != generation ||
-			attribute >= (uint64) attribute_count ||
-			DatumGetInt64(row_value(table, row, COLUMN_FIRST_CODE)) >= code_limits[attribute])
-			CatalogTupleDelete(table, &row->t_self);
-	}
-	systable_endscan(scan);
+void
+pieces_truncate(const RowAccess *access, uint32 code_limit)
+{
+	series_truncate(access, SERIES_PIECES, code_limit);
+	series_truncate(access, SERIES_LEAVES, code_limit);
 }

@@ -1,33 +1,29 @@
 /*
  * piece.h
- *	  The pieces of a cube's dictionaries, as rows of its dictionary table.
+ *	  A piece of a dictionary: consecutive codes for values in byte order.  It never changes.
  *
- * A piece gives consecutive codes to values in byte order.  It is a trie or, for a run of
- * consecutive integers, just the first and the last of them.  A piece never changes.
+ * A run of consecutive integers is just the first and the last of them.  Any other piece has a
+ *body, which is a trie of its values or, if that would exceed a page, a directory of leaves:
+ *
+ *	directory = DIRECTORY_TAG:u8  n:u16  first_rank:u16[n]  trie
+ *
+ * Each leaf is a row of its own, with a trie of the values from that rank on.  The directory's trie
+ * has for each leaf a string that sorts after all earlier leaves and not after its own first value.
+ * For the first leaf that is the empty string.
  */
 #ifndef CUBOID_PIECE_H
 #define CUBOID_PIECE_H
 
-#include "utils/rel.h"
-#include "utils/snapshot.h"
+#include "lib/stringinfo.h"
 
-#include "base/bytes.h"
+#include "dictionary/rows.h"
 
-#define DICTIONARY_TABLE_COLUMNS                                                                   \
-	"generation bigint, attribute bigint, first_code bigint, count bigint NOT NULL, "              \
-	"low bytea NOT NULL, high bytea NOT NULL, checksum bigint NOT NULL, trie bytea, "              \
-	"PRIMARY KEY (generation, attribute, first_code)"
+#define NULL_CODE 0
+#define MAX_CODE_LIMIT ((uint32) PG_INT32_MAX)
 
-/*
- * One state of one column's dictionary.  A generation starts empty and only grows, so its codes
- * never change.  Both numbers are job ids, which a rollback does not hand out again.
- */
-typedef struct DictionaryId
-{
-	int64 generation;
-	int64 version;
-	int64 attribute;
-} DictionaryId;
+/* No trie starts with it. */
+#define DIRECTORY_TAG 128
+#define DIRECTORY_HEADER_SIZE 3
 
 typedef struct Piece
 {
@@ -36,22 +32,27 @@ typedef struct Piece
 	Bytes low;
 	Bytes high;
 	bool is_run;
-	Bytes trie; /* no data until it is fetched */
+
+	/* The body, as one or the other, once it is read. */
+	bool was_read;
+	CachedPage *trie;
+	struct Directory *directory;
 } Piece;
 
-extern void piece_insert(Relation table, DictionaryId id, const Piece *piece);
+/* Those below the limit, by ascending code and without their bodies. */
+extern Piece *pieces_read(const RowAccess *access, uint32 code_limit, int *count);
 
-/* Deletes the pieces from the limit on, which only segments that are gone had a use for. */
-extern void pieces_truncate(Relation table, Snapshot snapshot, DictionaryId id, uint32 code_limit);
+/* The code of a value that lies from the piece's low to its high, or NULL_CODE if it is absent. */
+extern uint32 piece_find(const RowAccess *access, Piece *piece, Bytes value);
 
-/* The pieces below the limit, by ascending code and without their tries. */
-extern Piece *pieces_read(Relation table, Snapshot snapshot, DictionaryId id, uint32 code_limit,
-						  int *count);
-extern Bytes piece_read_trie(Relation table, Snapshot snapshot, DictionaryId id,
-							 const Piece *piece);
+/* The value of a code, in a piece that is no run.  The bytes lie in the piece, or replace those of
+ * "scratch". */
+extern Bytes piece_value(const RowAccess *access, Piece *piece, uint32 code, StringInfo scratch);
 
-/* Deletes the pieces of other generations, and those past the limits, which are by attribute. */
-extern void pieces_trim(Relation table, Snapshot snapshot, int64 generation,
-						const int64 *code_limits, int attribute_count);
+/* Reads all of it that is not cached, which raises an error for any damage. */
+extern void piece_check(const RowAccess *access, Piece *piece);
+
+/* Deletes the pieces from the limit on.  None may straddle it. */
+extern void pieces_truncate(const RowAccess *access, uint32 code_limit);
 
 #endif

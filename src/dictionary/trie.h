@@ -15,6 +15,12 @@ typedef struct TrieBuilder TrieBuilder;
 extern TrieBuilder *trie_builder_create(void);
 extern void trie_builder_add(TrieBuilder *builder, Bytes value);
 
+/* About how long the stored form would be, without the last value. */
+extern size_t trie_builder_size(const TrieBuilder *builder);
+
+/* How many first bytes the last value has in common with one that sorts after it. */
+extern size_t trie_builder_shared(const TrieBuilder *builder, Bytes value);
+
 /* Appends the stored form to "out", and frees the builder. */
 extern void trie_builder_finish(TrieBuilder *builder, StringInfo out);
 

@@ -268,6 +268,20 @@ trie_builder_add(TrieBuilder *builder, Bytes value)
 	builder->count++;
 }
 
+size_t
+trie_builder_size(const TrieBuilder *builder)
+{
+	/* A child of an open node will take a key and two bounds. */
+	return TRIE_HEADER_SIZE + builder->body.len + builder->child_count * (1 + 2 * sizeof(uint16));
+}
+
+size_t
+trie_builder_shared(const TrieBuilder *builder, Bytes value)
+{
+	Assert(builder->count > 0);
+	return find_fork(builder, value);
+}
+
 void
 trie_builder_finish(TrieBuilder *builder, StringInfo out)
 {

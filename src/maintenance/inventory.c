@@ -11,7 +11,7 @@
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
-#include "base/table.h"
+#include "dictionary/extend.h"
 #include "maintenance/inventory.h"
 
 const Cube *
@@ -99,17 +99,12 @@ trim_dictionaries(const Inventory *inventory, List *segments)
 		if (segment->rows > 0 && (latest == NULL || segment->version > latest->version))
 			latest = segment;
 
-	Oid relid = own_relid(DATA_SCHEMA, inventory->store->dictionary_table);
-	Relation table = OidIsValid(relid) ? table_open(relid, RowExclusiveLock) : NULL;
+	const char *table = inventory->store->dictionary_table;
 
-	if (table == NULL)
-		return;
 	if (latest == NULL)
-		rows_delete(table, inventory->snapshot, NULL, 0);
+		dictionaries_trim(table, 0, NULL, 0);
 	else
-		pieces_trim(table, inventory->snapshot, latest->generation, latest->code_limits,
-					latest->attribute_count);
-	table_close(table, NoLock);
+		dictionaries_trim(table, latest->generation, latest->code_limits, latest->attribute_count);
 }
 
 static bool

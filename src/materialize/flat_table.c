@@ -152,7 +152,7 @@ extend_dictionary(Job *job, FlatTable *flat, const Segment *latest, int attribut
 	foreach_ptr(Slice, slice, flat->slices)
 		if (slice->codings[attribute].key != 0)
 			runs = lappend(runs, &slice->codings[attribute].values);
-	flat->code_limits[attribute] = dictionary_extend(&dictionary, flat->files, runs);
+	flat->code_limits[attribute] = dictionary_extend(&dictionary, flat->files, runs, job->id);
 	return flat->code_limits[attribute] - dictionary.code_limit;
 }
 

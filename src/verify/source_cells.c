@@ -127,15 +127,14 @@ find_in_dictionary(void *dictionaries, int attribute, Bytes value)
 }
 
 void
-source_cells_of_segment(const Store *store, const Segment *segment, Snapshot snapshot,
-						CellSink sink, void *receiver)
+source_cells_of_segment(const Store *store, const Segment *segment, const Segment *latest,
+						Snapshot snapshot, CellSink sink, void *receiver)
 {
 	const Model *model = store->model;
 	Dictionary *dictionaries = palloc(model->attribute_count * sizeof(Dictionary));
 
 	for (int i = 0; i < model->attribute_count; i++)
-		dictionaries[i] =
-			segment_dictionary(store, segment->rows > 0 ? segment : NULL, i, snapshot);
+		dictionaries[i] = segment_dictionary(store, latest, i, snapshot);
 	source_cells_send(model, flat_query(model, every_source(model), &segment->range, 1), snapshot,
 					  (Coder){find_in_dictionary, dictionaries, segment->key_order}, sink,
 					  receiver);

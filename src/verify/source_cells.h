@@ -22,8 +22,9 @@ typedef struct Coder
 extern int64 source_cells_send(const Model *model, SourceQuery *query, Snapshot snapshot,
 							   Coder coder, CellSink sink, void *receiver);
 
-/* The same for a segment's range, with its codes. */
-extern void source_cells_of_segment(const Store *store, const Segment *segment, Snapshot snapshot,
-									CellSink sink, void *receiver);
+/* The same for a segment's range, with the codes of "latest", which may be NULL. */
+extern void source_cells_of_segment(const Store *store, const Segment *segment,
+									const Segment *latest, Snapshot snapshot, CellSink sink,
+									void *receiver);
 
 #endif

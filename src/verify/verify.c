@@ -13,7 +13,6 @@
 #include "base/compat.h"
 #include "base/owner.h"
 #include "base/recover.h"
-#include "base/table.h"
 #include "freshness/freshness.h"
 #include "materialize/readback.h"
 #include "verify/digest.h"
@@ -28,6 +27,7 @@ typedef struct Verifier
 	List *faults;
 
 	List *segments;
+	const Segment *latest; /* whose dictionaries serve them all */
 
 	/* What is being checked. */
 	int attribute;
@@ -70,25 +70,18 @@ check_catalog(void *argument)
 
 	MemoryContextSwitchTo(verifier->context);
 	verifier->segments = segments_read(verifier->store, verifier->snapshot);
+	verifier->latest = segments_latest(verifier->store, verifier->segments);
 }
 
-/* Goes to the table, since the backend's cache may date from before the damage. */
 static void
 check_dictionary(void *argument)
 {
 	Verifier *verifier = argument;
 	const Store *store = verifier->store;
-	Dictionary dictionary = segment_dictionary(store, segments_latest(store, verifier->segments),
-											   verifier->attribute, verifier->snapshot);
-	Relation table = own_table_open(DATA_SCHEMA, dictionary.table_name, AccessShareLock);
-	int count;
-	Piece *pieces =
-		pieces_read(table, verifier->snapshot, dictionary.id, dictionary.code_limit, &count);
+	Dictionary dictionary =
+		segment_dictionary(store, verifier->latest, verifier->attribute, verifier->snapshot);
 
-	for (int i = 0; i < count; i++)
-		if (!pieces[i].is_run)
-			piece_read_trie(table, verifier->snapshot, dictionary.id, &pieces[i]);
-	table_close(table, NoLock);
+	dictionary_check(&dictionary);
 }
 
 static void
@@ -124,8 +117,8 @@ check_cuboid(void *argument)
 	if (cuboid != NULL && verifier->parent != NULL)
 		digest_stored(verifier, verifier->parent, cuboid->id, expected);
 	else if (verifier->compare_sources)
-		source_cells_of_segment(verifier->store, verifier->segment, verifier->snapshot,
-								add_to_digest, expected);
+		source_cells_of_segment(verifier->store, verifier->segment, verifier->latest,
+								verifier->snapshot, add_to_digest, expected);
 	else
 		return;
 	if (!digests_agree(found, expected))
@@ -133,23 +126,33 @@ check_cuboid(void *argument)
 				  verifier->parent != NULL ? "the parent cuboid" : "the source");
 }
 
+static int
+by_descending_id(const void *id, const void *cuboid)
+{
+	CuboidId sought = *(const CuboidId *) id;
+	CuboidId met = ((const StoredCuboid *) cuboid)->id;
+
+	return (sought < met) - (sought > met);
+}
+
 static void
 verify_segment(Verifier *verifier, const Segment *segment, bool compare_sources)
 {
-	List *sound = NIL;
+	bool *is_sound = palloc0(segment->cuboid_count + 1);
 
 	verifier->segment = segment;
 	for (int i = 0; i < Max(segment->cuboid_count, 1); i++)
 	{
+		const StoredCuboid *parent = i > 0 ? bsearch(&segment->cuboids[i].parent, segment->cuboids,
+													 i, sizeof(StoredCuboid), by_descending_id)
+										   : NULL;
+
 		verifier->cuboid = segment->cuboid_count > 0 ? &segment->cuboids[i] : NULL;
 		verifier->compare_sources = compare_sources && i == 0;
-		verifier->parent = NULL;
-		foreach_ptr(StoredCuboid, earlier, sound)
-			if (earlier->id == segment->cuboids[i].parent)
-				verifier->parent = earlier;
-		if (passes(verifier, check_cuboid, ""))
-			sound = lappend(sound, unconstify(StoredCuboid *, verifier->cuboid));
+		verifier->parent = parent != NULL && is_sound[parent - segment->cuboids] ? parent : NULL;
+		is_sound[i] = passes(verifier, check_cuboid, "");
 	}
+	pfree(is_sound);
 }
 
 static bool
@@ -157,7 +160,7 @@ verify_dictionaries(Verifier *verifier)
 {
 	const Model *model = verifier->store->model;
 
-	if (segments_latest(verifier->store, verifier->segments) == NULL)
+	if (verifier->latest == NULL)
 		return true;
 	for (int i = 0; i < model->attribute_count; i++)
 	{

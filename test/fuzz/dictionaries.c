@@ -196,7 +196,7 @@ try_piece(Bytes input)
 	static int64 inputs;
 	uint8 variant = take_byte(&input);
 	Oid type = piece_types[variant / 2 % lengthof(piece_types)];
-	Piece piece = {.first_code = 1, .count = take_varint(&input), .is_run = variant % 2};
+	RowHead piece = {.first = 1, .count = take_varint(&input), .has_body = variant % 2 == 0};
 	Dictionary dictionary = {.table_name = "pieces",
 							 .snapshot = SnapshotSelf,
 							 .id = {.generation = ++inputs},
@@ -205,8 +205,9 @@ try_piece(Bytes input)
 
 	piece.low = take_string(&input);
 	piece.high = take_string(&input);
-	piece.trie = input;
-	piece_insert(own_table_open(DATA_SCHEMA, "pieces", RowExclusiveLock), dictionary.id, &piece);
+	series_insert(
+		&(RowAccess){.table_name = "pieces", .snapshot = SnapshotSelf, .id = dictionary.id},
+		SERIES_PIECES, piece, input);
 
 	for (uint64 code = 1; code <= piece.count; code += 1 + piece.count / MAX_VISITS)
 	{

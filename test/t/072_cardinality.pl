@@ -59,7 +59,7 @@ for my $cube (qw(names counts))
 }
 cmp_ok(query('SELECT count(*) FROM cuboid_data.names_dictionary'), '>', 80, 'there are many pieces');
 
-# Each dictionary costs one scan for its list of pieces, and then one for each piece.
+# Each dictionary costs one scan for its list of pieces, and then up to two for each value.
 sub fetches_at_most
 {
 	my ($most, $sql) = @_;
@@ -71,14 +71,14 @@ sub fetches_at_most
 }
 
 my $top = 'SELECT name, sum(score) FROM hit GROUP BY 1 ORDER BY 2 DESC, max(site) LIMIT 10';
-fetches_at_most(2, 'SELECT sum(score) FROM hit WHERE name = name(5)');
-fetches_at_most(3, 'SELECT name, sum(score) FROM hit WHERE name IN (name(5), name(6)) GROUP BY 1 ORDER BY 1');
+fetches_at_most(3, 'SELECT sum(score) FROM hit WHERE name = name(5)');
+fetches_at_most(5, 'SELECT name, sum(score) FROM hit WHERE name IN (name(5), name(6)) GROUP BY 1 ORDER BY 1');
 fetches_at_most(1, 'SELECT site, count(DISTINCT name) FROM hit GROUP BY 1 ORDER BY 1');
-fetches_at_most(12, $top);
+fetches_at_most(22, $top);
 
 # Live rows join the stored group of their value, or make a new one.
 query("INSERT INTO hit VALUES (-1, 2, name($rows), 5), (-1, 3, 'new', $rows), (-1, 3, 'new', 9), (-1, 0, NULL, 9)");
-fetches_at_most(14, $top);
+fetches_at_most(26, $top);
 
 like(
 	(   $node->psql(
