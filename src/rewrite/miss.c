@@ -24,7 +24,7 @@ static const char *const texts[][2] = {
 		{"the table is distributed, and each shard decides for itself",
 		 "EXPLAIN shows the plan of a shard, and cuboid.workload why shards missed."},
 	[MISS_CITUS_TABLE] = {"the statement also has a Citus table",
-						  "Aggregate the local tables in a subquery, which Citus plans by itself."},
+						  "Aggregate the local tables in a WITH query that is MATERIALIZED."},
 	[MISS_NOT_GROUPED] = {"the query needs single rows of the fact table",
 						  "A cube serves aggregates, GROUP BY and DISTINCT, if no LIMIT, window, "
 						  "UNION or materialized WITH query lies between them and the fact table."},
