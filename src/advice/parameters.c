@@ -163,9 +163,9 @@ restore_copies(Node *node, Level *level)
 }
 
 static bool
-names_target(const Node *item, const ResTarget *target, int position)
+names_target(Node *item, const ResTarget *target, int position)
 {
-	const A_Const *number = (const A_Const *) item;
+	A_Const *number = (A_Const *) item;
 
 	if (IsA(item, A_Const))
 		return !number->isnull && IsA(&number->val, Integer) && number->val.ival.ival == position;
