@@ -15,6 +15,7 @@ data_relation_name(const char *cube, const char *suffix)
 char *
 layer_table_name(const char *cube, int lookup, int layer)
 {
+	Assert(lookup >= 0 && layer >= 0 && (lookup == 0 || layer == 0));
 	return lookup > 0 ? psprintf("%s_snapshot_%d", cube, lookup)
 					  : psprintf("%s_layer_%d", cube, layer);
 }

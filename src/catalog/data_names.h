@@ -7,7 +7,7 @@
 
 #define DEFINITION_SUFFIX "definition"
 
-/* Such as that with the suffix "flat". */
+/* Such as that with the suffix "flat".  Like the names below, it is unquoted and has no schema. */
 extern char *data_relation_name(const char *cube, const char *suffix);
 
 /* "lookup" is 0 for the cube's own tables.  A stored lookup has one layer. */

@@ -259,6 +259,7 @@ definition_store(const char *cube, const Query *definition)
 	CreateStmt *create = makeNode(CreateStmt);
 	Oid owner = GetUserId();
 
+	Assert(definition->commandType == CMD_SELECT);
 	create->relation = makeRangeVar(DATA_SCHEMA, data_relation_name(cube, DEFINITION_SUFFIX), -1);
 	create->tableElts = output_columns(definition);
 

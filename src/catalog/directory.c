@@ -179,6 +179,7 @@ directory_invalidate(void)
 static void
 replace_row(int64 id, const Listing *listing)
 {
+	Assert(listing == NULL || (listing->id == id && OidIsValid(listing->definition)));
 	require_known_sql();
 
 	Relation table = own_table_open(CATALOG_SCHEMA, CUBE_CATALOG, RowExclusiveLock);

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "utils/inval.h"
+#include "utils/snapmgr.h"
 
 #include "base/compat.h"
 #include "catalog/segment_index.h"
@@ -27,6 +28,7 @@ index_create(const Store *store, Snapshot snapshot, MemoryContext context)
 	MemoryContextSwitchTo(caller);
 	foreach_ptr(Segment, segment, segments)
 	{
+		Assert(ItemPointerIsValid(&segment->place));
 		index->filled_count += segment->rows > 0;
 		index->rows += (double) segment->rows;
 		if (index->last_written == NULL || segment->revision > index->last_written->revision)
@@ -51,6 +53,7 @@ suits_snapshot(const SegmentIndex *index, Snapshot snapshot)
 SegmentIndex
 segment_index_open(const Store *store, bool complete, Snapshot snapshot)
 {
+	Assert(store->model != NULL && IsMVCCSnapshot(snapshot));
 	AcceptInvalidationMessages();
 	if (complete || cube_is_outdated(store->cube))
 		return *index_create(store, snapshot, CurrentMemoryContext);

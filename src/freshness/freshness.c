@@ -107,6 +107,7 @@ void
 segments_declare_read(const Store *store, List *segments, SourceSet sources, Range wanted,
 					  Snapshot snapshot)
 {
+	Assert(sources & source_bit(FACT_SOURCE));
 	if (!IsolationIsSerializable() || segments == NIL)
 		return;
 

@@ -21,6 +21,7 @@ follow_positions(MarkReader *reader, Mark mark, List *segments, Range wanted, So
 		Range range = range_common(((const Segment *) list_nth(segments, i))->range, wanted);
 
 		Assert(!range_is_empty(range));
+		Assert(i == 0 || ((const Segment *) list_nth(segments, i - 1))->range.end <= range.start);
 		if ((i == 0 || mark_range(mark).end <= range.start) &&
 			!marks_seek(reader, &mark, position_grain(range.start, mark.level), last))
 			return;

@@ -148,6 +148,8 @@ add_mark(Writer *writer, Mark mark)
 	MarkEntry *entry = mark_set_lookup(writer->made, mark);
 	bool found;
 
+	Assert(mark.source >= 0 && mark.source < MAX_SOURCES);
+	Assert(mark.level >= LEVEL_WHOLE || mark.source == FACT_SOURCE);
 	if ((entry != NULL && entry->command <= command) || writer->cube_is_missing ||
 		!may_mark(store_cube_id(writer->cube_id), &writer->cube_is_missing))
 		return false;
@@ -181,6 +183,7 @@ mark_key(int64 cube_id, int source, int64 key)
 {
 	Writer *writer = writer_of(cube_id);
 
+	Assert(source != FACT_SOURCE && key > any_key(source) && key < any_key(source + 1));
 	if (writer->counts[source] >= MARKS_PER_LANE)
 		key = any_key(source);
 	if (add_mark(writer, (Mark){source, LEVEL_KEY, key}))
@@ -200,6 +203,8 @@ marks_delete(int64 cube_id, Snapshot snapshot)
 Range
 mark_range(Mark mark)
 {
+	Assert(mark.level < LEVEL_WHOLE);
+
 	int64 last = mark.grain | ((INT64CONST(1) << mark.level) - 1);
 
 	return (Range){mark.grain, Min(last, END_POSITION - 1) + 1};

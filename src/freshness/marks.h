@@ -28,12 +28,18 @@ typedef struct Mark
 	int64 grain;
 } Mark;
 
+/*
+ * "cube_id" is a Store's id, here and below.  These mark in the name of the running statement,
+ * unless the transaction has that mark already or writers.h does not allow it.
+ */
 extern void mark_position(int64 cube_id, int64 position);
 extern void mark_source(int64 cube_id, int source);
 extern void mark_key(int64 cube_id, int source, int64 key);
 
 /* Makes this transaction mark its writes again, as it must once a build has seen its marks. */
 extern void marks_forget(void);
+
+/* Deletes those that the snapshot sees.  The caller must keep other deleters out. */
 extern void marks_delete(int64 cube_id, Snapshot snapshot);
 
 static inline int64
@@ -53,7 +59,8 @@ typedef struct MarkReader
 {
 	int64 cube_id;
 	Snapshot snapshot;
-	bool reports_conflicts; /* to SERIALIZABLE, with the writers of invisible marks that it passes */
+	bool
+		reports_conflicts; /* to SERIALIZABLE, with the writers of invisible marks that it passes */
 	Relation table;
 	Relation index;
 	IndexScanDesc scan;

@@ -162,6 +162,7 @@ state_of_leaves(List *leaves, uint64 seed)
 	list_sort(leaves, by_start);
 	foreach_ptr(Leaf, leaf, leaves)
 	{
+		Assert(leaf->status == LEAF_UNINSPECTED);
 		if (is_unbounded(leaf))
 			state.unbounded_count++;
 		else
@@ -242,7 +243,7 @@ inspect_leaves(CachedState *cached, Range range)
 const SourceState *
 source_state(const Store *store, int source, Range locked, Range inspected)
 {
-	Assert(range_holds(inspected, locked));
+	Assert(source < store->model->source_count && range_holds(inspected, locked));
 	LockRelationOid(store->model->sources[source].relid, AccessShareLock);
 
 	CachedState *cached = cached_state(store->id, source);

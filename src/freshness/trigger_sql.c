@@ -83,6 +83,7 @@ trigger_sql(const Watch *watch, Oid relid, int event)
 		name = "delete";
 		condition = mark_row(watch, relid, "old");
 	}
+	Assert(condition != NULL || event == TRIGGER_TYPE_TRUNCATE);
 	return psprintf("CREATE OR REPLACE TRIGGER cuboid_" INT64_FORMAT "_%d_%s %s %s ON %s %s "
 					"EXECUTE FUNCTION cuboid.watch('" INT64_FORMAT "', '%d', '" INT64_FORMAT "')",
 					watch->label.cube_id, watch->label.source, name, condition ? "AFTER" : "BEFORE",

@@ -144,8 +144,11 @@ add_key(KeySet *set, int64 key)
 void
 waiting_add(WaitingKeys *waiting, int source, const Datum *values)
 {
+	Assert(source > FACT_SOURCE && source < waiting->model->source_count);
+
 	KeySet *set = key_set(waiting, source);
 
+	Assert(set->overflowed || set->hasher != NULL);
 	if (!set->overflowed)
 		add_key(set, key_hash(set->hasher, source, values));
 }
@@ -186,4 +189,5 @@ waiting_store(WaitingKeys *waiting, Segment *segment)
 			segment->waiting_count += set->count;
 		}
 	}
+	Assert(segment->waiting_count <= capacity);
 }

@@ -24,6 +24,8 @@ typedef struct KeyHasher KeyHasher;
 
 /* NULL if one of the types has no hash function. */
 extern KeyHasher *key_hasher_create(List *types);
+
+/* No value may be null.  The result lies above any_key(source) and below the next source's. */
 extern int64 key_hash(const KeyHasher *hasher, int source, const Datum *values);
 
 /* Whether the join compares a plain column of the lookup as the hashers do. */
@@ -31,6 +33,7 @@ extern bool key_is_hashable(const OpExpr *key);
 
 typedef struct WaitingKeys WaitingKeys;
 
+/* Collects the keys of one segment, in the current memory context. */
 extern WaitingKeys *waiting_create(const Model *model);
 
 /* The values are the left sides of the source's keys, none of them null. */
