@@ -21,9 +21,9 @@ typedef struct SourceState
 } SourceState;
 
 /*
- * Locks, as a reader would, the source and its tables that meet "locked", and no others.  The leaves
- * that meet "inspected", which holds "locked", are filled in.  The result is cached, and lasts
- * until the next call.
+ * Locks, as a reader would, the source and its tables that meet "locked", and no others.  The
+ * leaves that meet "inspected", which holds "locked", are filled in.  The result is cached, and
+ * lasts until the next call.
  */
 extern const SourceState *source_state(const Store *store, int source, Range locked,
 									   Range inspected);
@@ -34,8 +34,10 @@ extern SourceState source_state_copy(const SourceState *state);
 /* The next leaf that meets the range, the first one after NULL, and NULL after the last. */
 extern const Leaf *source_next_leaf(const SourceState *state, Range range, const Leaf *previous);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name */
 #define foreach_leaf(leaf, state, range)                                                           \
 	for (const Leaf *leaf = NULL; ((leaf) = source_next_leaf(state, range, leaf)) != NULL;)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The range must have been inspected. */
 extern uint64 source_fingerprint(const SourceState *state, Range range);
