@@ -140,5 +140,22 @@ FROM cuboid_data.orders_dictionary;
 INSERT INTO orders SELECT generate_series(990, 1000);
 SELECT * FROM compare('SELECT count(DISTINCT id) FROM orders');
 
+-- Testing a value for each row is left to the table, and groups are expected by the dictionary.
+CREATE TABLE hashes AS SELECT md5(i::text) AS hash, i % 2 AS kind FROM generate_series(1, 20000) AS i;
+ANALYZE hashes;
+SELECT cube_create('hashes', 'SELECT hash, kind, count(*) FROM hashes GROUP BY 1, 2');
+SELECT cube_build('hashes') > 0;
+RESET cuboid.force;
+SELECT filter, (cube_explain('SELECT count(*) FROM hashes WHERE ' || filter)).used
+FROM unnest(ARRAY[$$hash LIKE '%abc%'$$, $$hash = md5('7')$$, 'kind = 1']) AS filter;
+SET cuboid.force = on;
+DO $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXPLAIN (FORMAT json) SELECT hash, count(*) FROM hashes GROUP BY 1 INTO plan;
+    RAISE NOTICE 'groups expected: %', plan #> '{0, Plan, Plan Rows}';
+END $$;
+
 SET client_min_messages = warning;
 DROP SCHEMA growth CASCADE;

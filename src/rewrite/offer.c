@@ -36,6 +36,11 @@
 
 #define UNKNOWN_LIST_LENGTH 10
 
+/* A smaller dictionary is kept decoded.  A larger one's values cost this to return, or to test. */
+#define MANY_VALUES 8192
+#define DECODING_COST (2 * cpu_tuple_cost)
+#define TRIAL_COST (4 * cpu_tuple_cost)
+
 /* The columns that a plan reads, renumbered from 1. */
 typedef struct ColumnChoice
 {
@@ -371,6 +376,86 @@ estimate_rows(Offer *offer, const RelOptInfo *relation)
 	return clamp_row_est(Min(groups * (1 + members), offer->coverage->usable_rows * share));
 }
 
+/* How many values of large dictionaries the expression decodes, over so many cells. */
+static double
+values_decoded(const Offer *offer, Node *expression, double cells)
+{
+	ColumnChoice choice = no_columns(offer->match);
+	double values = 0;
+
+	visit_vars(expression, choose_column, &choice);
+	foreach_ptr(ScanColumn, column, choice.request.columns)
+		if (column->kind == SCAN_DIMENSION && !column->is_token &&
+			value_count(offer, column) > MANY_VALUES)
+			values += Min(value_count(offer, column), cells);
+	return values;
+}
+
+static bool
+needs_few_values(const Offer *offer, Expr *filter)
+{
+	ColumnChoice choice = no_columns(offer->match);
+	List *unused = NIL;
+
+	visit_vars((Node *) filter, choose_column, &choice);
+
+	const ScanColumn *column =
+		list_length(choice.vars) == 1 ? linitial(choice.request.columns) : NULL;
+
+	if (column == NULL || column->kind != SCAN_DIMENSION || !filter_is_safe(filter))
+		return false;
+
+	const Codec *codec = &offer->cube->model->attributes[column->number].codec;
+
+	return filter_lists_values(filter, codec, &unused, &unused) ||
+		   filter_is_monotonic(filter, codec);
+}
+
+/* With a value for nearly each row, this is what makes the table cheaper than the cube. */
+static Cost
+decoding_cost(Offer *offer, const RelOptInfo *relation)
+{
+	double cells = offer->coverage->cells;
+	List *others = NIL;
+
+	foreach_ptr(Expr, filter, extract_actual_clauses(relation->baserestrictinfo, false))
+	{
+		if (needs_few_values(offer, filter))
+			cells *= filter_selectivity(offer, filter);
+		else
+			others = lappend(others, filter);
+	}
+
+	double tested = values_decoded(offer, (Node *) others, cells);
+	double returned = values_decoded(offer, (Node *) relation->reltarget->exprs, relation->rows);
+
+	offer->reads_rows |= tested + returned > MANY_VALUES;
+	return tested * TRIAL_COST + returned * DECODING_COST;
+}
+
+/* The planner would expect 200 groups of a million, and its hash table would spill many times. */
+HeapTuple
+offer_statistics(const Offer *offer, AttrNumber number)
+{
+	const ScanColumn *column = list_nth(offer->match->request.columns, number - 1);
+
+	if (column->kind != SCAN_DIMENSION || value_count(offer, column) <= MANY_VALUES)
+		return NULL;
+
+	Datum values[Natts_pg_statistic] = {0};
+	bool nulls[Natts_pg_statistic] = {0};
+	Relation catalog = relation_open(StatisticRelationId, AccessShareLock);
+
+	values[Anum_pg_statistic_stadistinct - 1] = Float4GetDatum((float4) value_count(offer, column));
+	for (int i = Anum_pg_statistic_stanumbers1 - 1; i < Natts_pg_statistic; i++)
+		nulls[i] = true;
+
+	HeapTuple statistics = heap_form_tuple(RelationGetDescr(catalog), values, nulls);
+
+	relation_close(catalog, AccessShareLock);
+	return statistics;
+}
+
 static bool
 has_parameter(Node *node, void *unused)
 {
@@ -418,7 +503,8 @@ offer_add_path(Offer *offer, PlannerInfo *root, RelOptInfo *relation)
 	path->path.pathtarget = relation->reltarget;
 	path->path.param_info = get_baserel_parampathinfo(root, relation, relation->lateral_relids);
 	path->path.rows = relation->rows;
-	path->path.startup_cost = stored_cost(offer->coverage) + live_cost(offer, root, relation);
+	path->path.startup_cost = stored_cost(offer->coverage) + live_cost(offer, root, relation) +
+							  decoding_cost(offer, relation);
 	path->path.total_cost = path->path.startup_cost + relation->rows * cpu_tuple_cost;
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	path->custom_private = list_make1(offer);

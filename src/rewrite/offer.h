@@ -5,6 +5,8 @@
 #ifndef CUBOID_OFFER_H
 #define CUBOID_OFFER_H
 
+#include "access/htup.h"
+
 #include "rewrite/match.h"
 #include "scan/coverage.h"
 
@@ -14,7 +16,7 @@ typedef struct Offer
 	const Match *match;
 	Coverage *coverage; /* as of planning */
 	CuboidId cuboid;
-	bool reads_rows; /* or members, which may be as many; known once it has a path */
+	bool reads_rows; /* or members or values, which may be as many; known once it has a path */
 } Offer;
 
 /* For a match without a miss, which it may change to decode late. */
@@ -28,6 +30,9 @@ extern Cost offer_rough_cost(const Offer *offer);
 
 /* Whether the tables might be cheaper, so that their plan is worth making too. */
 extern bool offer_may_lose(const Offer *offer);
+
+/* A row of pg_statistic for a column of the relation, or NULL where the defaults will do. */
+extern HeapTuple offer_statistics(const Offer *offer, AttrNumber number);
 
 /* Replaces the relation's paths. */
 extern void offer_add_path(Offer *offer, PlannerInfo *root, RelOptInfo *relation);

@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
@@ -21,6 +22,7 @@
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/plancache.h"
+#include "utils/selfuncs.h"
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
@@ -59,6 +61,7 @@ bool (*citus_table_hook)(Oid relid);
 
 static planner_hook_type next_planner;
 static set_rel_pathlist_hook_type next_path_hook;
+static get_relation_stats_hook_type next_statistics_hook;
 
 /* The statement whose offers the planner may meet. */
 static Planning *current;
@@ -417,15 +420,33 @@ plan_on_cuboid(Query *query, const Cube *cube, CuboidId cuboid)
 	return plan_with_offers(&planning, query);
 }
 
+/* NULL unless the entry is one of our scans. */
+static Offer *
+offer_of(const RangeTblEntry *entry)
+{
+	if (current == NULL || entry->rtekind != RTE_NAMEDTUPLESTORE || OidIsValid(entry->relid) ||
+		strncmp(entry->enrname, SCAN_NAME, strlen(SCAN_NAME)) != 0)
+		return NULL;
+	return list_nth(current->offers, pg_strtoint32(entry->enrname + strlen(SCAN_NAME)));
+}
+
 static void
 add_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEntry *entry)
 {
 	if (next_path_hook != NULL)
 		next_path_hook(root, relation, number, entry);
-	if (current != NULL && entry->rtekind == RTE_NAMEDTUPLESTORE && !OidIsValid(entry->relid) &&
-		strncmp(entry->enrname, SCAN_NAME, strlen(SCAN_NAME)) == 0 && !IS_DUMMY_REL(relation))
-		offer_add_path(list_nth(current->offers, pg_strtoint32(entry->enrname + strlen(SCAN_NAME))),
-					   root, relation);
+	if (offer_of(entry) != NULL && !IS_DUMMY_REL(relation))
+		offer_add_path(offer_of(entry), root, relation);
+}
+
+static bool
+give_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber column, VariableStatData *data)
+{
+	if (offer_of(entry) == NULL || column <= 0)
+		return next_statistics_hook != NULL && next_statistics_hook(root, entry, column, data);
+	data->statsTuple = offer_statistics(offer_of(entry), column);
+	data->freefunc = heap_freetuple;
+	return data->statsTuple != NULL;
 }
 
 /* A cached plan has these settings built in. */
@@ -458,4 +479,6 @@ planning_install(void)
 	planner_hook = plan_query;
 	next_path_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = add_paths;
+	next_statistics_hook = get_relation_stats_hook;
+	get_relation_stats_hook = give_statistics;
 }
