@@ -44,6 +44,8 @@ DO $$ BEGIN
     ASSERT EXISTS (SELECT FROM cuboid_data.clicks_layer_0 WHERE get_byte(payload, 1) > 0), 'summaries';
     ASSERT EXISTS (SELECT FROM cuboid_data.clicks_dictionary WHERE trie IS NULL), 'runs';
     ASSERT EXISTS (SELECT FROM cuboid_data.sales_dictionary WHERE trie IS NOT NULL), 'tries';
+    ASSERT (SELECT array_agg(DISTINCT attribute >> 16 & 255) = '{0,1,2,3,4}'
+            FROM cuboid_data.tokens_dictionary), 'leaves and the hash index';
     ASSERT EXISTS (TABLE cuboid_data.sales_snapshot_1), 'snapshots';
 
     -- How each form of bitmap and sketch begins: Roaring without runs and with, HyperLogLog sparse

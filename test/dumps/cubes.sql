@@ -7,6 +7,7 @@ CREATE TABLE sale (day date, shop integer, brand integer, item text, tag uuid, s
     fee money, paid boolean, buyer text);
 CREATE TABLE click (page integer, area integer, block integer);
 CREATE TABLE visit (kind integer, visitor integer);
+CREATE TABLE token (day integer, word text);
 
 CREATE PROCEDURE fill_sources() LANGUAGE sql AS $$
     INSERT INTO shop SELECT i * i, 'town ' || i % 3, date '2000-01-01' + i FROM generate_series(0, 5) i;
@@ -22,6 +23,7 @@ CREATE PROCEDURE fill_sources() LANGUAGE sql AS $$
     INSERT INTO visit
     SELECT CASE WHEN i > 9000 THEN 4 WHEN i > 8400 THEN 3 WHEN i % 2 = 0 THEN 0 WHEN i < 1200 THEN 1 END, i
     FROM generate_series(1, 9010) i;
+    INSERT INTO token SELECT i % 4, left(md5(i::text), 24) FROM generate_series(1, 800) i;
 $$;
 CALL fill_sources();
 
@@ -42,8 +44,11 @@ SELECT cube_create('visits', $$
            cuboid_approx_percentile(visitor, 0.5) FILTER (WHERE kind >= 3),
            cuboid_top_n(visitor, visitor, 3) FILTER (WHERE kind IN (0, 4))
     FROM visit WHERE kind IS NOT NULL GROUP BY 1 $$, '{"budget": 1, "allow_stale": true}');
+SELECT cube_create('tokens', 'SELECT word, count(*) FROM token GROUP BY 1',
+    '{"partition_by": "day", "segment": 1, "auto_merge": false, "budget": 1, "allow_stale": true}');
 
--- A second build adds pieces to the dictionaries.
+-- Further builds add pieces to the dictionaries.  Those of the tokens all overlap.
+SELECT cube_build('tokens', day::text, (day + 1)::text) FROM generate_series(0, 3) day;
 SELECT cube_build('sales', '2024-01-01', '2024-02-01');
 SELECT cube_build(cube) FROM cuboid.cubes;
 
@@ -83,6 +88,10 @@ INSERT INTO answers VALUES
     ('unmatched rows', true, $$
         SELECT maker, tag, size, count(*) FROM sale JOIN shop ON shop.id = sale.shop
         JOIN brand ON brand.id = sale.brand WHERE item IN ('ab', 'b') GROUP BY 1, 2, 3 $$),
+    ('overlapping pieces', true, $$
+        SELECT word, count(*) FROM token
+        WHERE word IN (left(md5('1'), 24), left(md5('2'), 24), left(md5('3'), 24), left(md5('4'), 24), 'c')
+        GROUP BY 1 $$),
     ('summaries', true, 'SELECT area, block, count(*) FROM click WHERE page > 4190 GROUP BY 1, 2'),
     ('bitmaps and HyperLogLog', true, $$
         SELECT kind, count(DISTINCT visitor), cuboid_approx_count_distinct(visitor, 10)
@@ -101,4 +110,4 @@ DO $$ BEGIN
     ASSERT NOT EXISTS (SELECT FROM answers WHERE is_exact AND answer <> answer_to(query));
     ASSERT NOT EXISTS (SELECT FROM cuboid.cubes, cube_verify(cube));
 END $$;
-TRUNCATE shop, brand, sale, click, visit;
+TRUNCATE shop, brand, sale, click, visit, token;
