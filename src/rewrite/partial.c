@@ -93,6 +93,9 @@ stored_measure(const Goal *goal, Expr *input)
 {
 	const Model *model = goal->match->model;
 
+	Assert((goal->sketch != NULL) == (goal->summary == SUMMARY_SKETCH));
+	if (goal->sketch != NULL)
+		return stored_sketch(goal, input);
 	switch (goal->summary)
 	{
 		case SUMMARY_COUNT:
@@ -105,8 +108,6 @@ stored_measure(const Goal *goal, Expr *input)
 			return model_measure(model, &extreme_measure, input, goal->order);
 		case SUMMARY_MOMENTS:
 			return model_measure(model, &moments_measure, input, InvalidOid);
-		case SUMMARY_SKETCH:
-			return stored_sketch(goal, input);
 		default:
 			return model_measure(model, &distinct_measure, input, InvalidOid);
 	}
@@ -395,9 +396,11 @@ from_split(Goal *goal, Expr *input, const Split *split, Expr *guard)
 	}
 	foreach_ptr(Part, part, split->parts)
 	{
-		Goal other = {.match = goal->match, .summary = part->summary};
+		Assert(part->summary == goal->summary || part->summary == SUMMARY_COUNT);
+
+		Goal count = {.match = goal->match, .summary = SUMMARY_COUNT};
 		Expr *value =
-			partial(part->summary == goal->summary ? goal : &other, part->input,
+			partial(part->summary == goal->summary ? goal : &count, part->input,
 					is_case ? arm_guard((CaseExpr *) input, list_length(values), guard) : guard);
 
 		if (value == NULL)
