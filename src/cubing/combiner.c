@@ -239,6 +239,7 @@ is_full(const Combiner *combiner)
 void
 combiner_add(Combiner *combiner, const Cells *cells)
 {
+	Assert(cells->key_count == combiner->shape.key_count);
 	if (combiner->table == NULL)
 	{
 		combiner->sink(combiner->receiver, cells);
@@ -247,8 +248,10 @@ combiner_add(Combiner *combiner, const Cells *cells)
 
 	const Cells *totals = &combiner->totals->cells;
 
+	Assert(cells->count > 0 && cells->count <= BATCH_CELLS);
 	if ((size_t) totals->count + cells->count > table_size(combiner) / 2)
 		grow_table(combiner);
+	Assert((size_t) totals->count + cells->count <= table_size(combiner) / 2);
 	shape_pack(&combiner->shape, cells, combiner->keys);
 	buffer_extend(combiner->totals, find_groups(combiner, cells->count));
 	accumulate(combiner, cells);

@@ -14,7 +14,11 @@ typedef struct Combiner Combiner;
  * The combiner goes with the current memory context, and must be used in it.
  */
 extern Combiner *combiner_create(const Shape *shape, size_t memory, CellSink sink, void *receiver);
+
+/* Takes from 1 to BATCH_CELLS cells. */
 extern void combiner_add(Combiner *combiner, const Cells *cells);
+
+/* Sends the groups that it still has.  Any later cells pass straight through. */
 extern void combiner_finish(Combiner *combiner);
 
 #endif

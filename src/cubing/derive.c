@@ -23,6 +23,7 @@ common_prefix(KeySet all, KeySet keys)
 {
 	KeySet dropped = all & ~keys;
 
+	Assert((keys & ~all) == 0);
 	return pg_popcount64(keys & ((dropped & -dropped) - 1));
 }
 
@@ -46,6 +47,7 @@ cells_project(const Cells *cells, KeySet all, KeySet keys, uint32 **columns)
 {
 	Cells projection = *cells;
 
+	Assert(pg_popcount64(all) == cells->key_count && (keys & ~all) == 0);
 	projection.keys = columns;
 	projection.key_count = 0;
 	for (int column = 0; all != 0; all &= all - 1, column++)
@@ -62,6 +64,7 @@ cuboids_derive(Run *parent, int sorted_keys, const uint8 *key_bits, const KeySet
 	int positions[MAX_KEYS];
 	KeySet read = 0;
 
+	Assert(count > 0 && count <= MAX_DERIVED && sorted_keys <= parent->key_count);
 	for (int i = 0; i < count; i++)
 	{
 		sorters[i] =

@@ -44,6 +44,7 @@ cube_slice(const Cells *slice, const LatticeGraph *graph, const KeySet *keys)
 	{
 		const LatticeNode *node = &graph->nodes[i];
 
+		Assert(i == 0 || parents[i] < i);
 		cuboids[i] =
 			i == 0 ? *slice : roll_up(&cuboids[parents[i]], keys[parents[i]], keys[i], scratch);
 		for (const int *child = node->children; child < node->children + node->child_count; child++)

@@ -127,6 +127,7 @@ merge_at_once(List *runs, CellSink sink, void *receiver)
 	{
 		Input *input = palloc(sizeof(Input));
 
+		Assert(run->key_count == shape->key_count && run->layout == shape->layout);
 		*input = (Input){.run = run, .window = buffer_create(run->key_count, run->layout)};
 		run_rewind(run);
 		inputs = lappend(inputs, input);
@@ -155,6 +156,7 @@ runs_merge(List *runs, size_t memory, CellSink sink, void *receiver)
 {
 	int fan_in = (int) Max(MIN_FAN_IN, Min(MAX_FAN_IN, memory / INPUT_BYTES));
 
+	Assert(runs != NIL);
 	while (list_length(runs) > fan_in)
 	{
 		const Run *shape = linitial(runs);

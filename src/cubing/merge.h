@@ -9,8 +9,10 @@
 
 #include "storage/run.h"
 
-/* Sends the cells of some Runs in order, with equal keys rolled up.  Closes them, and frees the
- * list. */
+/*
+ * Sends the cells of some Runs in order, with equal keys rolled up.  Each Run is in order and
+ * repeats no key.  Closes them, and frees the list.
+ */
 extern void runs_merge(List *runs, size_t memory, CellSink sink, void *receiver);
 
 #endif

@@ -101,6 +101,7 @@ fields_that_fit(const Packing *packing, int first, int *width)
 {
 	int end = first;
 
+	Assert(packing->row_bits <= 32);
 	*width = 0;
 	while (end < packing->field_count &&
 		   packing->row_bits + *width + packing->fields[end].width <= 64)
@@ -189,6 +190,7 @@ list_groups(Ordering *ordering, int count, int row_bits)
 		group_count += starts[i];
 		groups[i] = (group_count - 1) % BATCH_CELLS;
 	}
+	Assert(group_count > 0 && firsts[0] == 0);
 	firsts[group_count] = count;
 	ordering->group_count = (int) group_count;
 }

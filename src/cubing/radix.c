@@ -93,6 +93,7 @@ sort_from_highest(uint64 *items, uint64 *spare, int count, int shift, int width)
 void
 radix_sort(uint64 *items, uint64 *spare, int count, int shift, int width)
 {
+	Assert(shift >= 0 && width >= 0 && shift + width <= 64);
 	if (count <= FEW_ITEMS)
 		insertion_sort(items, count);
 	else if (count <= CACHED_ITEMS || width <= MAX_DIGIT_BITS)

@@ -99,6 +99,7 @@ rollup_cells(Rollup *rollup, const Cells *cells, int count, int sorted_keys, Cel
 {
 	Ordering *ordering = &rollup->ordering;
 
+	Assert(count <= cells->count && sorted_keys <= cells->key_count);
 	if (count == 0)
 		return;
 

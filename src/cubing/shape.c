@@ -27,6 +27,7 @@ append_key(uint64 *restrict packed, const uint32 *keys, int count, int bits)
 void
 shape_pack(const Shape *shape, const Cells *cells, uint64 *packed)
 {
+	Assert(shape_bits(shape, shape->key_count) < 64 && shape->key_count <= cells->key_count);
 	memset(packed, 0, cells->count * sizeof(uint64));
 	for (int key = 0; key < shape->key_count; key++)
 		if (shape->key_bits[key] > 0)

@@ -51,6 +51,7 @@ share_sample(void *receiver, const Cells *cells)
 {
 	Share *share = receiver;
 
+	Assert(cells->count <= BATCH_CELLS);
 	share->sample = repalloc(share->sample, (share->sample_count + BATCH_CELLS) * sizeof(uint64));
 	shape_pack(&share->leading, cells, share->keys);
 	for (int i = 0; i < cells->count; i += SAMPLE_STEP)
@@ -62,7 +63,7 @@ share_choose(Share *share, int number, int count)
 {
 	int64 size = share->sample_count;
 
-	Assert(size > 0);
+	Assert(size > 0 && number >= 0 && number < count);
 	radix_sort(share->sample, palloc(size * sizeof(uint64)), (int) size, 0, 64);
 	share->first = number == 0 ? 0 : share->sample[size * number / count];
 	share->end = number + 1 == count ? PG_UINT64_MAX : share->sample[size * (number + 1) / count];
@@ -76,6 +77,7 @@ share_filter(void *receiver, const Cells *cells)
 	const uint32 *rows = share->rows;
 	int count = 0;
 
+	Assert(cells->count <= BATCH_CELLS && share->first <= share->end);
 	shape_pack(&share->leading, cells, share->keys);
 	for (int i = 0; i < cells->count; i++)
 	{

@@ -9,6 +9,7 @@
 
 typedef struct Share Share;
 
+/* It goes with the current memory context.  The calls below follow in their order. */
 extern Share *share_create(const Shape *shape, CellSink sink, void *receiver);
 
 /* A CellSink, for a sample of the cells.  Every worker must give it the same sample. */

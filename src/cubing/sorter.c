@@ -130,6 +130,7 @@ sorter_create(const Shape *shape, size_t memory, CellSink sink, void *receiver)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Sorter *sorter = palloc(sizeof(Sorter));
 
+	Assert(shape->sorted_keys <= shape->key_count && shape->key_count <= MAX_KEYS);
 	*sorter = (Sorter){
 		.context = context,
 		.sorted_keys = shape->sorted_keys,
@@ -161,6 +162,7 @@ sorter_finish(Sorter *sorter)
 
 	combiner_finish(sorter->combiner);
 	send_first(sorter, sorter->pending->cells.count);
+	Assert(sorter->spills == NIL && sorter->pending->cells.count == 0);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(sorter->context);
 }

@@ -15,7 +15,7 @@ typedef struct Sorter Sorter;
  */
 extern Sorter *sorter_create(const Shape *shape, size_t memory, CellSink sink, void *receiver);
 
-/* A CellSink. */
+/* A CellSink.  The cells fit the shape, and come in order by its sorted keys. */
 extern void sorter_add(void *receiver, const Cells *cells);
 
 /* Sends the rest, and frees the sorter. */
