@@ -175,6 +175,8 @@ job_discard(Job *job)
 {
 	JobLog *log = job->log;
 
+	/* Jobs nest as their callbacks do, and only the innermost can end. */
+	Assert(error_context_stack == &log->error_context && log->step == NULL);
 	PopActiveSnapshot();
 	error_context_stack = log->error_context.previous;
 	MemoryContextSwitchTo(log->caller);
@@ -266,6 +268,7 @@ job_step_begin(Job *job, Phase phase, const char *name)
 
 	if (log == NULL)
 		return;
+	Assert(log->step == NULL);
 	log->step = step_named(log, phase, name);
 	log->step_started = GetCurrentTimestamp();
 	log->progress.phase = phase;
@@ -279,6 +282,7 @@ job_step_end(Job *job, int64 rows, const char *detail)
 
 	if (log == NULL)
 		return;
+	Assert(log->step != NULL);
 	log->progress.rows_total = log->progress.rows_done;
 	log->step->rows += rows;
 	log->step->microseconds += GetCurrentTimestamp() - log->step_started;
@@ -302,6 +306,7 @@ job_report_cuboids(Job *job, int layer, int done, int total)
 {
 	if (job->log == NULL)
 		return;
+	Assert(done >= 0 && done <= total);
 	job->log->progress.layer = layer;
 	job->log->progress.cuboids_done = done;
 	job->log->progress.cuboids_total = total;

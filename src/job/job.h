@@ -21,7 +21,10 @@ typedef struct Job
 	int segments_dropped;
 } Job;
 
-/* Until job_finish(), the snapshot is the active one, and the job has its own memory context. */
+/*
+ * Until job_finish(), the snapshot is the active one, and the job has its own memory context.  The
+ * caller holds cube_lock_for_jobs(), and keeps the snapshot registered and "kind" alive.
+ */
 extern Job *job_start(const Store *store, const char *kind, Snapshot snapshot);
 
 /* Records the job, forgets the cube's oldest, frees the job's memory and returns its id. */
@@ -33,7 +36,10 @@ extern void job_discard(Job *job);
 /* Deletes the records of a cube that is being dropped. */
 extern void jobs_forget(int64 cube_id);
 
-/* Adds rows and time to the step of that name, which also names it in an error's context. */
+/*
+ * Adds rows and time to the step of that name, which also names it in an error's context.  Steps do
+ * not nest.  A detail that is not NULL replaces any earlier one.
+ */
 extern void job_step_begin(Job *job, Phase phase, const char *name);
 extern void job_step_end(Job *job, int64 rows, const char *detail);
 

@@ -42,18 +42,20 @@ extern int parallel_worker_count(const Job *job, double bytes);
 /* Each one's share of maintenance_work_mem. */
 extern size_t parallel_memory_share(int workers);
 
-/* Tasks are begun in order.  Until the end the leader may insert rows, but not change the catalog.
+/*
+ * Tasks are begun in order, and stay in place until the end.  Till then the leader may insert rows,
+ * but not change the catalog.
  */
 extern ParallelTasks *parallel_tasks_start(Job *job, FileSet *files, const TaskKind *kind,
 										   void *tasks, int count, int workers);
 
-/* Joins in, waits for the others, and puts the results in the tasks.  Returns how many others ran.
- */
+/* Joins in, waits, and puts the results in the tasks.  Returns how many workers ran. */
 extern int parallel_tasks_finish(ParallelTasks *running);
 
 /* For the step's record; NULL for none. */
 extern const char *parallel_step_detail(int workers);
 
+/* All that a worker's main function does. */
 extern void parallel_tasks_work(const TaskKind *kind, shm_toc *toc);
 
 #endif

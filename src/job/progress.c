@@ -17,6 +17,8 @@
 #define PARAMETERS (1 + (int) (sizeof(Progress) / sizeof(int64)))
 #define FIRST_PARAMETER (PGSTAT_NUM_PROGRESS_PARAM - PARAMETERS)
 
+StaticAssertDecl(FIRST_PARAMETER >= 0, "a Progress must fit in the backend's parameters");
+
 const char *
 phase_name(Phase phase)
 {

@@ -41,8 +41,7 @@ extern const char *phase_name(Phase phase);
 /* NULL withdraws it. */
 extern void progress_publish(const Progress *progress);
 
-/* The RunningJobs of this database.  As with pg_stat_activity, a transaction keeps its first view.
- */
+/* The RunningJobs of this database.  A transaction keeps its first view of them. */
 extern List *progress_read(void);
 
 #endif

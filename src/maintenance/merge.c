@@ -43,6 +43,8 @@ replace_runs(const Inventory *inventory, List *runs, const char *kind)
 
 	foreach_ptr(List, run, runs)
 	{
+		Assert(run != NIL && (parts == NIL || ((Segment *) llast(parts))->range.end <=
+												  ((Segment *) linitial(run))->range.start));
 		parts = list_concat(parts, run);
 		merged = lappend(merged, merged_segment(job, inventory, run));
 	}
