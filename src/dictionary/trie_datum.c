@@ -5,16 +5,16 @@
 #include "postgres.h"
 
 #include "access/detoast.h"
+#include "lib/ilist.h"
 #include "miscadmin.h"
-#include "nodes/pg_list.h"
 #include "utils/builtins.h"
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
 
 #include "base/compat.h"
+#include "base/hash.h"
 #include "dictionary/number_key.h"
 #include "dictionary/trie_datum.h"
-
-/* Enough for a join that takes turns among the dictionaries of a table's columns. */
-#define MAX_CACHED_TRIES 16
 
 /*
  * A trie is recognized by the bytes of its TOAST pointer or compressed form.  Its address would not
@@ -22,9 +22,19 @@
  */
 typedef struct CachedTrie
 {
+	uint64 digest; /* of "toasted" */
+	dlist_node link;
+	struct varlena *toasted;
 	struct varlena *plain;
-	char toasted[FLEXIBLE_ARRAY_MEMBER];
 } CachedTrie;
+
+/* Of one call in a query, which may take turns among any number of tries. */
+typedef struct TrieCache
+{
+	HTAB *tries;
+	dlist_head oldest_first;
+	size_t bytes;
+} TrieCache;
 
 static Bytes
 contents(struct varlena *plain)
@@ -90,56 +100,57 @@ trie_from_datum(Datum datum)
 	return contents(PG_DETOAST_DATUM_PACKED(datum));
 }
 
-static CachedTrie *
-cache_find(List *cache, struct varlena *toasted)
+static TrieCache *
+cache_of(FmgrInfo *function)
 {
-	size_t size = VARSIZE_ANY(toasted);
-	ListCell *cell;
+	if (function->fn_extra != NULL)
+		return function->fn_extra;
 
-	foreach(cell, cache)
-	{
-		CachedTrie *entry = lfirst(cell);
+	TrieCache *cache = MemoryContextAllocZero(function->fn_mcxt, sizeof(TrieCache));
 
-		if (VARSIZE_ANY(entry->toasted) == size && memcmp(entry->toasted, toasted, size) == 0)
-			return entry;
-	}
-	return NULL;
-}
-
-/* Makes room for one more trie, keeping the newest that fit in maintenance_work_mem. */
-static List *
-cache_trim(List *cache)
-{
-	size_t total = 0;
-	int kept = 0;
-	ListCell *cell;
-
-	foreach(cell, cache)
-	{
-		CachedTrie *entry = lfirst(cell);
-
-		total += VARSIZE_ANY(entry->plain);
-		if (++kept < MAX_CACHED_TRIES && total / 1024 < (size_t) maintenance_work_mem)
-			continue;
-		pfree(entry->plain);
-		pfree(entry);
-		cache = foreach_delete_current(cache, cell);
-	}
+	cache->tries = hash_create("cuboid tries", 16,
+							   &(HASHCTL){.keysize = sizeof(uint64),
+										  .entrysize = sizeof(CachedTrie),
+										  .hcxt = function->fn_mcxt},
+							   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	dlist_init(&cache->oldest_first);
+	function->fn_extra = cache;
 	return cache;
 }
 
-static CachedTrie *
-cache_add(FmgrInfo *function, struct varlena *toasted)
+static Bytes
+whole(const struct varlena *value)
 {
-	MemoryContext caller = MemoryContextSwitchTo(function->fn_mcxt);
-	CachedTrie *entry = palloc(offsetof(CachedTrie, toasted) + VARSIZE_ANY(toasted));
+	return bytes_of(value, VARSIZE_ANY(value));
+}
 
-	/* An error while detoasting must leave a sound list behind, as PL/pgSQL may carry on. */
-	function->fn_extra = cache_trim(function->fn_extra);
-	memcpy(entry->toasted, toasted, VARSIZE_ANY(toasted));
-	entry->plain = detoast_attr(toasted);
-	function->fn_extra = lcons(entry, function->fn_extra);
+static void
+cache_remove(TrieCache *cache, CachedTrie *entry)
+{
+	cache->bytes -= whole(entry->toasted).length + whole(entry->plain).length;
+	dlist_delete(&entry->link);
+	pfree(entry->toasted);
+	pfree(entry->plain);
+	hash_search(cache->tries, &entry->digest, HASH_REMOVE, NULL);
+}
+
+static CachedTrie *
+cache_add(TrieCache *cache, uint64 digest, struct varlena *toasted)
+{
+	while (cache->bytes / 1024 >= (size_t) maintenance_work_mem)
+		cache_remove(cache, dlist_head_element(CachedTrie, link, &cache->oldest_first));
+
+	/* An error while detoasting must leave a sound cache behind, as PL/pgSQL may carry on. */
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(cache));
+	struct varlena *plain = detoast_attr(toasted);
+	struct varlena *copy = memcpy(palloc(whole(toasted).length), toasted, whole(toasted).length);
+	CachedTrie *entry = hash_search(cache->tries, &digest, HASH_ENTER, NULL);
+
 	MemoryContextSwitchTo(caller);
+	entry->toasted = copy;
+	entry->plain = plain;
+	dlist_push_tail(&cache->oldest_first, &entry->link);
+	cache->bytes += whole(copy).length + whole(plain).length;
 	return entry;
 }
 
@@ -151,7 +162,13 @@ trie_from_datum_cached(Datum datum, FmgrInfo *function)
 	if (!VARATT_IS_EXTERNAL_ONDISK(toasted) && !VARATT_IS_COMPRESSED(toasted))
 		return trie_from_datum(datum);
 
-	CachedTrie *entry = cache_find(function->fn_extra, toasted);
+	TrieCache *cache = cache_of(function);
+	uint64 digest = digest_bytes(0, whole(toasted));
+	CachedTrie *entry = hash_search(cache->tries, &digest, HASH_FIND, NULL);
 
-	return contents((entry != NULL ? entry : cache_add(function, toasted))->plain);
+	if (entry != NULL && bytes_compare(whole(entry->toasted), whole(toasted)) == 0)
+		return contents(entry->plain);
+	if (entry != NULL)
+		cache_remove(cache, entry);
+	return contents(cache_add(cache, digest, toasted)->plain);
 }
