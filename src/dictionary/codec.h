@@ -24,6 +24,7 @@ typedef struct Codec
 	bool bytes_order; /* values sort as their bytes do, text under the "C" collation */
 } Codec;
 
+/* For the type, type modifier and collation of an expression, or of each in a list. */
 extern Codec codec_for(const Expr *expression);
 extern Codec *codecs_for(List *expressions);
 
@@ -62,6 +63,7 @@ bytes_to_integer(Bytes bytes)
 	return (int64) (pg_ntoh64(word) ^ SIGN_BIT);
 }
 
+/* The part of codec_encode() for a type that is not passed by value. */
 extern Bytes codec_encode_reference(const Codec *codec, Datum value);
 
 /* The bytes lie in the value, in *scratch or, after detoasting, in the current memory context. */
@@ -72,7 +74,7 @@ codec_encode(const Codec *codec, Datum value, uint64 *scratch)
 						   : codec_encode_reference(codec, value);
 }
 
-/* A copy in the current memory context. */
+/* A copy in the current memory context.  Bytes of the wrong length are reported as corrupt. */
 extern Datum codec_decode(const Codec *codec, Bytes bytes);
 extern Datum numeric_decode(Bytes bytes);
 

@@ -196,7 +196,12 @@ value_run_codes(FileSet *files, const ValueRun *run)
 
 	codes[0] = NULL_CODE;
 	for (Bytes record; spool_read(answers, &record);)
-		codes[((const uint32 *) record.data)[0]] = ((const uint32 *) record.data)[1];
+	{
+		const uint32 *answer = (const uint32 *) record.data;
+
+		Assert(answer[0] > 0 && answer[0] <= run->count && answer[1] != NULL_CODE);
+		codes[answer[0]] = answer[1];
+	}
 	spool_close(answers);
 	return codes;
 }

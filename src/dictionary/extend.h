@@ -19,6 +19,7 @@ typedef struct ValueRun
 	ParkedSpool codes;	/* each after its number */
 } ValueRun;
 
+/* The table is left as it is. */
 extern ValueRun value_run_create(FileSet *files, const ValueTable *values);
 
 /*

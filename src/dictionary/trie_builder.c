@@ -165,6 +165,9 @@ write_node(TrieBuilder *builder, int fork)
 	const Child *children = builder->children + node.first_child;
 	uint32 fanout = builder->child_count - node.first_child;
 	uint32 children_end = builder->body.len;
+
+	Assert(fanout > 0 && fanout <= PG_UINT8_MAX + 1 && node.depth > fork);
+
 	uint32 label_length = write_label(builder, fork, node.depth);
 	uint32 bytes_code = write_bounds(builder, children, fanout, AXIS_BYTES, children_end);
 	uint32 ids_code = write_bounds(builder, children, fanout, AXIS_IDS, builder->count);

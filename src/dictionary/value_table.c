@@ -70,6 +70,7 @@ value_table_free(ValueTable *table)
 Bytes
 value_table_get(const ValueTable *table, uint32 number)
 {
+	Assert(number > 0 && number <= table->count);
 	return bytes_of(table->data + table->ends[number - 1],
 					table->ends[number] - table->ends[number - 1]);
 }

@@ -9,9 +9,11 @@
 
 typedef struct ValueTable ValueTable;
 
+/* It grows in the memory context that is current here. */
 extern ValueTable *value_table_create(void);
 extern void value_table_free(ValueTable *table);
 
+/* The value's number.  A new value is copied. */
 extern uint32 value_table_add(ValueTable *table, Bytes value);
 
 /* 0 if the value is absent. */
