@@ -55,6 +55,11 @@ FROM (VALUES ('duckdb-build: build seconds', 'all: build seconds'),
              ('writes without cube: asynchronous inserts', 'writes with cube: asynchronous inserts'),
              ('postgres+day: geomean', 'segments+day: geomean'),
              ('segments+day: build seconds', 'segments: build seconds'),
+             ('growth of uuid: build ms, day 150', 'growth of uuid: build ms, day 15'),
+             ('growth of uuid: live query ms, day 150', 'growth of uuid: live query ms, day 15'),
+             ('growth of text: build ms, day 150', 'growth of text: build ms, day 15'),
+             ('growth of text: live query ms, day 150', 'growth of text: live query ms, day 15'),
+             ('growth of segments: ms for 3000', 'growth of segments: ms for 300'),
              ('segments: geomean', 'one-segment: geomean')) AS ratios(this, that)
 JOIN measured AS a ON a.name = this
 JOIN measured AS b ON b.name = that
