@@ -1,5 +1,21 @@
 # shellcheck shell=bash
-# The section that times a cube as it ages: a dictionary after many builds, and many segments.
+# The section that times a cube as it ages: a dictionary after many builds, many segments and
+# many partitions.
+
+# Milliseconds of processor time that the backend spends on a statement. Unlike the time on the
+# clock, that hardly depends on what else the machine does, or on its disk.
+cpu_time() {
+	local now="split_part(pg_read_file('/proc/self/schedstat'), ' ', 1)::bigint"
+	sql -At <<-SQL
+		SET max_parallel_maintenance_workers = 0;
+		SET max_parallel_workers_per_gather = 0;
+		SELECT $now AS before \gset
+		\o /dev/null
+		$1;
+		\o
+		SELECT ($now - :before) / 1e6;
+	SQL
+}
 
 drop_growth() {
 	sql -c 'SET client_min_messages = warning' -c 'DROP TABLE IF EXISTS growth CASCADE'
@@ -33,9 +49,9 @@ time_dictionary() {
 			sql -o /dev/null -c "SELECT cube_build('growth')"
 			continue
 		fi
-		time_sql <<<'SELECT count(DISTINCT session) FROM growth;' |
+		cpu_time 'SELECT count(DISTINCT session) FROM growth' |
 			record figures "$subject" "live query ms, day $mark"
-		time_sql <<<"SELECT cube_build('growth');" | record figures "$subject" "build ms, day $mark"
+		cpu_time "SELECT cube_build('growth')" | record figures "$subject" "build ms, day $mark"
 	done
 }
 
@@ -44,7 +60,31 @@ time_maintenance() {
 	create_growth 'shop integer' 'sum(shop)' '{"segment": 1}'
 	sql -c "INSERT INTO growth SELECT i / 20, i % 7 FROM generate_series(0, $1 * 20 - 1) AS i" \
 		-c 'ANALYZE growth'
-	time_sql <<<"CALL cube_maintain('growth');" | record figures 'growth of segments' "ms for $1"
+	cpu_time "CALL cube_maintain('growth')" | record figures 'growth of segments' "ms for $1"
+}
+
+# The locks on relations that a query of one day holds, on a table with a partition for each day.
+count_locks() {
+	local query='SELECT sum(shop) FROM growth WHERE day = 250' rewrite
+	local -x PGOPTIONS='-c cuboid.force=on'
+	drop_growth
+	sql -o /dev/null <<-'SQL'
+		CREATE TABLE growth (day integer, shop integer) PARTITION BY RANGE (day);
+		SELECT format('CREATE TABLE growth_%s PARTITION OF growth FOR VALUES FROM (%1$s) TO (%s)',
+		              day, day + 1)
+		FROM generate_series(0, 499) AS day \gexec
+		INSERT INTO growth SELECT i / 20, i % 7 FROM generate_series(0, 9999) AS i;
+		SELECT cube_create('growth', 'SELECT day, sum(shop) FROM growth GROUP BY 1',
+		                   '{"partition_by": "day", "segment": 1}');
+		SELECT cube_build('growth');
+	SQL
+	[[ $(sql -c "EXPLAIN $query") == *CuboidScan* ]] ||
+		faults+=("growth: the plan of the query of one partition has no CuboidScan")
+	for rewrite in on off; do
+		sql -At -1 -c "SET cuboid.rewrite = $rewrite" -c "$query" -c "SELECT count(*) FROM pg_locks
+			WHERE pid = pg_backend_pid() AND relation <> 'pg_locks'::regclass" | tail -n 1 |
+			record figures 'growth of partitions' "locks, rewrite $rewrite"
+	done
 }
 
 section_growth() {
@@ -55,5 +95,7 @@ section_growth() {
 	echo "Timing cube_maintain on 300 and on 3000 segments."
 	repeat "${builds:?}" time_maintenance 300
 	repeat "${builds:?}" time_maintenance 3000
+	forget 'growth of partitions'
+	count_locks
 	drop_growth
 }
