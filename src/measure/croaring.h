@@ -12,6 +12,10 @@
 
 #include <roaring/roaring.h>
 
+#ifdef WORDS_BIGENDIAN
+#error "cuboid needs a little-endian machine: CRoaring stores bitmaps in the machine's byte order"
+#endif
+
 /* The functions that we call. */
 typedef struct CRoaring
 {
