@@ -184,7 +184,7 @@ cuboid_lattice(PG_FUNCTION_ARGS)
 	int count;
 	const char **names = dimensions_from_array(PG_GETARG_ARRAYTYPE_P(0), &texts, &count);
 	JsonbValue *groups = PG_ARGISNULL(1) ? NULL : json_root(PG_GETARG_JSONB_P(1));
-	LatticeRules *rules = rules_parse(groups, names, count);
+	LatticeRules *rules = rules_parse(groups, names, count, NIL);
 
 	require_distinct(names, count);
 

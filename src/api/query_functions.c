@@ -131,7 +131,7 @@ cuboid_query(const Model *model, CuboidId cuboid)
 
 	for (int i = 0; i < model->dimension_count; i++)
 	{
-		const Expr *dimension = model->attributes[i].expression;
+		const Expr *dimension = attribute_shown(&model->attributes[i]);
 
 		if (cuboid & dimension_bit(i, model->dimension_count))
 			group_by(query, add_target(query, dimension));

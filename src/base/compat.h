@@ -117,6 +117,17 @@
 #define reads_changed_row(node) false
 #endif
 
+/* The kind of token that a lower-case name is as a zone's abbreviation.  DYNTZ if it is a bad one.
+ */
+#if PG_VERSION_NUM >= 160000
+#define decode_zone_abbreviation(name, kind, seconds, rules)                                       \
+	(DecodeTimezoneAbbrev(0, name, kind, seconds, rules, &(DateTimeErrorExtra){0}) == 0 ? *(kind)  \
+																						: DYNTZ)
+#else
+#define decode_zone_abbreviation(name, kind, seconds, rules)                                       \
+	(*(kind) = DecodeTimezoneAbbrev(0, name, seconds, rules))
+#endif
+
 /* Version 18 keeps the grouped expressions in a range table entry. */
 #if PG_VERSION_NUM >= 180000
 #define grouped_expressions(entry) ((entry)->rtekind == RTE_GROUP ? &(entry)->groupexprs : NULL)

@@ -14,6 +14,7 @@
 #include "catalog/indexing.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/sequence.h"
@@ -23,6 +24,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "base/compat.h"
 #include "base/table.h"
@@ -213,6 +215,18 @@ own_table_index(Relation table)
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("table \"%s\" has no valid index on its key", qualified_name(table)),
 			errhint("Rebuild the index with REINDEX, or create it again if it was dropped."));
+}
+
+Oid
+own_function(const char *name, const Oid *types, int count, bool missing_ok)
+{
+	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+								   PointerGetDatum(buildoidvector(types, count)),
+								   ObjectIdGetDatum(get_namespace_oid(CATALOG_SCHEMA, true)));
+
+	if (!OidIsValid(function) && !missing_ok)
+		elog(ERROR, "function %s.%s is missing", CATALOG_SCHEMA, name);
+	return function;
 }
 
 int64

@@ -45,6 +45,9 @@ extern void catalog_table_check(Relation table, bool for_writing);
 /* A valid index on the table's key, or an error. */
 extern Oid own_table_index(Relation table);
 
+/* The function in the catalog's schema that has these arguments. */
+extern Oid own_function(const char *name, const Oid *types, int count, bool missing_ok);
+
 /* From a sequence in the catalog's schema. */
 extern int64 own_sequence_next(const char *name);
 

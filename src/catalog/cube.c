@@ -105,7 +105,7 @@ static Store *
 with_model(Store *store, Model *model, const Dependencies *dependencies)
 {
 	store->model = model;
-	store->identity = digest_number(dependencies->version, model->format);
+	store->identity = digest_number(dependencies->version, model->format) ^ model->zone_rules;
 	return store;
 }
 

@@ -153,7 +153,7 @@ cell_columns(const Model *model)
 	List *columns = NIL;
 
 	for (int i = 0; i < model->dimension_count; i++)
-		columns = lappend(columns, makeTargetEntry(model->attributes[i].expression, 0,
+		columns = lappend(columns, makeTargetEntry(attribute_shown(&model->attributes[i]), 0,
 												   model->attributes[i].name, false));
 	return list_concat(columns, model->aggregates);
 }

@@ -14,7 +14,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/planner.h"
-#include "parser/parse_func.h"
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
@@ -79,13 +78,6 @@ split_for(const Aggref *call)
 	return NULL;
 }
 
-static Oid
-own_function(char *name, int count, const Oid *arguments)
-{
-	return LookupFuncName(list_make2(makeString(CATALOG_SCHEMA), makeString(name)), count,
-						  arguments, false);
-}
-
 /* Changes the call, and returns what takes its place. */
 static Node *
 split_call(Aggref *call, const Split *split)
@@ -98,9 +90,10 @@ split_call(Aggref *call, const Split *split)
 		call->args = lappend(call->args, makeTargetEntry((Expr *) bits, 2, NULL, false));
 		call->aggargtypes = lappend_oid(call->aggargtypes, INT4OID);
 	}
-	call->aggfnoid = own_function(split->partial, split->argument_count, split->arguments);
+	call->aggfnoid = own_function(split->partial, split->arguments, split->argument_count, false);
 	call->aggtype = get_func_rettype(call->aggfnoid);
-	return (Node *) make_call(own_function(split->answer, 1, &call->aggtype), list_make1(call));
+	return (Node *) make_call(own_function(split->answer, &call->aggtype, 1, false),
+							  list_make1(call));
 }
 
 /* Subqueries are left as they are, for split_levels(). */

@@ -48,7 +48,7 @@ is_plain_column(const Expr *expression)
 static SourceSet
 sources_needed_per_fact(const Model *model)
 {
-	SourceSet needed = expression_sources((Node *) model->filter);
+	SourceSet needed = expression_sources((Node *) model->filter) | axis_lookups(model);
 
 	foreach_ptr(Measure, measure, model->measures)
 		if (!measure->kind->takes_codes)

@@ -80,8 +80,8 @@ filtered_orphans_read(Orphans *orphans, const Model *model, Snapshot snapshot, c
 	if (lookups == 0)
 		return;
 
-	SourceQuery *query =
-		source_query_create(model, model->filter_sources | source_bit(FACT_SOURCE));
+	SourceQuery *query = source_query_create(model, model->filter_sources | axis_lookups(model) |
+														source_bit(FACT_SOURCE));
 	OrphanReader reader = {.orphans = orphans, .axis = model->options.axis};
 
 	source_query_require(query,

@@ -55,7 +55,8 @@ double
 flat_expected_rows(const Model *model, const Range *ranges, int count)
 {
 	return source_query_rows(
-		flat_query(model, model->filter_sources | source_bit(FACT_SOURCE), ranges, count));
+		flat_query(model, model->filter_sources | axis_lookups(model) | source_bit(FACT_SOURCE),
+				   ranges, count));
 }
 
 BlockNumber

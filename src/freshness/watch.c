@@ -6,15 +6,12 @@
 
 #include "access/genam.h"
 #include "access/htup_details.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_am.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "base/compat.h"
 #include "base/hash.h"
@@ -87,9 +84,13 @@ watch_plan(const Store *store, int source, Relation table)
 
 	for (int column = -1; (column = bms_next_member(described->columns, column)) >= 0;)
 		watch.columns = lappend_int(watch.columns, column);
-	if (source != FACT_SOURCE)
+	/* Where the axis is a lookup's, a row does not tell its position, and a new key moves facts. */
+	SourceSet placing = axis_lookups(store->model);
+
+	if (source != FACT_SOURCE && (placing & source_bit(source)) == 0)
 		plan_key(&watch, described, table);
-	else if ((watch.axis = store->model->options.axis) != NULL)
+	else if (source == FACT_SOURCE && placing == 0 &&
+			 (watch.axis = store->model->options.axis) != NULL)
 	{
 		signature = digest_string(signature, axis_format(watch.axis));
 		foreach_node(Var, column, axis_columns(watch.axis))
@@ -140,9 +141,7 @@ row_label(Relation catalog, HeapTuple row, WatchLabel *label)
 static Oid
 watch_function(void)
 {
-	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("watch"),
-						   PointerGetDatum(buildoidvector(NULL, 0)),
-						   ObjectIdGetDatum(get_namespace_oid(CATALOG_SCHEMA, true)));
+	return own_function("watch", NULL, 0, true);
 }
 
 List *

@@ -34,7 +34,7 @@ enum
 typedef struct TaskQueue
 {
 	Oid definition;
-	uint64 format;
+	uint64 meaning;
 	FileSet files;
 	size_t memory;
 	uint32 task_count;
@@ -50,6 +50,13 @@ struct ParallelTasks
 	TaskQueue *queue;
 	char *tasks;
 };
+
+/* A worker may have read a newer zone database than the leader. */
+static uint64
+meaning_of(const Model *model)
+{
+	return model->format ^ model->zone_rules;
+}
 
 /* Workers fold the definition's constants, evaluate its expressions and compare measures. */
 static bool
@@ -136,7 +143,7 @@ parallel_tasks_start(Job *job, FileSet *files, const TaskKind *kind, void *tasks
 							   .queue = palloc(sizeof(TaskQueue)),
 							   .tasks = tasks};
 	*running->queue = (TaskQueue){.definition = job->store->cube->definition,
-								  .format = job->store->model->format,
+								  .meaning = meaning_of(job->store->model),
 								  .files = *files,
 								  .memory = parallel_memory_share(Max(workers, 0)),
 								  .task_count = count};
@@ -195,6 +202,6 @@ parallel_tasks_work(const TaskKind *kind, shm_toc *toc)
 									  shm_toc_lookup(toc, KEY_OPTIONS, false));
 
 	/* If the definition has come to mean something else meanwhile, the leader does the work. */
-	if (model->format == queue->format)
+	if (meaning_of(model) == queue->meaning)
 		perform_tasks(kind, NULL, model, queue, shm_toc_lookup(toc, KEY_TASKS, false));
 }

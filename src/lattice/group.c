@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 
+#include "base/compat.h"
 #include "base/names.h"
 #include "lattice/group.h"
 
@@ -32,6 +33,7 @@ typedef struct GroupReader
 {
 	const char *const *dimensions;
 	int count;
+	const List *times;
 	AggregationGroup *group;
 	CuboidId mandatory;
 	CuboidId chained; /* dimensions that already have a chain */
@@ -56,6 +58,61 @@ cuboid_parse(JsonbValue *list, const char *what, const char *const *dimensions, 
 	foreach(cell, names)
 		cuboid |= dimension_parse(lfirst(cell), what, dimensions, count);
 	return cuboid;
+}
+
+CuboidId
+with_coarser_levels(CuboidId cuboid, const List *times)
+{
+	foreach_ptr(Chain, time, times)
+	{
+		CuboidId levels = cuboid & time->steps[time->length - 1];
+
+		for (int i = 0; !cuboid_covers(i > 0 ? time->steps[i - 1] : 0, levels); i++)
+			cuboid |= time->steps[i];
+	}
+	return cuboid;
+}
+
+/* While a group is read, its coarsest step stands for each time. */
+static CuboidId
+coarsest_levels(const GroupReader *reader, CuboidId cuboid)
+{
+	foreach_ptr(Chain, time, reader->times)
+		if (cuboid & time->steps[time->length - 1])
+			cuboid = (cuboid & ~time->steps[time->length - 1]) | time->steps[0];
+	return cuboid;
+}
+
+static bool
+is_time(const GroupReader *reader, CuboidId cuboid)
+{
+	foreach_ptr(Chain, time, reader->times)
+		if (cuboid == time->steps[0])
+			return true;
+	return false;
+}
+
+static CuboidId
+read_set(const GroupReader *reader, JsonbValue *list, const char *what)
+{
+	return coarsest_levels(reader, cuboid_parse(list, what, reader->dimensions, reader->count));
+}
+
+/* Lets the chain that has a time go on to its finer levels. */
+static void
+add_finer_levels(AggregationGroup *group, const Chain *time)
+{
+	for (Chain *chain = group->chains; chain < group->chains + group->chain_count; chain++)
+	{
+		CuboidId last = chain->steps[chain->length - 1];
+
+		if ((last & time->steps[0]) == 0)
+			continue;
+		chain->steps = repalloc(chain->steps, (chain->length + time->length) * sizeof(CuboidId));
+		for (int i = 1; i < time->length; i++)
+			chain->steps[chain->length++] = last | time->steps[i];
+		group->includes |= time->steps[time->length - 1];
+	}
 }
 
 static const char *
@@ -119,8 +176,12 @@ add_hierarchy(GroupReader *reader, JsonbValue *list)
 
 	foreach(cell, names)
 	{
-		CuboidId level = dimension_parse(lfirst(cell), what, reader->dimensions, reader->count);
+		CuboidId level = coarsest_levels(
+			reader, dimension_parse(lfirst(cell), what, reader->dimensions, reader->count));
 
+		/* The levels of a time are a hierarchy already. */
+		if ((steps[length - 1] & level) != 0 && is_time(reader, level))
+			continue;
 		claim(reader, level, what);
 		steps[length] = steps[length - 1] | level;
 		length++;
@@ -131,7 +192,7 @@ add_hierarchy(GroupReader *reader, JsonbValue *list)
 static void
 add_joint(GroupReader *reader, JsonbValue *list)
 {
-	CuboidId joint = cuboid_parse(list, keys[KEY_JOINTS], reader->dimensions, reader->count);
+	CuboidId joint = read_set(reader, list, keys[KEY_JOINTS]);
 
 	claim(reader, joint, keys[KEY_JOINTS]);
 	add_chain(reader, (CuboidId[]){0, joint}, 2);
@@ -161,8 +222,15 @@ add_chains(GroupReader *reader, JsonbValue **members)
 		add_hierarchy(reader, lfirst(cell));
 	foreach(cell, joints)
 		add_joint(reader, lfirst(cell));
-	for (CuboidId plain = reader->group->includes & ~reader->chained; plain; plain &= plain - 1)
-		add_chain(reader, (CuboidId[]){0, plain & -plain}, 2);
+	for (CuboidId plain = reader->group->includes & ~reader->chained; plain != 0;)
+	{
+		CuboidId dimension = coarsest_levels(reader, plain & -plain);
+
+		add_chain(reader, (CuboidId[]){0, dimension}, 2);
+		plain &= ~dimension;
+	}
+	foreach_ptr(Chain, time, reader->times)
+		add_finer_levels(reader->group, time);
 }
 
 /* As in Kylin, a cap that is not positive is no cap. */
@@ -175,18 +243,18 @@ read_max_width(JsonbValue *value)
 }
 
 AggregationGroup *
-group_parse(JsonbValue *object, const char *const *dimensions, int count)
+group_parse(JsonbValue *object, const char *const *dimensions, int count, const List *times)
 {
 	JsonbValue **members = json_members(object, "groups", keys, lengthof(keys));
 	JsonbValue *includes = members[KEY_INCLUDES];
 	JsonbValue *alone = members[KEY_MANDATORY_ALONE];
 	AggregationGroup *group = palloc0(sizeof(AggregationGroup));
-	GroupReader reader = {.dimensions = dimensions, .count = count, .group = group};
+	GroupReader reader = {.dimensions = dimensions, .count = count, .times = times, .group = group};
 
-	group->includes = includes ? cuboid_parse(includes, keys[KEY_INCLUDES], dimensions, count)
-							   : base_cuboid(count);
+	group->includes = includes ? read_set(&reader, includes, keys[KEY_INCLUDES])
+							   : coarsest_levels(&reader, base_cuboid(count));
 	group->max_width = read_max_width(members[KEY_MAX_DIMENSIONS]);
-	reader.mandatory = cuboid_parse(members[KEY_MANDATORY], keys[KEY_MANDATORY], dimensions, count);
+	reader.mandatory = read_set(&reader, members[KEY_MANDATORY], keys[KEY_MANDATORY]);
 	require_included(&reader, reader.mandatory, keys[KEY_MANDATORY]);
 	if (alone != NULL && !json_boolean(alone, keys[KEY_MANDATORY_ALONE]))
 		group->excluded = reader.mandatory;

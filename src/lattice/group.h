@@ -27,8 +27,15 @@ typedef struct AggregationGroup
 	Chain chains[MAX_DIMENSIONS];
 } AggregationGroup;
 
-/* A NULL object gives the group with no rules. */
-extern AggregationGroup *group_parse(JsonbValue *object, const char *const *dimensions, int count);
+/*
+ * A NULL object gives the group with no rules.  "times" has a Chain for the levels of each time,
+ * without the empty step.  Naming any level names the time, which may then be had at every level.
+ */
+extern AggregationGroup *group_parse(JsonbValue *object, const char *const *dimensions, int count,
+									 const List *times);
+
+/* The cuboid with every level that is coarser than one of its own. */
+extern CuboidId with_coarser_levels(CuboidId cuboid, const List *times);
 
 /* Reads a JSON list of dimension names. */
 extern CuboidId cuboid_parse(JsonbValue *list, const char *what, const char *const *dimensions,

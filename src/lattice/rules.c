@@ -11,6 +11,7 @@
 struct LatticeRules
 {
 	CuboidId base;
+	const List *times;
 	int group_count;
 	AggregationGroup *groups[FLEXIBLE_ARRAY_MEMBER];
 };
@@ -24,7 +25,7 @@ typedef struct Listing
 } Listing;
 
 LatticeRules *
-rules_parse(JsonbValue *groups, const char *const *dimensions, int count)
+rules_parse(JsonbValue *groups, const char *const *dimensions, int count, const List *times)
 {
 	if (count > MAX_DIMENSIONS)
 		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
@@ -37,10 +38,18 @@ rules_parse(JsonbValue *groups, const char *const *dimensions, int count)
 	LatticeRules *rules = palloc(sizeof(LatticeRules) + group_count * sizeof(AggregationGroup *));
 
 	rules->base = base_cuboid(count);
+	rules->times = times;
 	rules->group_count = group_count;
 	for (int i = 0; i < group_count; i++)
-		rules->groups[i] = group_parse(objects ? list_nth(objects, i) : NULL, dimensions, count);
+		rules->groups[i] =
+			group_parse(objects ? list_nth(objects, i) : NULL, dimensions, count, times);
 	return rules;
+}
+
+const List *
+rules_times(const LatticeRules *rules)
+{
+	return rules->times;
 }
 
 int

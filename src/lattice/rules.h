@@ -11,8 +11,11 @@
 
 typedef struct LatticeRules LatticeRules;
 
-/* "groups" is the option of that name; NULL means one group with no rules. */
-extern LatticeRules *rules_parse(JsonbValue *groups, const char *const *dimensions, int count);
+/* "groups" is the option of that name; NULL means one group with no rules.  See group.h for
+ * "times". */
+extern LatticeRules *rules_parse(JsonbValue *groups, const char *const *dimensions, int count,
+								 const List *times);
+extern const List *rules_times(const LatticeRules *rules);
 
 /* The base cuboid is always legal; otherwise cuboid 0 never is. */
 extern bool rules_allow(const LatticeRules *rules, CuboidId cuboid);

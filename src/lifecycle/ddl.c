@@ -10,6 +10,7 @@
 #include "base/compat.h"
 #include "catalog/data_tables.h"
 #include "catalog/directory.h"
+#include "freshness/watch.h"
 #include "lifecycle/ddl.h"
 #include "lifecycle/lifecycle.h"
 #include "model/options.h"
@@ -25,13 +26,13 @@ ddl_after_drop(void)
 }
 
 static void
-rename_partition_column(const Cube *cube, const RenameStmt *rename)
+rename_partition_column(const Cube *cube, Oid table, const RenameStmt *rename)
 {
 	if (cube == NULL || cube->model == NULL)
 		return;
 
 	Jsonb *options =
-		options_rename_column(cube->model, cube->options, rename->subname, rename->newname);
+		options_rename_column(cube->model, cube->options, table, rename->subname, rename->newname);
 
 	if (options != NULL)
 		directory_update(&(Listing){cube->id, cube->name, cube->definition, cube->fact, options});
@@ -50,8 +51,8 @@ ddl_before_alter(const Node *statement)
 	if (OidIsValid(relid))
 		foreach_oid(table, find_all_inheritors(relid, NoLock, NULL))
 			foreach_ptr(Listing, listing, directory_read())
-				if (listing->fact == table)
-					rename_partition_column(cube_by_id(listing->id), rename);
+				if (listing->fact == table || watch_triggers(listing->id, table) != NIL)
+					rename_partition_column(cube_by_id(listing->id), table, rename);
 }
 
 void

@@ -162,15 +162,19 @@ install(int64 id, bool is_new)
 	return cube;
 }
 
-/* As the cube will be loaded, so that what would break it is an error now. */
+/* As the cube will be loaded, so that what would break it is an error now.  Fixes its zone. */
 static const Model *
-model_as(Oid owner, const Query *definition, Jsonb *options)
+model_as(Oid owner, const Query *definition, Jsonb **options)
 {
 	OwnerSwitch caller;
 
 	owner_become(owner, &caller);
 
-	const Model *model = model_create(definition, options);
+	const Model *model = model_create(definition, *options);
+	Jsonb *complete = options_with_zone(model, *options);
+
+	if (complete != *options)
+		model = model_create(definition, *options = complete);
 
 	owner_restore(&caller);
 	return model;
@@ -187,7 +191,7 @@ cube_create(const char *name, const char *query, Jsonb *options)
 
 	check_named_relations(definition);
 
-	const Model *model = model_as(GetUserId(), copyObjectImpl(definition), listing.options);
+	const Model *model = model_as(GetUserId(), copyObjectImpl(definition), &listing.options);
 
 	check_sources(model);
 	(void) distribution_hook(model); /* for its errors */
@@ -260,7 +264,7 @@ cube_alter(const char *name, Jsonb *changes)
 	Listing listing = {cube->id, cube->name, cube->definition, cube->fact,
 					   options_change(cube->options, changes)};
 	Query *definition = definition_load(cube->definition, &(Dependencies){0});
-	const Model *model = model_as(cube->owner, definition, listing.options);
+	const Model *model = model_as(cube->owner, definition, &listing.options);
 
 	if (!same_dimensions(cube->model, model))
 		stored_lookups_check_size(model);

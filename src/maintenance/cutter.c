@@ -15,6 +15,7 @@
 #include "base/compat.h"
 #include "maintenance/cutter.h"
 #include "model/ranges.h"
+#include "model/window.h"
 
 /* Fewer rows are rebuilt in a moment, and not worth setting apart. */
 #define SMALL_ROWS 50000
@@ -115,7 +116,8 @@ Cutter
 cutter_create(const Model *model, List *segments, const Density *densities, int count)
 {
 	const CubeOptions *options = &model->options;
-	Cutter cutter = {.options = options, .horizon = NULL_POSITION, .settled = END_POSITION};
+	Cutter cutter = {
+		.options = options, .horizon = window_horizon(options), .settled = END_POSITION};
 	Density *all = all_densities(segments, densities, &count);
 
 	if (count == 0)
@@ -134,7 +136,8 @@ cutter_create(const Model *model, List *segments, const Density *densities, int 
 	/* Nothing can be subtracted from END_POSITION. */
 	cutter.future = Min(grain_around(options, newest).end, END_POSITION - 1);
 	if (options->retention != NULL && past > 0)
-		cutter.horizon = axis_add(options->axis, cutter.future, options->retention, -1);
+		cutter.horizon =
+			Max(cutter.horizon, axis_add(options->axis, cutter.future, options->retention, -1));
 	if (options->volatile_span != NULL)
 		cutter.settled = axis_add(options->axis, cutter.future, options->volatile_span, -1);
 	pfree(all);
@@ -183,7 +186,7 @@ period_ends(const Cutter *cutter, Range group, int64 next)
 static bool
 outlasts_retention(const Cutter *cutter, Range range)
 {
-	return cutter->options->retention != NULL &&
+	return segments_expire(cutter->options) && cutter->future > cutter->horizon &&
 		   (uint64) range.end - range.start >
 			   ((uint64) cutter->future - cutter->horizon) / RETENTION_SHARE;
 }

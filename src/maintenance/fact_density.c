@@ -14,6 +14,7 @@
 #include "model/ranges.h"
 #include "maintenance/fact_density.h"
 #include "model/axis_condition.h"
+#include "query/expr.h"
 
 #define MAX_DENSITIES 65536
 #define FETCH_ROWS 4096
@@ -29,15 +30,21 @@ typedef struct DensityList
 static char *
 counting_query(const Model *model, Range range)
 {
-	Oid fact = model->sources[FACT_SOURCE].relid;
-	List *context = deparse_context_for("fact", fact);
-	Expr *condition = axis_condition(model->options.axis, range);
-	char *columns =
-		deparse_expression((Node *) axis_columns(model->options.axis), context, false, false);
+	List *own = axis_columns(model->options.axis);
+	int relation = linitial_node(Var, own)->varno;
+	int numbers[MAX_SOURCES + 1] = {0};
+
+	numbers[relation] = 1;
+
+	Oid table = model->sources[relation - 1].relid;
+	List *context = deparse_context_for("source", table);
+	Expr *condition = renumber_vars(axis_condition(model->options.axis, range), numbers);
+	char *columns = deparse_expression(renumber_vars(own, numbers), context, false, false);
 
 	return psprintf(
 		"SELECT %s, count(*) FROM %s WHERE %s GROUP BY %s ORDER BY %s", columns,
-		quote_qualified_identifier(get_namespace_name(get_rel_namespace(fact)), get_rel_name(fact)),
+		quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)),
+								   get_rel_name(table)),
 		condition != NULL ? deparse_expression((Node *) condition, context, false, false) : "true",
 		columns, columns);
 }

@@ -40,7 +40,7 @@ cube_purge_range(const Cube *cube, Range range)
 int64
 cube_expire(const Cube *cube)
 {
-	if (cube->model->options.retention == NULL)
+	if (!segments_expire(&cube->model->options))
 		return 0;
 
 	Inventory *inventory = inventory_take(cube->store);

@@ -12,6 +12,7 @@
 #include "maintenance/refresh.h"
 #include "materialize/checksum.h"
 #include "materialize/layers.h"
+#include "model/window.h"
 
 static bool
 is_outdated(const Inventory *inventory, const Segment *segment)
@@ -53,7 +54,7 @@ horizon_of(const Inventory *inventory)
 
 	if (model->options.retention == NULL || inventory->segments == NIL ||
 		is_outdated(inventory, linitial(inventory->segments)))
-		return NULL_POSITION;
+		return window_horizon(&model->options);
 	return cutter_create(model, inventory->segments, NULL, 0).horizon;
 }
 

@@ -11,6 +11,7 @@
 #include "materialize/segments.h"
 #include "flat/orphans.h"
 #include "freshness/waiting.h"
+#include "model/time_columns.h"
 
 static int64 *
 copy_numbers(const int64 *numbers, int count)
@@ -39,18 +40,46 @@ segment_create(const Job *job, Range range, const int64 *code_limits, const int6
 	return segment;
 }
 
-/* The dimensions that the options name, and then the others from the fewest values to the most. */
+static List *
+add_numbered_levels(List *dimensions, const TimeColumn *time)
+{
+	foreach_ptr(TimeLevel, level, time->levels)
+		if (level->form == BUCKET_NUMBER)
+			dimensions = list_append_unique_int(dimensions, level->dimension);
+	return dimensions;
+}
+
+/* Those that the options name, and then the levels of time, so that the ends of a range are cheap.
+ */
+static List *
+leading_dimensions(const Model *model)
+{
+	List *leading = NIL;
+
+	foreach_int(dimension, model->options.order)
+	{
+		if (dimension_time(model, dimension) != NULL)
+			leading = add_numbered_levels(leading, dimension_time(model, dimension));
+		leading = list_append_unique_int(leading, dimension);
+	}
+	foreach_ptr(TimeColumn, time, model->times)
+		leading = add_numbered_levels(leading, time);
+	return leading;
+}
+
+/* The others follow from the fewest values to the most. */
 static int64 *
 choose_key_order(const Model *model, const int64 *code_limits)
 {
+	List *leading = leading_dimensions(model);
 	int64 *order = palloc(model->dimension_count * sizeof(int64));
 	int count = 0;
 
-	foreach_int(dimension, model->options.order)
+	foreach_int(dimension, leading)
 		order[count++] = dimension;
 	for (int dimension = 0, named = count; dimension < model->dimension_count; dimension++)
 	{
-		if (list_member_int(model->options.order, dimension))
+		if (list_member_int(leading, dimension))
 			continue;
 
 		int place = count++;

@@ -277,3 +277,17 @@ axis_cover(const Axis *axis, Datum lower, Datum upper, bool upper_included)
 		end = axis_add(axis, end, &axis->step, 1);
 	return (Range){first_column_position(axis, lower), end};
 }
+
+Range
+axis_times(const Axis *axis, Range range)
+{
+	Range times = {DT_NOBEGIN, DT_NOEND};
+
+	Assert(axis->is_time && axis->format == NULL);
+	if (range.start > axis->first)
+		times.start =
+			axis_floor(axis, Min(range.start, axis->last), &axis->step) * USECS_PER_MINUTE;
+	if (range.end <= axis->last)
+		times.end = axis_step_up(axis, Max(range.end, axis->first)) * USECS_PER_MINUTE;
+	return times;
+}

@@ -1,6 +1,6 @@
 /*
  * axis.h
- *	  The partition column of a fact table, as a line of integer positions.
+ *	  The partition column of a cube, as a line of integer positions.
  *
  * Every row has exactly one position, whatever the settings of whoever writes or reads it, and
  * axis_condition() selects exactly the rows of a range.  Time is counted in minutes, and an
@@ -15,7 +15,7 @@
 
 #define MAX_AXIS_COLUMNS 2
 
-/* One column of the fact table, or a date and a time column, as Vars.  "format" may be NULL. */
+/* One column of a source, or a date and a time column, as Vars.  "format" may be NULL. */
 extern Axis *axis_create(List *columns, const char *format);
 extern List *axis_columns(const Axis *axis);
 extern bool axis_is_time(const Axis *axis);
@@ -31,5 +31,8 @@ extern Const *axis_value_at(const Axis *axis, int64 position);
 
 /* Covers the rows whose first column is at least "lower" and below, or at most, "upper". */
 extern Range axis_cover(const Axis *axis, Datum lower, Datum upper, bool upper_included);
+
+/* For one column of a time type: a range of times, as in calendar/unit.h, that covers the rows. */
+extern Range axis_times(const Axis *axis, Range range);
 
 #endif

@@ -193,24 +193,31 @@ name_option(void *what)
 	errcontext("option \"%s\"", (const char *) what);
 }
 
+Interval *
+interval_parse(const char *text, const char *what)
+{
+	ErrorContextCallback context = {error_context_stack, name_option, (void *) what};
+	bool bare_unit = isalpha((unsigned char) text[0]) && strpbrk(text, "0123456789") == NULL;
+
+	error_context_stack = &context;
+
+	Datum interval =
+		DirectFunctionCall3(interval_in, CStringGetDatum(bare_unit ? psprintf("1 %s", text) : text),
+							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+
+	error_context_stack = context.previous;
+	return DatumGetIntervalP(interval);
+}
+
 AxisSpan *
 axis_parse_span(const Axis *axis, const char *text, const char *what)
 {
 	AxisSpan *span = palloc0(sizeof(AxisSpan));
-	ErrorContextCallback context = {error_context_stack, name_option, (void *) what};
 
-	error_context_stack = &context;
 	if (axis->is_time)
-	{
-		bool bare_unit = isalpha((unsigned char) text[0]) && strpbrk(text, "0123456789") == NULL;
-
-		span->interval = *DatumGetIntervalP(DirectFunctionCall3(
-			interval_in, CStringGetDatum(bare_unit ? psprintf("1 %s", text) : text),
-			ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
-	}
+		span->interval = *interval_parse(text, what);
 	else if (text[strspn(text, " +-0123456789")] == '\0')
 		span->number = pg_strtoint64(text);
-	error_context_stack = context.previous;
 
 	if (axis->is_time ? !is_whole_minutes(&span->interval) : span->number <= 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -10,6 +10,7 @@
 /* Bounds and lengths as people write and read them. */
 extern int64 axis_parse(const Axis *axis, const char *bound);
 extern char *axis_show(const Axis *axis, int64 position);
+extern Interval *interval_parse(const char *text, const char *what);
 extern AxisSpan *axis_parse_span(const Axis *axis, const char *text, const char *what);
 
 /*

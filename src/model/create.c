@@ -238,7 +238,8 @@ model_create(const Query *definition, Jsonb *options)
 
 	check_clauses(definition);
 
-	List *outputs = read_sources(model, definition, folder_create(NULL));
+	TimeOptions time = options_time(options);
+	List *outputs = read_sources(model, definition, time.zones != NIL || time.grain != 0);
 
 	foreach_node(TargetEntry, output, outputs)
 		if (!output->resjunk)
@@ -247,7 +248,9 @@ model_create(const Query *definition, Jsonb *options)
 	List *dimensions = read_dimensions(model, definition, outputs, &names);
 
 	read_measures(model, outputs);
-	set_attributes(model, replace_derived(model, dimensions, options, &names), &names);
+	dimensions = replace_derived(model, dimensions, options, &names);
+	set_attributes(model, times_expand(model, dimensions, time, &names), &names);
+	times_find(model);
 	finish(model, options);
 	plan_stored_lookups(model);
 	for (int source = 0; source < model->source_count; source++)

@@ -26,14 +26,23 @@ typedef struct Replacer
 const char **
 dimension_names(const Model *model, int *count)
 {
-	const char **names =
-		palloc((model->dimension_count + list_length(model->derived)) * sizeof(char *));
+	List *unstored = list_concat_copy(model->derived, model->aliases);
+	const char **names = palloc((model->dimension_count + list_length(unstored)) * sizeof(char *));
 
 	for (*count = 0; *count < model->dimension_count; ++*count)
 		names[*count] = model->attributes[*count].name;
-	foreach_ptr(Attribute, derived, model->derived)
-		names[(*count)++] = derived->name;
+	foreach_ptr(Attribute, attribute, unstored)
+		names[(*count)++] = attribute->name;
 	return names;
+}
+
+const Attribute *
+dimension_at(const Model *model, int place)
+{
+	if (place < model->dimension_count)
+		return &model->attributes[place];
+	return list_nth(list_concat_copy(model->derived, model->aliases),
+					place - model->dimension_count);
 }
 
 static List *
@@ -61,9 +70,7 @@ dimension_hosts(const Model *model, int dimension)
 	if (dimension < model->dimension_count)
 		return list_make1_int(dimension);
 
-	const Attribute *derived = list_nth(model->derived, dimension - model->dimension_count);
-
-	return add_hosts(model, (Node *) derived->expression, NIL);
+	return add_hosts(model, (Node *) dimension_at(model, dimension)->expression, NIL);
 }
 
 /* The place among the names of the derived dimension that the value names, or -1. */
@@ -136,7 +143,7 @@ derived_replace(const Model *model, JsonbValue *value)
 {
 	Replacer replacer = {.model = model};
 
-	if (value == NULL || model->derived == NIL)
+	if (value == NULL || (model->derived == NIL && model->aliases == NIL))
 		return value;
 	replacer.names = dimension_names(model, &replacer.name_count);
 	return json_root(JsonbValueToJsonb(push_replaced(&replacer, WJB_VALUE, value, false)));

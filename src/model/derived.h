@@ -7,8 +7,9 @@
 
 #include "model/model.h"
 
-/* The names of the stored dimensions, and then those of the derived ones. */
+/* The names of the stored dimensions, and then the derived ones and the aliases of levels. */
 extern const char **dimension_names(const Model *model, int *count);
+extern const Attribute *dimension_at(const Model *model, int place);
 
 /* The numbers of the stored dimensions that stand for the dimension at a place in that list. */
 extern List *dimension_hosts(const Model *model, int dimension);

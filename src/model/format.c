@@ -17,6 +17,7 @@
 #include "base/compat.h"
 #include "base/hash.h"
 #include "model/format.h"
+#include "model/time_columns.h"
 #include "query/expr.h"
 
 typedef struct ColumnDigest
@@ -69,6 +70,18 @@ digest_axis(uint64 digest, const Axis *axis)
 	return digest_string(digest_number(digest, axis_is_time(axis)), axis_format(axis));
 }
 
+/* Options decide the numbered levels, and may give them other buckets under the same shape. */
+static uint64
+digest_level(uint64 digest, const TimeLevel *level)
+{
+	pg_tz *zone = level->level.zone.rules;
+
+	if (level->form != BUCKET_NUMBER)
+		return digest;
+	digest = digest_number(digest, unit_length(&level->level.unit));
+	return digest_string(digest, zone != NULL ? pg_get_timezone_name(zone) : "");
+}
+
 uint64
 model_format(const Model *model, List *stored)
 {
@@ -80,6 +93,9 @@ model_format(const Model *model, List *stored)
 
 	foreach_ptr(Attribute, derived, model->derived)
 		digest ^= digest_string(0, derived->name);
+	foreach_ptr(TimeColumn, time, model->times)
+		foreach_ptr(TimeLevel, level, time->levels)
+			digest = digest_level(digest, level);
 	for (int i = 0; i < model->attribute_count; i++)
 		digest = digest_codec(digest_number(digest, model->attributes[i].sources),
 							  &model->attributes[i].codec);

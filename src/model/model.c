@@ -88,3 +88,12 @@ refuse_definition(const char *cause, const char *hint)
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg_internal("%s", cause),
 			errhint("%s", hint));
 }
+
+SourceSet
+axis_lookups(const Model *model)
+{
+	if (model->options.axis == NULL)
+		return 0;
+	return model_closure(model, expression_sources((Node *) axis_columns(model->options.axis))) &
+		   ~source_bit(FACT_SOURCE);
+}

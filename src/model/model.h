@@ -51,6 +51,7 @@ typedef struct Attribute
 	Expr *expression;
 	Codec codec;
 	SourceSet sources; /* those it reads */
+	Expr *shown;	   /* what the view of the cells makes of it, if not the value itself */
 } Attribute;
 
 typedef enum Algorithm
@@ -71,6 +72,7 @@ typedef struct CubeOptions
 	AxisSpan *segment; /* these may be NULL */
 	AxisSpan *volatile_span;
 	AxisSpan *retention;
+	List *window; /* the conditions of the definition that mean retention: see window.h */
 	bool auto_merge_given;
 	List *auto_merge; /* AxisSpans, ascending */
 
@@ -96,6 +98,12 @@ typedef struct Model
 	Attribute *attributes;
 	List *derived; /* Attributes that are left to their lookups */
 
+	/* See time_columns.h. */
+	List *times;
+	List *aliases;		/* Attributes that are a level under another name */
+	List *moving_times; /* those that the definition cuts or bounds by a mutable expression */
+	uint64 zone_rules;	/* a digest of the zones that numbered levels follow, or 0 */
+
 	List *measures;
 	SlotLayout layout;
 	List *aggregates; /* the definition's, as TargetEntries with unique names */
@@ -111,6 +119,21 @@ every_source(const Model *model)
 {
 	return PG_UINT32_MAX >> (MAX_SOURCES - model->source_count);
 }
+
+static inline Expr *
+attribute_shown(const Attribute *attribute)
+{
+	return attribute->shown != NULL ? attribute->shown : attribute->expression;
+}
+
+static inline bool
+segments_expire(const CubeOptions *options)
+{
+	return options->retention != NULL || options->window != NIL;
+}
+
+/* The lookups on the way to the partition column, if that is a lookup's. */
+extern SourceSet axis_lookups(const Model *model);
 
 /* All that a build evaluates, as a tree of lists. */
 extern List *stored_expressions(const Model *model);

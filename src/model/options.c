@@ -4,19 +4,21 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
-#include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
+#include "catalog/pg_type.h"
 #include "utils/fmgrprotos.h"
-#include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/timestamp.h"
 
 #include "base/compat.h"
 #include "base/json.h"
 #include "base/names.h"
+#include "model/buckets.h"
 #include "model/derived.h"
 #include "model/options.h"
+#include "model/partition_by.h"
+#include "model/window.h"
+
+/* Each adds two dimensions, and cells to every cuboid that has days. */
+#define MAX_ZONES 8
 
 typedef enum Option
 {
@@ -26,6 +28,8 @@ typedef enum Option
 	OPTION_ALWAYS,
 	OPTION_NEVER,
 	OPTION_ORDER,
+	OPTION_TIME_ZONES,
+	OPTION_TIME_GRAIN,
 	OPTION_ENCODINGS,
 	OPTION_SHARD_BY,
 	OPTION_PARTITION_BY,
@@ -48,6 +52,8 @@ static const char *const keys[OPTION_COUNT] = {
 	[OPTION_ALWAYS] = "always",
 	[OPTION_NEVER] = "never",
 	[OPTION_ORDER] = "order",
+	[OPTION_TIME_ZONES] = "time_zones",
+	[OPTION_TIME_GRAIN] = "time_grain",
 	[OPTION_ENCODINGS] = "encodings",
 	[OPTION_SHARD_BY] = "shard_by",
 	[OPTION_PARTITION_BY] = "partition_by",
@@ -111,6 +117,72 @@ options_derived(Jsonb *options)
 	return strings_of(values_of(options), OPTION_DERIVED);
 }
 
+static List *
+zones_of(JsonbValue **values)
+{
+	List *zones = NIL;
+
+	/* The server keeps one copy of each, under its proper spelling. */
+	foreach_ptr(char, name, strings_of(values, OPTION_TIME_ZONES))
+		zones = list_append_unique_ptr(
+			zones, unconstify(char *, pg_get_timezone_name(require_zone(name))));
+	if (values[OPTION_TIME_ZONES] != NULL && (zones == NIL || list_length(zones) > MAX_ZONES))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid value for \"time_zones\""),
+				errdetail_json(values[OPTION_TIME_ZONES]),
+				errhint("List from 1 to %d zones. Every other zone is served too.", MAX_ZONES));
+	return zones;
+}
+
+static int64
+grain_of(JsonbValue *value)
+{
+	if (value == NULL)
+		return 0;
+
+	const char *what = keys[OPTION_TIME_GRAIN];
+	const Interval *length = interval_parse(json_string(value, what), what);
+	int64 grain = length->day == 1 && length->time == 0 ? USECS_PER_DAY
+				  : length->day == 0					? length->time
+														: 0;
+
+	if (length->month != 0 || grain <= 0 || grain % USECS_PER_MINUTE != 0 ||
+		(USECS_PER_HOUR % grain != 0 &&
+		 (grain % USECS_PER_HOUR != 0 || USECS_PER_DAY % grain != 0)))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid value for \"%s\"", what), errdetail_json(value),
+			errhint("Write minutes that divide an hour, hours that divide a day, or \"1 day\"."));
+	return grain;
+}
+
+TimeOptions
+options_time(Jsonb *options)
+{
+	JsonbValue **values = values_of(options);
+
+	return (TimeOptions){zones_of(values), grain_of(values[OPTION_TIME_GRAIN])};
+}
+
+Jsonb *
+options_with_zone(const Model *model, Jsonb *options)
+{
+	JsonbValue **values = values_of(options);
+	JsonbParseState *output = NULL;
+	bool has_zones = false;
+
+	foreach_ptr(TimeColumn, time, model->times)
+		has_zones |= time->type == TIMESTAMPTZOID &&
+					 ((TimeLevel *) linitial(time->levels))->form == BUCKET_NUMBER;
+	if (!has_zones || values[OPTION_TIME_ZONES] != NULL)
+		return options;
+	pushJsonbValue(&output, WJB_BEGIN_ARRAY, NULL);
+	pushJsonbValue(&output, WJB_ELEM, json_from_string(pg_get_timezone_name(session_timezone)));
+	values[OPTION_TIME_ZONES] =
+		json_root(JsonbValueToJsonb(pushJsonbValue(&output, WJB_END_ARRAY, NULL)));
+	return values_to_jsonb(values);
+}
+
 /* The numbers of the stored dimensions that the names stand for, each once. */
 static List *
 dimensions_named(const Model *model, List *wanted)
@@ -133,10 +205,10 @@ policy_of(const Model *model, JsonbValue **values)
 {
 	int count;
 
-	return policy_parse(derived_replace(model, values[OPTION_GROUPS]), values[OPTION_BUDGET],
-						derived_replace(model, values[OPTION_ALWAYS]),
-						derived_replace(model, values[OPTION_NEVER]),
-						dimension_names(model, &count), model->dimension_count);
+	return policy_parse(
+		derived_replace(model, values[OPTION_GROUPS]), values[OPTION_BUDGET],
+		derived_replace(model, values[OPTION_ALWAYS]), derived_replace(model, values[OPTION_NEVER]),
+		dimension_names(model, &count), model->dimension_count, time_hierarchies(model));
 }
 
 static int
@@ -199,108 +271,6 @@ check_encodings(const Model *model, JsonbValue *encodings)
 	}
 }
 
-/* The column of the fact table that a dimension is, or is joined to; else NULL. */
-static Var *
-fact_column_behind(const Model *model, Node *expression)
-{
-	expression = strip_implicit_coercions(expression);
-	if (!IsA(expression, Var))
-		return NULL;
-
-	Var *column = (Var *) expression;
-
-	if (column->varno == FACT_SOURCE + 1)
-		return column;
-	foreach_node(OpExpr, key, model->sources[column->varno - 1].keys)
-		if (equal(strip_implicit_coercions(lsecond(key->args)), column))
-			return fact_column_behind(model, linitial(key->args));
-	return NULL;
-}
-
-static Var *
-partition_dimension(const Model *model, int dimension)
-{
-	const Attribute *attribute = dimension < model->dimension_count
-									 ? &model->attributes[dimension]
-									 : list_nth(model->derived, dimension - model->dimension_count);
-
-	return fact_column_behind(model, (Node *) attribute->expression);
-}
-
-/* The name without the fact table's alias, if it starts with that. */
-static const char *
-without_alias(const Model *model, const char *name)
-{
-	const char *alias = model->sources[FACT_SOURCE].alias;
-	size_t length = strlen(alias);
-
-	return pg_strncasecmp(name, alias, length) == 0 && name[length] == '.' ? name + length + 1
-																		   : name;
-}
-
-/* As Vars, with their names in *names. */
-static List *
-fact_columns(const Model *model, const char ***names)
-{
-	Relation fact = relation_open(model->sources[FACT_SOURCE].relid, AccessShareLock);
-	List *columns = NIL;
-
-	*names = palloc(RelationGetNumberOfAttributes(fact) * sizeof(char *));
-	for (int i = 0; i < RelationGetNumberOfAttributes(fact); i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(fact), i);
-
-		if (column->attisdropped)
-			continue;
-		(*names)[list_length(columns)] = pstrdup(NameStr(column->attname));
-		columns = lappend(columns, makeVar(FACT_SOURCE + 1, column->attnum, column->atttypid,
-										   column->atttypmod, column->attcollation, 0));
-	}
-	relation_close(fact, NoLock);
-	return columns;
-}
-
-static bool
-has_column_spelt(const Model *model, const char *name)
-{
-	return get_attnum(model->sources[FACT_SOURCE].relid, name) > 0;
-}
-
-/*
- * NULL unless the name is that of a dimension with a fact column behind it.  If a column is spelt
- * exactly so, the dimension must be too.
- */
-static Var *
-column_by_output_name(const Model *model, const char *name, bool spells_column)
-{
-	int count;
-	const char **names = dimension_names(model, &count);
-	int found = name_find(name, names, count);
-
-	if (found < 0 || (spells_column && strcmp(name, names[found]) != 0))
-		return NULL;
-	return partition_dimension(model, found);
-}
-
-static Var *
-column_by_own_name(const Model *model, const char *name)
-{
-	int dimension_count;
-	const char **dimensions = dimension_names(model, &dimension_count);
-	const char **names;
-	List *columns = fact_columns(model, &names);
-	const char *bare = without_alias(model, name);
-
-	if (name_find(bare, names, list_length(columns)) < 0 &&
-		name_find(name, dimensions, dimension_count) >= 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("cannot partition by dimension \"%s\"", name),
-				errdetail("It is not a column of the fact table."),
-				errhint("Name a column of the fact table, which need not be a dimension."));
-	return list_nth(columns, name_require(bare, names, list_length(columns), "fact column",
-										  ERRCODE_UNDEFINED_COLUMN));
-}
-
 static void
 refuse_without_axis(JsonbValue **values)
 {
@@ -318,7 +288,10 @@ axis_of(const Model *model, JsonbValue **values)
 	List *names = strings_of(values, OPTION_PARTITION_BY);
 	List *columns = NIL;
 
-	if (names == NIL)
+	if (values[OPTION_PARTITION_BY] == NULL && list_length(model->moving_times) == 1 &&
+		IsA(linitial(model->moving_times), Var))
+		columns = list_copy(model->moving_times);
+	else if (names == NIL)
 	{
 		refuse_without_axis(values);
 		return NULL;
@@ -329,12 +302,26 @@ axis_of(const Model *model, JsonbValue **values)
 				errdetail_json(values[OPTION_PARTITION_BY]),
 				errhint("Write one column, or a list of a date column and a time column."));
 	foreach_ptr(char, name, names)
-	{
-		Var *column = column_by_output_name(model, name, has_column_spelt(model, name));
-
-		columns = lappend(columns, column ? column : column_by_own_name(model, name));
-	}
+		columns = lappend(columns, partition_column(model, name));
+	if (pg_popcount32(expression_sources((Node *) columns)) > 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("partition columns must be of one table"),
+				errhint("Name one column, or a date column and a time column beside it."));
 	return axis_create(columns, format ? json_string(format, keys[OPTION_PARTITION_FORMAT]) : NULL);
+}
+
+static void
+check_window(const CubeOptions *options)
+{
+	foreach_ptr(Expr, condition, options->window)
+		if (options->axis == NULL ||
+			!equal(linitial(axis_columns(options->axis)), window_column(condition)))
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a moving window must be on the partition column"),
+				errdetail("It means that older segments are dropped."),
+				errhint(
+					"Name the window's column in \"partition_by\", or leave the condition out."));
 }
 
 static AxisSpan *
@@ -390,6 +377,7 @@ options_parse(Model *model, Jsonb *options)
 	check_encodings(model, values[OPTION_ENCODINGS]);
 
 	parsed->axis = axis_of(model, values);
+	check_window(parsed);
 	parsed->segment = span_of(parsed->axis, values, OPTION_SEGMENT);
 	parsed->volatile_span = span_of(parsed->axis, values, OPTION_VOLATILE);
 	parsed->retention = span_of(parsed->axis, values, OPTION_RETENTION);
@@ -432,19 +420,9 @@ options_differ_in_layout(Jsonb *a, Jsonb *b)
 	return compareJsonbContainers(layout_options(a), layout_options(b)) != 0;
 }
 
-/* Whether a name in "partition_by" stood for the fact column that was called "former". */
-static bool
-named_column(const Model *model, const char *name, const char *former)
-{
-	const char *bare = without_alias(model, name);
-	bool is_exact = strcmp(bare, former) == 0;
-
-	return column_by_output_name(model, name, is_exact) == NULL &&
-		   (is_exact || (!has_column_spelt(model, bare) && name_find(bare, &former, 1) == 0));
-}
-
 Jsonb *
-options_rename_column(const Model *model, Jsonb *options, const char *from, const char *to)
+options_rename_column(const Model *model, Jsonb *options, Oid table, const char *from,
+					  const char *to)
 {
 	JsonbValue **values = values_of(options);
 	JsonbParseState *output = NULL;
@@ -453,10 +431,10 @@ options_rename_column(const Model *model, Jsonb *options, const char *from, cons
 	pushJsonbValue(&output, WJB_BEGIN_ARRAY, NULL);
 	foreach_ptr(char, name, strings_of(values, OPTION_PARTITION_BY))
 	{
-		bool matches = named_column(model, name, from);
+		const char *after = partition_name_after(model, name, table, from, to);
 
-		pushJsonbValue(&output, WJB_ELEM, json_from_string(matches ? to : name));
-		renamed |= matches;
+		pushJsonbValue(&output, WJB_ELEM, json_from_string(after != NULL ? after : name));
+		renamed |= after != NULL;
 	}
 	values[OPTION_PARTITION_BY] = pushJsonbValue(&output, WJB_END_ARRAY, NULL);
 	values[OPTION_PARTITION_BY] = json_root(JsonbValueToJsonb(values[OPTION_PARTITION_BY]));

@@ -6,11 +6,18 @@
 #define CUBOID_OPTIONS_H
 
 #include "model/model.h"
+#include "model/time_columns.h"
 
 #define MAX_OPTIONS_BYTES (1024 * 1024)
 
 /* The names in "derived", as char pointers, which decide what the stored dimensions are. */
 extern List *options_derived(Jsonb *options);
+
+/* So do these. */
+extern TimeOptions options_time(Jsonb *options);
+
+/* With the session's zone for "time_zones", if the model has a use for it and they lack it. */
+extern Jsonb *options_with_zone(const Model *model, Jsonb *options);
 
 /* Fills in model->options, once the model has its sources and its dimensions. */
 extern void options_parse(Model *model, Jsonb *options);
@@ -21,8 +28,8 @@ extern Jsonb *options_change(Jsonb *options, Jsonb *changes);
 /* Whether they differ in which cuboids a build stores, or in what order. */
 extern bool options_differ_in_layout(Jsonb *a, Jsonb *b);
 
-/* The options with the fact column "from" called "to", or NULL if they do not name it. */
-extern Jsonb *options_rename_column(const Model *model, Jsonb *options, const char *from,
+/* The options with the table's column "from" called "to", or NULL if they do not name it. */
+extern Jsonb *options_rename_column(const Model *model, Jsonb *options, Oid table, const char *from,
 									const char *to);
 
 #endif

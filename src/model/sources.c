@@ -3,7 +3,8 @@
  *	  Reading the star or snowflake out of a definition's FROM clause.
  *
  * Views are opened up first.  If what is inside them is no star of tables, they are read again as
- * opaque sources.
+ * opaque sources.  Only then is a mutable expression of a time considered, so that a view which has
+ * one keeps the meaning that it has always had.
  */
 #include "postgres.h"
 
@@ -23,6 +24,8 @@
 
 #include "base/compat.h"
 #include "model/sources.h"
+#include "model/time_columns.h"
+#include "model/window.h"
 #include "query/ctes.h"
 #include "query/expr.h"
 #include "query/flatten.h"
@@ -32,6 +35,7 @@ typedef struct Reading
 	Model *model;
 	Query *query;
 	JoinList *join;
+	bool takes_times; /* mutable ones, as dimensions and as a window */
 	Relids placed;
 	int *numbers; /* for each placed relation, its source plus one */
 	const char *cause;
@@ -252,10 +256,34 @@ place_all(Reading *reading)
 	return true;
 }
 
+static List *
+take_window(List **conditions, List *window)
+{
+	foreach_ptr(Expr, condition, list_copy(*conditions))
+	{
+		if (window_column(condition) == NULL)
+			continue;
+		window = lappend(window, condition);
+		*conditions = list_delete_ptr(*conditions, condition);
+	}
+	return window;
+}
+
+static bool
+becomes_levels(const Reading *reading, TargetEntry *output)
+{
+	return reading->takes_times && !contain_agg_clause((Node *) output->expr) &&
+		   !checkExprHasSubLink((Node *) output->expr) && time_cut_by(output->expr) != NULL;
+}
+
 static bool
 check_expressions(Reading *reading, List *outputs)
 {
-	List *all = list_make3(outputs, reading->join->on, reading->join->where);
+	List *all = list_make2(reading->join->on, reading->join->where);
+
+	foreach_node(TargetEntry, output, outputs)
+		if (!becomes_levels(reading, output))
+			all = lappend(all, output);
 
 	foreach_ptr(JoinItem, item, reading->join->items)
 		all = lappend(all, item->on);
@@ -263,10 +291,10 @@ check_expressions(Reading *reading, List *outputs)
 		return fail(reading, "a cube's definition cannot have a subquery in an expression",
 					"Join the table instead.");
 	if (contain_mutable_functions((Node *) all))
-		return fail(reading, "a cube's definition can call only immutable functions",
-					"Group by the plain column: queries may apply any stable function to it. Or "
-					"fix the time zone, as in date_trunc('month', day::timestamp) or (at AT TIME "
-					"ZONE 'UTC')::date.");
+		return fail(
+			reading, "a cube's definition can call only immutable functions",
+			"Group by the plain column: queries may apply any stable function to it. A time may "
+			"also be truncated, to a minute or more, as in date_trunc('day', at).");
 	return true;
 }
 
@@ -285,8 +313,15 @@ try_reading(Reading *reading, PlannerInfo *folder, List **outputs)
 	model->source_count = 0;
 	model->sources = palloc0(list_length(join->items) * sizeof(Source));
 	reading->numbers = palloc0((list_length(reading->query->rtable) + 1) * sizeof(int));
+	List *window =
+		reading->takes_times ? take_window(&join->where, take_window(&join->on, NIL)) : NIL;
+
 	if (!check_expressions(reading, *outputs) || !place_all(reading))
 		return false;
+
+	model->options.window = renumber_vars(window, reading->numbers);
+	foreach_ptr(Expr, condition, model->options.window)
+		model->moving_times = list_append_unique(model->moving_times, window_column(condition));
 
 	model->filter = renumber_vars(list_concat(join->on, join->where), reading->numbers);
 	model->filter_sources = model_closure(model, expression_sources((Node *) model->filter));
@@ -294,20 +329,33 @@ try_reading(Reading *reading, PlannerInfo *folder, List **outputs)
 	return true;
 }
 
-List *
-read_sources(Model *model, const Query *definition, PlannerInfo *folder)
+static bool
+try_open_and_closed(Reading *reading, const Query *definition, List **outputs)
 {
-	Reading open = {.model = model, .query = copyObjectImpl(definition)};
-	Reading closed = {.model = model, .query = copyObjectImpl(definition)};
+	Reading blank = *reading;
+
+	for (int closed = 0; closed < 2; closed++)
+	{
+		*reading = blank;
+		reading->query = copyObjectImpl(definition);
+		inline_ctes(reading->query);
+		if (!closed)
+			open_views(reading->query, NIL);
+		if (try_reading(reading, folder_create(NULL), outputs))
+			return true;
+	}
+	return false;
+}
+
+List *
+read_sources(Model *model, const Query *definition, bool asks_for_levels)
+{
+	Reading plain = {.model = model};
+	Reading timed = {.model = model, .takes_times = true};
 	List *outputs = NIL;
 
-	inline_ctes(open.query);
-	open_views(open.query, NIL);
-	if (try_reading(&open, folder, &outputs))
-		return outputs;
-
-	inline_ctes(closed.query);
-	if (!try_reading(&closed, folder, &outputs))
-		refuse_definition(closed.cause, closed.hint);
+	if ((asks_for_levels || !try_open_and_closed(&plain, definition, &outputs)) &&
+		!try_open_and_closed(&timed, definition, &outputs))
+		refuse_definition(timed.cause, timed.hint);
 	return outputs;
 }

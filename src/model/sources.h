@@ -9,7 +9,7 @@
 
 #include "model/model.h"
 
-/* Sets the model's sources and filter.  Returns the definition's outputs, in the model's terms. */
-extern List *read_sources(Model *model, const Query *definition, PlannerInfo *folder);
+/* Sets the model's sources, filter and window.  Returns the definition's outputs, in its terms. */
+extern List *read_sources(Model *model, const Query *definition, bool asks_for_levels);
 
 #endif

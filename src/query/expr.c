@@ -141,6 +141,16 @@ fold_expression(PlannerInfo *folder, const Expr *expression)
 										   unshield((Node *) unconstify(Expr *, expression), NULL));
 }
 
+Const *
+evaluate_constant(Expr *expression)
+{
+	const Node *node = (const Node *) expression;
+
+	return (Const *) (IsA(node, Const) ? expression
+									   : evaluate_expr(expression, exprType(node), exprTypmod(node),
+													   exprCollation(node)));
+}
+
 List *
 fold_conditions(PlannerInfo *folder, const List *conditions)
 {

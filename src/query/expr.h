@@ -41,6 +41,9 @@ extern PlannerInfo *folder_create(ParamListInfo parameters);
  */
 extern Expr *fold_expression(PlannerInfo *folder, const Expr *expression);
 
+/* The present value of an expression that reads no column and no parameter. */
+extern Const *evaluate_constant(Expr *expression);
+
 /* Folds a list of conditions, and splits those that are ANDs. */
 extern List *fold_conditions(PlannerInfo *folder, const List *conditions);
 

@@ -9,14 +9,11 @@
 
 #include <math.h>
 
-#include "catalog/namespace.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_oper.h"
 #include "utils/builtins.h"
-#include "utils/syscache.h"
 
 #include "base/compat.h"
 #include "base/table.h"
@@ -97,9 +94,7 @@ static Expr *
 make_decoding(Expr *token, const Var *like)
 {
 	Oid types[] = {INT8OID, ANYELEMENTOID, INTERNALOID};
-	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("decode"),
-								   PointerGetDatum(buildoidvector(types, lengthof(types))),
-								   ObjectIdGetDatum(get_namespace_oid(CATALOG_SCHEMA, false)));
+	Oid function = own_function("decode", types, lengthof(types), false);
 	List *arguments = list_make3(token, makeNullConst(like->vartype, -1, InvalidOid),
 								 makeNullConst(INTERNALOID, -1, InvalidOid));
 	FuncExpr *call = makeFuncExpr(function, like->vartype, arguments, like->varcollid, InvalidOid,

@@ -8,16 +8,13 @@
 #include "postgres.h"
 
 #include "access/transam.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_aggregate.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
 #include "base/compat.h"
 #include "base/table.h"
@@ -29,7 +26,7 @@
 #include "rewrite/rollup.h"
 
 static Oid
-own_function(const char *name, const List *arguments)
+function_for(const char *name, const List *arguments)
 {
 	Oid *types = palloc(list_length(arguments) * sizeof(Oid));
 	int count = 0;
@@ -37,13 +34,7 @@ own_function(const char *name, const List *arguments)
 	foreach_ptr(Expr, argument, arguments)
 		types[count++] = type_of(argument);
 
-	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-								   PointerGetDatum(buildoidvector(types, count)),
-								   ObjectIdGetDatum(get_namespace_oid(CATALOG_SCHEMA, false)));
-
-	if (!OidIsValid(function))
-		elog(ERROR, "function %s.%s is missing", CATALOG_SCHEMA, name);
-	return function;
+	return own_function(name, types, count, false);
 }
 
 static Expr *
@@ -64,7 +55,7 @@ make_aggregate(Oid function, Expr *argument)
 static Expr *
 own_aggregate(const char *name, Expr *argument)
 {
-	return argument != NULL ? make_aggregate(own_function(name, list_make1(argument)), argument)
+	return argument != NULL ? make_aggregate(function_for(name, list_make1(argument)), argument)
 							: NULL;
 }
 
@@ -131,7 +122,7 @@ exact_variance(Match *match, const AggregateCall *call)
 		list_make5(count, make_cast(sum, NUMERICOID), squares,
 				   makeBoolConst(call->is_sample, false), makeBoolConst(call->is_root, false));
 
-	return make_call(own_function("variance", arguments), arguments);
+	return make_call(function_for("variance", arguments), arguments);
 }
 
 static Expr *
@@ -205,7 +196,7 @@ stored_sketch(Match *match, const Aggref *aggregate, const AggregateCall *call)
 		return NULL;
 
 	Aggref *rollup =
-		(Aggref *) make_aggregate(own_function(name, list_make2(states, last)), states);
+		(Aggref *) make_aggregate(function_for(name, list_make2(states, last)), states);
 
 	rollup->args = lappend(rollup->args, makeTargetEntry(last, 2, NULL, false));
 	rollup->aggargtypes = lappend_oid(rollup->aggargtypes, type_of(last));

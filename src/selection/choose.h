@@ -25,7 +25,8 @@ typedef struct CuboidPolicy
 
 /* Reads the options of these names, any of which may be NULL. */
 extern CuboidPolicy *policy_parse(JsonbValue *groups, JsonbValue *budget, JsonbValue *always,
-								  JsonbValue *never, const char *const *dimensions, int count);
+								  JsonbValue *never, const char *const *dimensions, int count,
+								  const List *times);
 
 extern bool policy_forbids(const CuboidPolicy *policy, CuboidId cuboid);
 

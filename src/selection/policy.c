@@ -30,7 +30,7 @@ budget_parse(JsonbValue *value)
 
 static CuboidId *
 cuboids_parse(JsonbValue *value, const char *what, const char *const *dimensions,
-			  int dimension_count, int *count)
+			  int dimension_count, const List *times, int *count)
 {
 	List *lists = json_elements(value, what);
 	CuboidId *cuboids = palloc(list_length(lists) * sizeof(CuboidId));
@@ -42,7 +42,8 @@ cuboids_parse(JsonbValue *value, const char *what, const char *const *dimensions
 		/* ["a", "b"] could mean one cuboid or two. */
 		bool ambiguous = list_length(lists) > 1 && !json_is_array(list);
 
-		cuboids[i] = cuboid_parse(list, what, dimensions, dimension_count);
+		cuboids[i] =
+			with_coarser_levels(cuboid_parse(list, what, dimensions, dimension_count), times);
 		if (cuboids[i] == 0 || ambiguous)
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("invalid value for \"%s\"", what), errdetail_json(value),
@@ -81,15 +82,16 @@ check_never(const CuboidPolicy *policy, CuboidId base)
 
 CuboidPolicy *
 policy_parse(JsonbValue *groups, JsonbValue *budget, JsonbValue *always, JsonbValue *never,
-			 const char *const *dimensions, int count)
+			 const char *const *dimensions, int count, const List *times)
 {
 	CuboidPolicy *policy = palloc0(sizeof(CuboidPolicy));
 
-	policy->rules = rules_parse(groups, dimensions, count);
+	policy->rules = rules_parse(groups, dimensions, count, times);
 	policy->budget_given = budget != NULL;
 	policy->budget = policy->budget_given ? budget_parse(budget) : DEFAULT_BUDGET;
-	policy->always = cuboids_parse(always, "always", dimensions, count, &policy->always_count);
-	policy->never = cuboids_parse(never, "never", dimensions, count, &policy->never_count);
+	policy->always =
+		cuboids_parse(always, "always", dimensions, count, times, &policy->always_count);
+	policy->never = cuboids_parse(never, "never", dimensions, count, times, &policy->never_count);
 	check_never(policy, base_cuboid(count));
 	if (isinf(policy->budget))
 		rules_require_listable(policy->rules);
