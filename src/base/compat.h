@@ -76,6 +76,7 @@
 #define function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
 #define set_nulling_joins(var, joins) ((var)->varnullingrels = bms_copy(joins))
 #define expanded_view(entry) ((entry)->relid)
+#define serialize_range(type, lower, upper) make_range(type, lower, upper, false, NULL)
 #define check_permissions(statement)                                                               \
 	ExecCheckPermissions((statement)->rtable, (statement)->permInfos, true)
 #else
@@ -86,6 +87,7 @@
 #define take_range_table(query, parser) ((query)->rtable = (parser)->p_rtable)
 #define function_aclcheck pg_proc_aclcheck
 #define set_nulling_joins(var, joins) ((void) (joins))
+#define serialize_range(type, lower, upper) make_range(type, lower, upper, false)
 #define check_permissions(statement) ExecCheckRTPerms((statement)->rtable, true)
 #define first_entry(query) linitial_node(RangeTblEntry, (query)->rtable)
 #define expanded_view(entry)                                                                       \

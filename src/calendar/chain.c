@@ -88,6 +88,12 @@ reads_no_column(Expr *expression, void *unused)
 	return !contain_var_clause((Node *) expression);
 }
 
+bool
+is_constant_operand(Expr *expression, void *unused)
+{
+	return IsA(expression, Const);
+}
+
 Oid
 link_input_type(const Link *link)
 {
@@ -137,6 +143,17 @@ is_whole_days(const Expr *expression)
 }
 
 static bool
+reads_more_than_time(Node *node, void *time)
+{
+	if (node == NULL || IsA(node, Const) || equal(node, time))
+		return false;
+	return !(IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, RelabelType) ||
+			 IsA(node, List) ||
+			 (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXTERN)) ||
+		   expression_tree_walker(node, reads_more_than_time, time);
+}
+
+static bool
 has_operands(const ChainReader *reader, const Link *link)
 {
 	for (int i = 0; i < list_length(link->arguments); i++)
@@ -158,7 +175,9 @@ fits_form(const ChainReader *reader, Link *link, const LinkForm *form)
 		return true;
 	link->kind = LINK_WHOLE_DAYS;
 	return (form->kind == LINK_PLUS || form->kind == LINK_MINUS) && link->input == 0 &&
-		   link_input_type(link) == TIMESTAMPOID && is_whole_days(lsecond(link->arguments));
+		   link_input_type(link) == TIMESTAMPOID && is_whole_days(lsecond(link->arguments)) &&
+		   (reader->time == NULL ||
+			!reads_more_than_time(lsecond(link->arguments), unconstify(Expr *, reader->time)));
 }
 
 static TimeChain *

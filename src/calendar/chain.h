@@ -50,7 +50,8 @@ typedef struct ChainReader
 	void *argument;
 } ChainReader;
 
-/* The usual test for an operand. */
+/* The usual tests for an operand. */
+extern bool is_constant_operand(Expr *expression, void *unused);
 extern bool reads_no_column(Expr *expression, void *unused);
 
 /* NULL unless the whole expression is a chain, which may have no link. */

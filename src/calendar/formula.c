@@ -532,3 +532,22 @@ formula_is_level(const Formula *formula, Level *level, bool *is_instant)
 	}
 	return step == end && unit_length(&level->unit) > 0;
 }
+
+bool
+formula_lead(const Formula *formula, int64 *start, int64 *end)
+{
+	*start = 0;
+	*end = 1;
+	for (const Step *step = formula->steps; step < formula->steps + formula->step_count; step++)
+	{
+		int64 slack = step->zone.rules != NULL ? OFFSET_LIMIT : llabs(step->zone.fixed_offset);
+
+		if (step->kind > STEP_FLOOR_LOCAL || step->kind == STEP_ADD_MONTHS)
+			return false;
+		*start -= step->amount + slack;
+		*end += slack - step->amount;
+		if (step->kind == STEP_FLOOR || step->kind == STEP_FLOOR_LOCAL)
+			*end += step->unit.width + 31 * USECS_PER_DAY * step->unit.months - 1;
+	}
+	return true;
+}

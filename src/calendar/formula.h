@@ -43,4 +43,7 @@ extern int64 formula_resolution(Formula *formula);
  */
 extern bool formula_is_level(const Formula *formula, Level *level, bool *is_instant);
 
+/* Bounds, as a half-open range, how much later the time is than the value.  False if it cannot. */
+extern bool formula_lead(const Formula *formula, int64 *start, int64 *end);
+
 #endif

@@ -14,9 +14,6 @@
 
 #define UNIX_EPOCH_SECONDS ((int64) (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * SECS_PER_DAY)
 
-/* No offset reaches this, not even that of a POSIX specification. */
-#define OFFSET_LIMIT (8 * USECS_PER_DAY)
-
 /* The database lists no change after this year, but only rules that repeat. */
 #define LAST_LISTED_YEAR 2100
 

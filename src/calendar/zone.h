@@ -7,6 +7,9 @@
 
 #include "pgtime.h"
 
+/* No offset reaches this, not even that of a POSIX specification. */
+#define OFFSET_LIMIT (8 * USECS_PER_DAY)
+
 /* From "start" to before "end", local time is "offset" ahead of UTC. */
 typedef struct OffsetSpan
 {

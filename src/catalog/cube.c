@@ -105,6 +105,7 @@ static Store *
 with_model(Store *store, Model *model, const Dependencies *dependencies)
 {
 	store->model = model;
+	store->timelines = palloc0(model->dimension_count * sizeof(struct Timeline *));
 	store->identity = digest_number(dependencies->version, model->format) ^ model->zone_rules;
 	return store;
 }

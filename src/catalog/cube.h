@@ -24,6 +24,7 @@ typedef struct Store
 	char *dictionary_table;
 	struct HTAB **segments;		 /* where segments_read() keeps those it has parsed */
 	struct SegmentIndex **index; /* where segment_index_open() keeps their list */
+	struct Timeline **timelines; /* by dimension: where scans keep those of its levels */
 	struct Lookup **loaded;		 /* where scans keep a stored lookup once they have read it */
 } Store;
 

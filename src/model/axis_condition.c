@@ -10,11 +10,10 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/date.h"
-#include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "model/axis_condition.h"
 #include "model/axis_internal.h"
+#include "query/expr.h"
 
 static Expr *
 both(Expr *a, Expr *b)
@@ -28,33 +27,6 @@ either(Expr *a, Expr *b)
 	return make_orclause(list_make2(a, b));
 }
 
-static Expr *
-null_test(Expr *column, NullTestType type)
-{
-	NullTest *test = makeNode(NullTest);
-
-	test->arg = copyObjectImpl(column);
-	test->nulltesttype = type;
-	test->location = -1;
-	return (Expr *) test;
-}
-
-static Expr *
-comparison(Expr *column, int16 strategy, Const *value)
-{
-	TypeCacheEntry *type = lookup_type_cache(exprType((Node *) column), TYPECACHE_BTREE_OPFAMILY);
-	Oid collation = exprCollation((Node *) column);
-	Oid operator=
-		get_opfamily_member(type->btree_opf, type->btree_opintype, value->consttype, strategy);
-	Node *left =
-		applyRelabelType(copyObjectImpl(column), type->btree_opintype,
-						 type->btree_opintype == type->type_id ? exprTypmod((Node *) column) : -1,
-						 collation, COERCE_IMPLICIT_CAST, -1, false);
-
-	return make_opclause(operator, BOOLOID, false, (Expr *) left, (Expr *) value, InvalidOid,
-						 collation);
-}
-
 /* The rows, but for NULLs, whose first column lies below a position, or from it on. */
 static Expr *
 first_column_side(const Axis *axis, int64 position, bool below)
@@ -62,10 +34,11 @@ first_column_side(const Axis *axis, int64 position, bool below)
 	Expr *column = linitial(axis->columns);
 
 	if (position <= axis->first || position > axis->last)
-		return below == (position > axis->last) ? null_test(column, IS_NOT_NULL)
-												: (Expr *) makeBoolConst(false, false);
-	return comparison(column, below ? BTLessStrategyNumber : BTGreaterEqualStrategyNumber,
-					  axis_value_at(axis, axis_step_up(axis, position)));
+		return below == (position > axis->last)
+				   ? make_null_test(copyObjectImpl(column), IS_NOT_NULL)
+				   : (Expr *) makeBoolConst(false, false);
+	return make_comparison(column, below ? BTLessStrategyNumber : BTGreaterEqualStrategyNumber,
+						   axis_value_at(axis, axis_step_up(axis, position)));
 }
 
 /* The same for all the columns. */
@@ -84,9 +57,10 @@ side(const Axis *axis, int64 position, bool below)
 							 TimeADTGetDatum((position - day) * USECS_PER_MINUTE), false, true);
 
 	if (!below)
-		return both(today, either(tomorrow, comparison(time, BTGreaterEqualStrategyNumber, bound)));
-	return both(tomorrow, either(today, either(comparison(time, BTLessStrategyNumber, bound),
-											   null_test(time, IS_NULL))));
+		return both(today,
+					either(tomorrow, make_comparison(time, BTGreaterEqualStrategyNumber, bound)));
+	return both(tomorrow, either(today, either(make_comparison(time, BTLessStrategyNumber, bound),
+											   make_null_test(copyObjectImpl(time), IS_NULL))));
 }
 
 static Expr *
@@ -95,7 +69,8 @@ range_condition(const Axis *axis, Range range)
 	if (range.start >= range.end)
 		return (Expr *) makeBoolConst(false, false);
 	if (range.start == NULL_POSITION)
-		return either(null_test(linitial(axis->columns), IS_NULL), side(axis, range.end, true));
+		return either(make_null_test(copyObjectImpl(linitial(axis->columns)), IS_NULL),
+					  side(axis, range.end, true));
 	if (range.end == END_POSITION)
 		return side(axis, range.start, false);
 	if (range.start <= axis->first)

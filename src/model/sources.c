@@ -256,19 +256,6 @@ place_all(Reading *reading)
 	return true;
 }
 
-static List *
-take_window(List **conditions, List *window)
-{
-	foreach_ptr(Expr, condition, list_copy(*conditions))
-	{
-		if (window_column(condition) == NULL)
-			continue;
-		window = lappend(window, condition);
-		*conditions = list_delete_ptr(*conditions, condition);
-	}
-	return window;
-}
-
 static bool
 becomes_levels(const Reading *reading, TargetEntry *output)
 {
@@ -314,7 +301,10 @@ try_reading(Reading *reading, PlannerInfo *folder, List **outputs)
 	model->sources = palloc0(list_length(join->items) * sizeof(Source));
 	reading->numbers = palloc0((list_length(reading->query->rtable) + 1) * sizeof(int));
 	List *window =
-		reading->takes_times ? take_window(&join->where, take_window(&join->on, NIL)) : NIL;
+		reading->takes_times ? window_among(list_concat_copy(join->on, join->where)) : NIL;
+
+	join->on = list_difference_ptr(join->on, window);
+	join->where = list_difference_ptr(join->where, window);
 
 	if (!check_expressions(reading, *outputs) || !place_all(reading))
 		return false;

@@ -265,17 +265,11 @@ times_expand(Model *model, List *dimensions, TimeOptions options, List **names)
 	return dimensions;
 }
 
-static bool
-is_constant(Expr *expression, void *unused)
-{
-	return IsA(expression, Const);
-}
-
 /* Of the times on the way to a truncation, the innermost that it is a level of. */
 static Expr *
 read_truncation(Expr *expression, TimeLevel *level)
 {
-	TimeChain *chain = chain_read(&(ChainReader){NULL, is_constant}, expression);
+	TimeChain *chain = chain_read(&(ChainReader){NULL, is_constant_operand}, expression);
 	bool is_instant;
 
 	for (; chain != NULL && chain->links != NIL; chain->links = list_delete_first(chain->links))

@@ -39,15 +39,42 @@ holds_on(Expr *condition, int64 day)
 	return !verdict->constisnull && DatumGetBool(verdict->constvalue);
 }
 
+static int64
+today(void)
+{
+	return GetCurrentTransactionStartTimestamp() / USECS_PER_DAY;
+}
+
 /* Trying the condition serves every way of writing it. */
+static bool
+is_lower_bound(Expr *condition)
+{
+	return !holds_on(condition, today() - SEARCHED_DAYS) &&
+		   holds_on(condition, today() + SEARCHED_DAYS);
+}
+
+List *
+window_among(List *conditions)
+{
+	List *window = NIL;
+	bool has_start = false;
+
+	foreach_ptr(Expr, condition, conditions)
+	{
+		if (window_column(condition) == NULL)
+			continue;
+		window = lappend(window, condition);
+		has_start |= is_lower_bound(condition);
+	}
+	return has_start ? window : NIL;
+}
 static int64
 condition_horizon(Expr *condition)
 {
-	int64 today = GetCurrentTransactionStartTimestamp() / USECS_PER_DAY;
-	int64 outside = today - SEARCHED_DAYS;
-	int64 inside = today + SEARCHED_DAYS;
+	int64 outside = today() - SEARCHED_DAYS;
+	int64 inside = today() + SEARCHED_DAYS;
 
-	if (holds_on(condition, outside) || !holds_on(condition, inside))
+	if (!is_lower_bound(condition))
 		return NULL_POSITION;
 	while (inside - outside > 1)
 	{

@@ -10,6 +10,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "base/compat.h"
 #include "query/expr.h"
@@ -45,6 +46,22 @@ make_null_test(Expr *argument, NullTestType test)
 	node->nulltesttype = test;
 	node->location = -1;
 	return (Expr *) node;
+}
+
+Expr *
+make_comparison(Expr *column, int16 strategy, Const *value)
+{
+	TypeCacheEntry *type = lookup_type_cache(exprType((Node *) column), TYPECACHE_BTREE_OPFAMILY);
+	Oid collation = exprCollation((Node *) column);
+	Oid operator=
+		get_opfamily_member(type->btree_opf, type->btree_opintype, value->consttype, strategy);
+	Node *left =
+		applyRelabelType(copyObjectImpl(column), type->btree_opintype,
+						 type->btree_opintype == type->type_id ? exprTypmod((Node *) column) : -1,
+						 collation, COERCE_IMPLICIT_CAST, -1, false);
+
+	return make_opclause(operator, BOOLOID, false, (Expr *) left, (Expr *) value, InvalidOid,
+						 collation);
 }
 
 Expr *

@@ -19,6 +19,9 @@ extern Expr *make_call(Oid function, List *arguments);
 /* Tests the value itself, even if it is a row. */
 extern Expr *make_null_test(Expr *argument, NullTestType test);
 
+/* By a B-tree strategy of the column's type. */
+extern Expr *make_comparison(Expr *column, int16 strategy, Const *value);
+
 /* CASE, with NULL for a missing "otherwise".  With no condition it is just "then". */
 extern Expr *make_if(Expr *condition, Expr *then, Expr *otherwise);
 extern Expr *make_coalesce(List *arguments);

@@ -19,6 +19,7 @@
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
 #include "rewrite/rollup.h"
+#include "rewrite/times.h"
 
 /* The expressions that are computed for each group, and the keys that they are made of. */
 typedef struct Grouped
@@ -224,7 +225,8 @@ attempt(Match *match, int occurrence, SourceSet excluded)
 
 	if (fact == NULL)
 		return decline(match, MISS_FACT_HIDDEN, NULL);
-	if (!absorb_joins(match, fact, excluded) || !translate_level(match))
+	if (!absorb_joins(match, fact, excluded) || !translate_level(match) ||
+		!collect_time_uses(match))
 		return false;
 
 	Assert(list_length(match->query->rtable) + 1 == match->scan);
@@ -310,7 +312,8 @@ search_both_ways(void *argument)
 
 	MemoryContextSwitchTo(task->context);
 	task->result = search(&blank, task->avoided);
-	if ((task->result->miss.kind != MISS_COLUMN && task->result->miss.kind != MISS_AGGREGATE) ||
+	if ((task->result->miss.kind != MISS_COLUMN && task->result->miss.kind != MISS_GRAIN &&
+		 task->result->miss.kind != MISS_AGGREGATE) ||
 		!has_sets(blank.model))
 		return;
 	blank.request.by_members = true;

@@ -14,12 +14,13 @@
 #include "utils/typcache.h"
 
 #include "base/compat.h"
+#include "model/time_columns.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "query/not_null.h"
-#include "query/time_grain.h"
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
+#include "rewrite/times.h"
 
 typedef struct Translation
 {
@@ -59,6 +60,11 @@ column_name(const Model *model, const ScanColumn *column)
 {
 	if (column->kind == SCAN_DIMENSION)
 		return model->attributes[column->number].name;
+	if (column->kind == SCAN_TIME)
+		return IsA(column->live, Var)
+				   ? get_attname(model->sources[((Var *) column->live)->varno - 1].relid,
+								 ((Var *) column->live)->varattno, false)
+				   : "time";
 	if (column->kind == SCAN_MATCHED)
 		return psprintf("has_%s", model->sources[column->number].alias);
 	return column->kind == SCAN_ROWS ? "rows" : column->kind == SCAN_MEMBER ? "member" : "partial";
@@ -239,10 +245,40 @@ null_test_column(Match *match, const NullTest *test)
 }
 
 static bool
+reads_only_dimensions(const Model *model, const Expr *expression)
+{
+	foreach_ptr(Expr, column, pull_var_clause((Node *) unconstify(Expr *, expression), 0))
+		if (find_dimension(model, column) < 0)
+			return false;
+	return true;
+}
+
+/* Where plain dimensions give the time itself, they serve every use of it. */
+static Expr *
+time_column(Match *match, const Expr *expression)
+{
+	Expr *mapped = match->model->times != NIL ? in_model_terms(match, expression) : NULL;
+
+	for (int i = 0; mapped != NULL && i < list_length(match->model->times); i++)
+	{
+		Expr *time = ((TimeColumn *) list_nth(match->model->times, i))->expression;
+
+		if (equal(time, mapped) && can_be_stored(match, time) &&
+			!reads_only_dimensions(match->model, time))
+			return scan_column(match, (ScanColumn){.kind = SCAN_TIME, .number = i, .live = time},
+							   time);
+	}
+	return NULL;
+}
+
+static bool
 may_be_stored(const Model *model, const Node *node)
 {
 	if (IsA(node, NullTest))
 		return true;
+	foreach_ptr(TimeColumn, time, model->times)
+		if (nodeTag(time->expression) == nodeTag(node))
+			return true;
 	for (int i = 0; i < model->column_count; i++)
 		if (nodeTag(model->attributes[i].expression) == nodeTag(node))
 			return true;
@@ -250,7 +286,7 @@ may_be_stored(const Model *model, const Node *node)
 }
 
 static Expr *
-stored_column(Match *match, const Expr *expression)
+exact_column(Match *match, const Expr *expression)
 {
 	Expr *mapped = in_model_terms(match, expression);
 	Expr *column = mapped != NULL ? dimension_column(match, mapped) : NULL;
@@ -264,57 +300,14 @@ stored_column(Match *match, const Expr *expression)
 	return column == NULL && match->request.by_members ? member_column(match, mapped) : column;
 }
 
-/* The coarsest dimension that cuts this timestamp, to no more than that grain. */
-static const Expr *
-coarse_dimension(const Model *model, const Expr *time, TimeGrain limit)
+/* What a subquery makes of a time cannot be told to the scan. */
+static Expr *
+stored_column(const Translation *translation, const Expr *expression)
 {
-	const Expr *best = NULL;
-	TimeGrain best_grain = GRAIN_NONE;
+	Expr *column = exact_column(translation->match, expression);
 
-	for (int i = 0; i < model->dimension_count; i++)
-	{
-		Expr *cut;
-		TimeGrain grain = grain_kept(model->attributes[i].expression, &cut);
-
-		if (grain > best_grain && grain <= limit && equal(cut, time))
-		{
-			best = model->attributes[i].expression;
-			best_grain = grain;
-		}
-	}
-	return best;
-}
-
-static bool
-reads_only_dimensions(const Model *model, const Expr *expression)
-{
-	foreach_ptr(Expr, column, pull_var_clause((Node *) unconstify(Expr *, expression), 0))
-		if (find_dimension(model, column) < 0)
-			return false;
-	return true;
-}
-
-/* Such as date_trunc('month', sold), with the dimension sold::date in the place of sold. */
-static Node *
-over_coarse_time(Match *match, Node *call)
-{
-	Expr *time;
-	TimeGrain grain = grain_needed((Expr *) call, &time);
-	Expr *mapped = grain != GRAIN_NONE ? in_model_terms(match, time) : NULL;
-	const Expr *coarse = mapped != NULL ? coarse_dimension(match->model, mapped, grain) : NULL;
-	Expr *column = coarse != NULL && !reads_only_dimensions(match->model, mapped)
-					   ? dimension_column(match, coarse)
-					   : NULL;
-
-	if (column == NULL)
-		return call;
-
-	Node *copy = copyObjectImpl(call);
-	List *arguments = IsA(copy, OpExpr) ? ((OpExpr *) copy)->args : ((FuncExpr *) copy)->args;
-
-	lfirst(equal(linitial(arguments), time) ? list_head(arguments) : list_tail(arguments)) =
-		make_cast(column, TIMESTAMPOID);
-	return copy;
+	return column == NULL && translation->depth == 0 ? time_column(translation->match, expression)
+													 : column;
 }
 
 static Node *
@@ -327,7 +320,7 @@ translate_var(Var *var, Translation *translation)
 		return (Node *) own;
 	own->varlevelsup = 0;
 
-	Node *column = (Node *) stored_column(match, (Expr *) own);
+	Node *column = (Node *) stored_column(translation, (Expr *) own);
 
 	if (column == NULL)
 	{
@@ -357,13 +350,12 @@ translate_node(Node *node, Translation *translation)
 	}
 
 	Expr *column = translation->depth == 0 && may_be_stored(translation->match->model, node)
-					   ? stored_column(translation->match, (Expr *) node)
+					   ? stored_column(translation, (Expr *) node)
 					   : NULL;
 
 	if (column != NULL)
 		return (Node *) column;
-	if (translation->depth == 0)
-		node = over_coarse_time(translation->match, node);
+
 	return expression_tree_mutator(node, translate_node, translation);
 }
 
@@ -373,5 +365,5 @@ over_scan(Match *match, const Expr *expression)
 	Translation translation = {.match = match};
 	Node *result = translate_node((Node *) unconstify(Expr *, expression), &translation);
 
-	return translation.failed ? NULL : (Expr *) result;
+	return translation.failed || !times_suffice(match, result) ? NULL : (Expr *) result;
 }

@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
+#include "model/time_columns.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "query/not_null.h"
@@ -262,6 +263,9 @@ try_lookup(Match *match, JoinItem *item, int number)
 		obstacle(match, item, number) != MISS_NONE)
 		return false;
 
+	/* Further conditions would hide from a live query which segment a fact is in. */
+	bool must_be_plain = (axis_lookups(match->model) & source_bit(number)) != 0;
+
 	/* Where the fact table gave no row, an absorbed lookup gives none. */
 	if (match->is_nullable &&
 		(!item->is_left || contain_nonstrict_functions((Node *) source->keys)))
@@ -272,7 +276,8 @@ try_lookup(Match *match, JoinItem *item, int number)
 	if (!joins_as_model(match, source, item, item->is_left ? item->on : match->join->where,
 						&others) ||
 		!inherit_guards(match, source, item->is_left, &guard) ||
-		(item->is_left && !add_guards(match, source, item, others, &guard, &on)))
+		(item->is_left && !add_guards(match, source, item, others, &guard, &on)) ||
+		(must_be_plain && on != NIL))
 	{
 		release(match, relation, number);
 		return false;
@@ -332,11 +337,23 @@ match_filter(Match *match, List **conditions)
 		   predicate_implied_by(model->filter, known, false);
 }
 
+static bool
+is_time_in_levels(const Match *match, const Var *var)
+{
+	Expr *column = in_model_terms(match, (const Expr *) var);
+
+	foreach_ptr(TimeColumn, time, match->model->times)
+		if (equal(time->expression, column))
+			return true;
+	return false;
+}
+
+/* How many rows a condition on a time leaves is known better from its levels. */
 static void
 note_restricted(Var *var, void *argument)
 {
 	Match *match = argument;
-	int source = match->numbers[var->varno] - 1;
+	int source = is_time_in_levels(match, var) ? -1 : match->numbers[var->varno] - 1;
 
 	if (source == FACT_SOURCE && var->varattno > 0)
 		match->restricted = bms_add_member(match->restricted, var->varattno);

@@ -69,7 +69,7 @@ rows_counted(const Match *match, const Node *clause)
 
 /* NULL unless the expression is a dimension with far more values than would be searched for. */
 static const ScanColumn *
-large_dimension(const Match *match, const Cube *cube, const Coverage *coverage, Expr *key)
+large_dimension(const Match *match, const Coverage *coverage, Expr *key)
 {
 	if (!list_member(match->columns, key))
 		return NULL;
@@ -79,12 +79,13 @@ large_dimension(const Match *match, const Cube *cube, const Coverage *coverage, 
 	if (column->kind != SCAN_DIMENSION)
 		return NULL;
 
-	Dictionary dictionary = coverage_dictionary(coverage, cube, column->number, NULL);
+	Dictionary dictionary = holdings_dictionary(coverage->holdings, column->number);
 
 	if (!dictionary.codec.bytes_equal || dictionary.code_limit < MIN_CODES)
 		return NULL;
 
-	double searches = coverage->stale_rows + rows_counted(match, match->query->limitCount) +
+	double searches = coverage->focus->stale_rows + coverage->split_rows +
+					  rows_counted(match, match->query->limitCount) +
 					  rows_counted(match, match->query->limitOffset);
 
 	return searches * DECODINGS_PER_SEARCH < dictionary.code_limit ? column : NULL;
@@ -125,7 +126,7 @@ group_by_token(Match *match, SortGroupClause *group, TargetEntry *target, ScanCo
 }
 
 void
-decode_late(Match *match, const Cube *cube, const Coverage *coverage)
+decode_late(Match *match, const Coverage *coverage)
 {
 	Query *query = match->query;
 
@@ -136,7 +137,7 @@ decode_late(Match *match, const Cube *cube, const Coverage *coverage)
 	foreach_node(SortGroupClause, group, query->groupClause)
 	{
 		TargetEntry *target = get_sortgroupclause_tle(group, query->targetList);
-		const ScanColumn *column = large_dimension(match, cube, coverage, target->expr);
+		const ScanColumn *column = large_dimension(match, coverage, target->expr);
 
 		if (column != NULL && !column->is_token && is_only_shown(query, target))
 			group_by_token(match, group, target, *column);

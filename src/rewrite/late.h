@@ -9,6 +9,6 @@
 #include "scan/coverage.h"
 
 /* Changes the rewritten query, where that pays, and never its result. */
-extern void decode_late(Match *match, const Cube *cube, const Coverage *coverage);
+extern void decode_late(Match *match, const Coverage *coverage);
 
 #endif

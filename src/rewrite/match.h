@@ -31,6 +31,8 @@ typedef struct Match
 	ScanRequest request;
 	List *columns; /* a Var for each of the request's */
 
+	List *time_uses; /* see times.h */
+
 	Miss miss;
 } Match;
 
@@ -38,8 +40,8 @@ typedef struct Match
 static inline bool
 decline(Match *match, MissKind kind, const void *subject)
 {
-	Assert(kind != MISS_NONE &&
-		   (subject != NULL) == (kind == MISS_COLUMN || kind == MISS_AGGREGATE));
+	Assert(kind != MISS_NONE && (subject != NULL) == (kind == MISS_COLUMN || kind == MISS_GRAIN ||
+													  kind == MISS_AGGREGATE));
 	match->miss = (Miss){kind, match->query, subject, match->is_nullable};
 	return false;
 }

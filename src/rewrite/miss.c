@@ -55,6 +55,9 @@ static const char *const texts[][2] = {
 	[MISS_NOT_BUILT] = {"the cube is not built", "Call cube_build()."},
 	[MISS_STALE] = {"the sources have changed in every segment",
 					"Call cube_build(). With \"partition_by\", a write dirties only its segment."},
+	[MISS_SPLIT] = {"the query divides every bucket of time that the cube stores",
+					"Set a finer \"time_grain\" with cube_alter(), or add the reader's zone to "
+					"\"time_zones\"."},
 	[MISS_TERMS] = {"a sum of differences does not follow from sums of columns that have NULLs or "
 					"could overflow",
 					"Add this aggregate to the SELECT list of the definition."},
@@ -200,6 +203,12 @@ miss_describe(const Miss *miss, const Cube *cube, const char **reason, const cha
 
 		*reason = psprintf("%s is not a dimension of %s", name, cube->name);
 		*hint = psprintf("Add %s to the GROUP BY of the definition.", name);
+	}
+	else if (miss->kind == MISS_GRAIN)
+	{
+		*reason = psprintf("%s is needed at a finer grain than %s stores",
+						   column_name(miss->query, (const Var *) miss->subject), cube->name);
+		*hint = "Set the option \"time_grain\" with cube_alter(), down to \"1 minute\".";
 	}
 	else if (miss->kind == MISS_AGGREGATE)
 		describe_aggregate(miss, cube, reason, hint);

@@ -26,10 +26,12 @@ typedef enum MissKind
 	MISS_OPAQUE,
 	MISS_FILTER,
 	MISS_COLUMN,	/* the subject is a Var */
+	MISS_GRAIN,		/* likewise */
 	MISS_AGGREGATE, /* the subject is an Aggref */
 	MISS_GROUPING,
 	MISS_NOT_BUILT,
 	MISS_STALE,
+	MISS_SPLIT,
 	MISS_TERMS,
 	MISS_OTHER_CUBE,
 	MISS_COST

@@ -1,11 +1,9 @@
 /*
  * offer.h
- *	  A rewritten level's scan, as the planner sees it: a relation with one path.
+ *	  What a cube can do for a rewritten level, and at what cost.
  */
 #ifndef CUBOID_OFFER_H
 #define CUBOID_OFFER_H
-
-#include "access/htup.h"
 
 #include "rewrite/match.h"
 #include "scan/coverage.h"
@@ -14,9 +12,12 @@ typedef struct Offer
 {
 	const Cube *cube;
 	const Match *match;
-	Coverage *coverage; /* as of planning */
+	Question question; /* as expected at planning */
+	const Coverage *coverage;
 	CuboidId cuboid;
-	bool reads_rows; /* or members or values, which may be as many; known once it has a path */
+	/* Known once it has a path. */
+	Cost cost;
+	bool reads_values; /* members or values, which may be as many as the rows */
 } Offer;
 
 /* For a match without a miss, which it may change to decode late. */
@@ -31,10 +32,7 @@ extern Cost offer_rough_cost(const Offer *offer);
 /* Whether the tables might be cheaper, so that their plan is worth making too. */
 extern bool offer_may_lose(const Offer *offer);
 
-/* A row of pg_statistic for a column of the relation, or NULL where the defaults will do. */
-extern HeapTuple offer_statistics(const Offer *offer, AttrNumber number);
-
-/* Replaces the relation's paths. */
-extern void offer_add_path(Offer *offer, PlannerInfo *root, RelOptInfo *relation);
+/* Whether it wants so few rows, by an indexed time, that no plan of the cube is worth making. */
+extern bool offer_is_needless(const Offer *offer);
 
 #endif

@@ -18,6 +18,7 @@
 #include "optimizer/planmain.h"
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
+#include "rewrite/scan_path.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -146,7 +147,7 @@ consider(Planning *planning, Query *level, Verdict *verdict)
 		return NULL;
 
 	Offer *offer = offer_create(cube, match, GetActiveSnapshot());
-	SourceSet changed = offer->coverage->stale_sources & ~source_bit(FACT_SOURCE);
+	SourceSet changed = offer->coverage->focus->stale_sources & ~source_bit(FACT_SOURCE);
 
 	/* A lookup that has changed spoils nothing if it can be joined afterwards. */
 	if (changed != 0)
@@ -157,6 +158,8 @@ consider(Planning *planning, Query *level, Verdict *verdict)
 	}
 	verdict->cuboid = offer->cuboid;
 	verdict->miss.kind = offer_shortfall(offer);
+	if (verdict->miss.kind == MISS_NONE && !force_setting && offer_is_needless(offer))
+		verdict->miss.kind = MISS_COST;
 	return verdict->miss.kind == MISS_NONE ? offer : NULL;
 }
 
@@ -436,7 +439,7 @@ add_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEntry *
 	if (next_path_hook != NULL)
 		next_path_hook(root, relation, number, entry);
 	if (offer_of(entry) != NULL && !IS_DUMMY_REL(relation))
-		offer_add_path(offer_of(entry), root, relation);
+		scan_path_add(offer_of(entry), root, relation);
 }
 
 static bool
@@ -444,7 +447,7 @@ give_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber column, Vari
 {
 	if (offer_of(entry) == NULL || column <= 0)
 		return next_statistics_hook != NULL && next_statistics_hook(root, entry, column, data);
-	data->statsTuple = offer_statistics(offer_of(entry), column);
+	data->statsTuple = scan_statistics(offer_of(entry), column);
 	data->freefunc = heap_freetuple;
 	return data->statsTuple != NULL;
 }

@@ -42,7 +42,7 @@ test_summaries(void *argument, uint32 *const *least, uint32 *const *greatest, in
 }
 
 void
-blocks_start(BlockScan *blocks, const Part *part, List *bounds)
+blocks_start(BlockScan *blocks, const StoredPart *part, List *bounds)
 {
 	const Cube *cube = blocks->scan->cube;
 	const StoredCuboid *cuboid = part->cuboid;
@@ -61,6 +61,7 @@ blocks_start(BlockScan *blocks, const Part *part, List *bounds)
 			layer_open(layer_table_for_reading(cube->store, cuboid->layer),
 					   blocks->scan->node->state->es_snapshot);
 	blocks->reader = blocks->readers[cuboid->layer];
+	blocks->slices = part->slices;
 	blocks->bounds = bounds;
 	layer_start(blocks->reader, &cuboid->tree, key_count, &cube->model->layout, test_summaries,
 				blocks);
@@ -119,6 +120,15 @@ derive_codes(BlockScan *blocks, int attribute, uint32 *codes)
 		codes[i] = column[codes[i]];
 }
 
+static void
+derive_periods(BlockScan *blocks, int time, uint32 *periods)
+{
+	foreach_ptr(TimeSlice, slice, blocks->slices)
+		if (slice->periods->time == time)
+			slice_periods(slice, blocks_codes(blocks, dimension_key(slice->dimension)),
+						  blocks->block->count, periods);
+}
+
 uint32 *
 blocks_codes(BlockScan *blocks, int key)
 {
@@ -126,7 +136,9 @@ blocks_codes(BlockScan *blocks, int key)
 		return blocks->codes[key];
 	if (blocks->codes[key] == NULL)
 		blocks->codes[key] = palloc(BATCH_CELLS * sizeof(uint32));
-	if (blocks->places[key] < 0)
+	if (key_time(blocks->scan, key) >= 0)
+		derive_periods(blocks, key_time(blocks->scan, key), blocks->codes[key]);
+	else if (blocks->places[key] < 0)
 		derive_codes(blocks, key_dimension(key), blocks->codes[key]);
 	else
 		column_read_keys(&blocks->block->keys[blocks->places[key]], blocks->block->count,

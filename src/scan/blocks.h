@@ -21,6 +21,7 @@ typedef struct BlockScan
 	LayerReader *readers[MAX_DIMENSIONS + 1]; /* by layer */
 
 	LayerReader *reader;
+	List *slices;
 	List *bounds;
 	int *places; /* of the scan's keys among those of the blocks, or -1 */
 
@@ -31,10 +32,11 @@ typedef struct BlockScan
 
 /* These allocate in the current memory context, which must always be the same. */
 extern BlockScan *blocks_create(ScanContext *scan);
-extern void blocks_start(BlockScan *blocks, const Part *part, List *bounds);
+extern void blocks_start(BlockScan *blocks, const StoredPart *part, List *bounds);
 extern bool blocks_next(BlockScan *blocks);
 
-/* About the current block.  A key is unpacked once, when it is first asked for. */
+/* About the current block.  A key is unpacked once, when it is first asked for.
+ * That of a time is SPAN_REJECTED for a cell outside the part. */
 extern uint32 *blocks_codes(BlockScan *blocks, int key);
 extern bool blocks_key_is_constant(const BlockScan *blocks, int key);
 extern Overlap blocks_overlap(const BlockScan *blocks, int key, const CodeSet *set);

@@ -12,12 +12,13 @@
 
 typedef struct ScanCounts
 {
+	int64 segments; /* that have rows, and are clean or out of range */
 	int64 segments_read;
-	int64 segments_skipped;
 	int64 blocks_read;
 	int64 blocks_skipped;
 	int64 cells_read;
 	int64 live_ranges;
+	int64 split_buckets;
 	int64 live_rows;
 } ScanCounts;
 
@@ -26,8 +27,9 @@ typedef struct ScanContext
 	PlanState *node;
 	const Cube *cube;
 	const ScanRequest *request;
-	List *filters; /* in the order to apply them; a Var's varattno is a column of the request */
-	Coverage *coverage;
+	Question question;
+	const Holdings *holdings;
+	const Coverage *coverage; /* of the current pass */
 
 	/* By attribute.  Rows of several rescans may be rolled up together, so codes must hold. */
 	Vocabulary *vocabularies;
@@ -39,21 +41,27 @@ typedef struct ScanContext
 	ScanCounts counts;
 } ScanContext;
 
-/* A scan's keys are the unmatched lookups, and then the attributes. */
-#define scan_key_count(scan) ((scan)->cube->model->column_count + 1)
+/* A scan's keys are the unmatched lookups, the attributes, and then the periods of each time. */
+#define time_key(scan, time) ((scan)->cube->model->column_count + 1 + (time))
+#define key_time(scan, key) ((key) -time_key(scan, 0))
+#define scan_key_count(scan) time_key(scan, list_length((scan)->cube->model->times))
 #define dimension_key(dimension) ((dimension) + 1)
 #define key_dimension(key) ((key) -1)
 
 static inline int
-column_key(const ScanColumn *column)
+column_key(const ScanContext *scan, const ScanColumn *column)
 {
+	if (column->kind == SCAN_TIME)
+		return time_key(scan, column->number);
 	return column->kind == SCAN_DIMENSION ? dimension_key(column->number) : UNMATCHED_KEY;
 }
 
 static inline uint64
 key_limit(const ScanContext *scan, int key)
 {
-	return key == UNMATCHED_KEY ? (uint64) scan->coverage->unmatched + 1
+	if (key_time(scan, key) >= 0)
+		return coverage_periods(scan->coverage, key_time(scan, key))->count;
+	return key == UNMATCHED_KEY ? (uint64) scan->coverage->focus->unmatched + 1
 								: scan->vocabularies[key_dimension(key)].dictionary.code_limit;
 }
 

@@ -1,6 +1,6 @@
 /*
  * coverage.c
- *	  Which rows come from stored cuboids, and which from the sources, under one snapshot.
+ *	  The parts that an answer is the sum of, under one snapshot.
  */
 #include "postgres.h"
 
@@ -11,6 +11,58 @@
 #include "measure/sum.h"
 #include "model/stored_lookups.h"
 #include "scan/coverage.h"
+
+/* Returns the stored lookups that cannot be used. */
+static SourceSet
+find_stored_lookups(Holdings *holdings, const Cube *cube, const ScanRequest *request,
+					SourceSet needed, Snapshot snapshot)
+{
+	foreach_ptr(Store, store, cube->lookups)
+	{
+		int source = store->lookup;
+		List *segments = (needed & source_bit(source)) ? segments_read(store, snapshot) : NIL;
+
+		if (segments == NIL || ((Segment *) linitial(segments))->format != store->model->format ||
+			(!request->allow_stale &&
+			 is_stale(*segments_staleness(store, segments, source_bit(FACT_SOURCE), WHOLE_RANGE,
+										  snapshot))))
+			continue;
+		holdings->lookups[source] = linitial(segments);
+		needed &= ~source_bit(source);
+	}
+	return needed;
+}
+
+Holdings *
+holdings_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
+{
+	Holdings *holdings = palloc(sizeof(Holdings));
+	SourceSet needed;
+
+	/* A change to the lookup that the axis is of moves facts between segments. */
+	*holdings =
+		(Holdings){cube, snapshot, segment_index_open(cube->store, request->allow_stale, snapshot),
+				   .sources = request->sources | axis_lookups(cube->model),
+				   .dimensions = request_dimensions(request, cube->model, &needed)};
+	holdings->unusable_lookups = find_stored_lookups(holdings, cube, request, needed, snapshot);
+	return holdings;
+}
+
+Dictionary
+holdings_dictionary(const Holdings *holdings, int attribute)
+{
+	const Cube *cube = holdings->cube;
+	int source = attribute_lookup(cube->model, attribute);
+	const Source *lookup = &cube->model->sources[source];
+	const Segment *segment = holdings->lookups[source];
+
+	if (source == FACT_SOURCE)
+		return segment_dictionary(cube->store, holdings->segments.latest, attribute,
+								  holdings->snapshot);
+	return segment_dictionary(
+		cube_lookup_store(cube, source), segment != NULL && segment->rows > 0 ? segment : NULL,
+		list_length(lookup->hosts) + attribute - lookup->first_column, holdings->snapshot);
+}
 
 /* sum(a - b) is sum(a) - sum(b) if neither is ever null and no row's difference overflows. */
 static bool
@@ -38,172 +90,199 @@ all_terms_add_up(const Model *model, const ScanRequest *request, const Segment *
 	return true;
 }
 
-static const StoredCuboid *
-cheapest_cuboid(const Segment *segment, CuboidId dimensions, int64 preferred)
+static void
+note_unusable(Focus *focus, const Segment *segment, Staleness staleness)
 {
-	const StoredCuboid *best = &segment->cuboids[0];
-
-	for (int i = 0; i < segment->cuboid_count; i++)
-	{
-		const StoredCuboid *cuboid = &segment->cuboids[i];
-
-		if (!cuboid_covers(cuboid->id, dimensions))
-			continue;
-		if ((int64) cuboid->id == preferred)
-			return cuboid;
-		if (cuboid->cells < best->cells ||
-			(cuboid->cells == best->cells && cuboid_width(cuboid->id) < cuboid_width(best->id)))
-			best = cuboid;
-	}
-	return best;
+	if (segment->rows > 0)
+		focus->stale_sources |= staleness.written | staleness.altered;
+	focus->stale_elsewhere |=
+		(staleness.altered | (staleness.written & ~source_bit(FACT_SOURCE))) != 0;
+	focus->stale_rows += (double) segment->rows;
 }
 
 static void
-add_part(Coverage *coverage, const Segment *segment, const StoredCuboid *cuboid)
+note_usable(Focus *focus, Segment *segment)
 {
-	coverage->parts[coverage->part_count++] = (Part){segment, cuboid};
-	coverage->cells += (double) cuboid->cells;
-	coverage->usable_rows += (double) segment->rows;
-	coverage->unmatched |= segment->unmatched;
+	focus->usable = lappend(focus->usable, segment);
+	focus->usable_rows += (double) segment->rows;
+	focus->unmatched |= segment->unmatched;
 }
 
-/* Returns the stored lookups that cannot be used. */
-static SourceSet
-find_stored_lookups(Coverage *coverage, const Cube *cube, const ScanRequest *request,
-					SourceSet needed, Snapshot snapshot)
+Focus *
+focus_create(const Holdings *holdings, const ScanRequest *request, Range wanted)
 {
-	foreach_ptr(Store, store, cube->lookups)
-	{
-		int source = store->lookup;
-		List *segments = (needed & source_bit(source)) ? segments_read(store, snapshot) : NIL;
+	const Cube *cube = holdings->cube;
+	List *segments = segment_index_find(&holdings->segments, wanted, holdings->snapshot);
+	Staleness *staleness = request->allow_stale
+							   ? palloc0(list_length(segments) * sizeof(Staleness))
+							   : segments_staleness(cube->store, segments, holdings->sources,
+													wanted, holdings->snapshot);
+	Focus *focus = palloc(sizeof(Focus));
+	int64 covered = wanted.start;
 
-		if (segments == NIL || ((Segment *) linitial(segments))->format != store->model->format ||
-			(!request->allow_stale &&
-			 is_stale(*segments_staleness(store, segments, source_bit(FACT_SOURCE), WHOLE_RANGE,
-										  snapshot))))
+	*focus = (Focus){wanted, .segment_count = list_length(segments),
+					 .outside_count = holdings->segments.filled_count,
+					 .stale_sources = holdings->unusable_lookups,
+					 .stale_elsewhere = holdings->unusable_lookups != 0};
+	for (int i = 0; i < focus->segment_count; i++)
+	{
+		Segment *segment = list_nth(segments, i);
+		bool is_stored = holdings->unusable_lookups == 0 &&
+						 segment->format == cube->model->format && !is_stale(staleness[i]);
+
+		focus->outside_count -= segment->rows > 0;
+		if (!is_stored || !all_terms_add_up(cube->model, request, segment))
+		{
+			note_unusable(focus, segment, staleness[i]);
+			focus->terms_fail |= is_stored;
 			continue;
-		coverage->lookups[source] = linitial(segments);
-		needed &= ~source_bit(source);
+		}
+		focus->uncovered = ranges_append(focus->uncovered, (Range){covered, segment->range.start});
+		covered = segment->range.end;
+		note_usable(focus, segment);
 	}
-	return needed;
+	focus->uncovered =
+		request->allow_stale ? NIL : ranges_append(focus->uncovered, (Range){covered, wanted.end});
+	return focus;
+}
+
+void
+focus_declare_read(const Focus *focus, const Holdings *holdings)
+{
+	if (focus->usable == NIL)
+		return;
+	segments_declare_read(holdings->cube->store, focus->usable, holdings->sources, focus->wanted,
+						  holdings->snapshot);
+	foreach_ptr(Store, store, holdings->cube->lookups)
+		if (holdings->lookups[store->lookup] != NULL)
+			segments_declare_read(
+				store, list_make1(unconstify(Segment *, holdings->lookups[store->lookup])),
+				source_bit(FACT_SOURCE), WHOLE_RANGE, holdings->snapshot);
+}
+
+static void
+add_live_part(Coverage *coverage, LivePart part)
+{
+	if (part.ranges != NIL)
+		coverage->live = lappend(coverage->live, memcpy(palloc(sizeof(part)), &part, sizeof(part)));
+}
+
+/* Elsewhere a split bucket's rows are read with their dirty range, or are not wanted. */
+static List *
+split_times_in_segments(const Coverage *coverage, Periods *periods)
+{
+	List *split = periods_split_times(periods);
+	List *kept = NIL;
+	int next = 0;
+
+	foreach_ptr(Segment, segment, split != NIL ? coverage->focus->usable : NIL)
+	{
+		Range times = segment_times(coverage->holdings->cube->model, segment, periods);
+
+		for (; segment->rows > 0 && next < list_length(split) &&
+			   ((Range *) list_nth(split, next))->start < times.end;
+			 next++)
+			if (range_meets(*(Range *) list_nth(split, next), times))
+				kept = lappend(kept, list_nth(split, next));
+	}
+	return kept;
+}
+
+static void
+add_time(Coverage *coverage, Periods *periods)
+{
+	const Holdings *holdings = coverage->holdings;
+	LivePart split = {list_nth(holdings->cube->model->times, periods->time),
+					  split_times_in_segments(coverage, periods)};
+	double scale = periods_scale(periods);
+
+	if (split.ranges != NIL)
+		split.rows = scale * (double) periods->split_buckets * holdings->segments.rows /
+					 (double) Max(finest_rung(periods)->timeline->bucket_count, 1);
+	add_live_part(coverage, split);
+	coverage->periods = lappend(coverage->periods, periods);
+	coverage->filters = list_difference_ptr(coverage->filters, periods->uses->decided);
+	coverage->split_rows += split.rows;
+	coverage->period_count *= Max(scale * (periods->count - SPECIAL_PERIODS), 1);
+}
+
+static double
+sampling_scale(const Coverage *coverage)
+{
+	double scale = 1;
+
+	foreach_ptr(Periods, periods, coverage->periods)
+		scale *= periods_scale(periods);
+	return scale;
+}
+
+static Dictionary
+dictionary_of(int attribute, const void *holdings)
+{
+	return holdings_dictionary(holdings, attribute);
 }
 
 Coverage *
-coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
+coverage_create(const Holdings *holdings, const Focus *focus, const Question *question)
 {
-	Coverage *coverage = palloc0(sizeof(Coverage));
-	SourceSet needed;
+	const Model *model = holdings->cube->model;
+	Coverage *coverage = palloc(sizeof(Coverage));
 
-	coverage->all = segment_index_open(cube->store, request->allow_stale, snapshot);
-	coverage->dimensions = request_dimensions(request, cube->model, &needed);
-	coverage->unusable_lookups = find_stored_lookups(coverage, cube, request, needed, snapshot);
-	coverage->wanted = EMPTY_RANGE;
+	*coverage = (Coverage){holdings, focus, .filters = question->filters, .period_count = 1};
+	add_live_part(coverage, (LivePart){.ranges = focus->uncovered});
+	for (int time = 0; time < list_length(model->times) && focus->usable_rows > 0; time++)
+	{
+		Periods *periods = periods_create(question, time, dictionary_of, holdings);
+
+		if (periods != NULL)
+			add_time(coverage, periods);
+	}
+	foreach_ptr(Segment, segment, focus->usable)
+		if (segment->rows > 0)
+			coverage->stored = list_concat(
+				coverage->stored, segment_parts(model, segment, holdings->dimensions,
+												coverage->periods, question->request->cuboid));
+	foreach_ptr(StoredPart, part, coverage->stored)
+	{
+		coverage->cells += part->cells * sampling_scale(coverage);
+		coverage->stored_rows +=
+			part->share * (double) part->segment->rows * sampling_scale(coverage);
+	}
 	return coverage;
 }
 
-static void
-add_live(Coverage *coverage, const ScanRequest *request, Range range)
+Periods *
+coverage_periods(const Coverage *coverage, int time)
 {
-	if (!range_is_empty(range) && !request->allow_stale)
-		coverage->live[coverage->live_count++] = range;
-}
-
-static void
-clear_focus(Coverage *coverage)
-{
-	memset(&coverage->wanted, 0, sizeof(Coverage) - offsetof(Coverage, wanted));
-	coverage->outside_count = coverage->all.filled_count;
-	coverage->stale_sources = coverage->unusable_lookups;
-	coverage->stale_elsewhere = coverage->unusable_lookups != 0;
-}
-
-void
-coverage_focus(Coverage *coverage, const Cube *cube, const ScanRequest *request, Range wanted,
-			   Snapshot snapshot)
-{
-	List *segments = segment_index_find(&coverage->all, wanted, snapshot);
-	Staleness *staleness =
-		request->allow_stale
-			? NULL
-			: segments_staleness(cube->store, segments, request->sources, wanted, snapshot);
-	int64 covered = wanted.start;
-
-	clear_focus(coverage);
-	coverage->wanted = wanted;
-	coverage->segment_count = list_length(segments);
-	coverage->parts = palloc(coverage->segment_count * sizeof(Part));
-	coverage->live = palloc((coverage->segment_count + 1) * sizeof(Range));
-	for (int i = 0; i < coverage->segment_count; i++)
-	{
-		Segment *segment = list_nth(segments, i);
-		bool is_stored = coverage->unusable_lookups == 0 &&
-						 segment->format == cube->model->format &&
-						 (staleness == NULL || !is_stale(staleness[i]));
-
-		coverage->outside_count -= segment->rows > 0;
-		if (!is_stored || !all_terms_add_up(cube->model, request, segment))
-		{
-			if (staleness != NULL && segment->rows > 0)
-				coverage->stale_sources |= staleness[i].written | staleness[i].altered;
-			coverage->stale_elsewhere |=
-				staleness != NULL &&
-				(staleness[i].altered | (staleness[i].written & ~source_bit(FACT_SOURCE))) != 0;
-			coverage->terms_fail |= is_stored;
-			coverage->stale_rows += (double) segment->rows;
-			continue;
-		}
-		add_live(coverage, request, (Range){covered, segment->range.start});
-		covered = segment->range.end;
-		coverage->usable = lappend(coverage->usable, segment);
-		if (segment->rows > 0)
-			add_part(coverage, segment,
-					 cheapest_cuboid(segment, coverage->dimensions, request->cuboid));
-	}
-	add_live(coverage, request, (Range){covered, wanted.end});
-}
-
-void
-coverage_declare_read(const Coverage *coverage, const Cube *cube, const ScanRequest *request,
-					  Snapshot snapshot)
-{
-	if (request->allow_stale || coverage->usable == NIL)
-		return;
-	segments_declare_read(cube->store, coverage->usable, request->sources, coverage->wanted,
-						  snapshot);
-	foreach_ptr(Store, store, cube->lookups)
-		if (coverage->lookups[store->lookup] != NULL)
-			segments_declare_read(
-				store, list_make1(unconstify(Segment *, coverage->lookups[store->lookup])),
-				source_bit(FACT_SOURCE), WHOLE_RANGE, snapshot);
+	foreach_ptr(Periods, periods, coverage->periods)
+		if (periods->time == time)
+			return periods;
+	return NULL;
 }
 
 double
 coverage_share(const Coverage *coverage)
 {
-	return Max(coverage->usable_rows + coverage->stale_rows, 1) / Max(coverage->all.rows, 1);
+	return Max(coverage->focus->usable_rows + coverage->focus->stale_rows, 1) /
+		   Max(coverage->holdings->segments.rows, 1);
+}
+
+const StoredPart *
+coverage_main_part(const Coverage *coverage)
+{
+	const StoredPart *largest = NULL;
+
+	foreach_ptr(StoredPart, part, coverage->stored)
+		if (largest == NULL || part->share * (double) part->segment->rows >
+								   largest->share * (double) largest->segment->rows)
+			largest = part;
+	return largest;
 }
 
 CuboidId
 coverage_cuboid(const Coverage *coverage)
 {
-	const Part *largest = NULL;
+	const StoredPart *largest = coverage_main_part(coverage);
 
-	for (int i = 0; i < coverage->part_count; i++)
-		if (largest == NULL || coverage->parts[i].segment->rows > largest->segment->rows)
-			largest = &coverage->parts[i];
-	return largest != NULL ? largest->cuboid->id : coverage->dimensions;
-}
-
-Dictionary
-coverage_dictionary(const Coverage *coverage, const Cube *cube, int attribute, Snapshot snapshot)
-{
-	int source = attribute_lookup(cube->model, attribute);
-	const Source *lookup = &cube->model->sources[source];
-	const Segment *segment = coverage->lookups[source];
-
-	if (source == FACT_SOURCE)
-		return segment_dictionary(cube->store, coverage->all.latest, attribute, snapshot);
-	return segment_dictionary(
-		cube_lookup_store(cube, source), segment != NULL && segment->rows > 0 ? segment : NULL,
-		list_length(lookup->hosts) + attribute - lookup->first_column, snapshot);
+	return largest != NULL ? largest->cuboid->id : coverage->holdings->dimensions;
 }

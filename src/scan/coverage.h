@@ -1,64 +1,93 @@
 /*
  * coverage.h
- *	  Which rows come from stored cuboids, and which from the sources, under one snapshot.
+ *	  The parts that an answer is the sum of, under one snapshot.
+ *
+ * Stored parts are cells, and live parts are source rows under a condition.  Each source row that
+ * passes the filters is in exactly one part.  Deciding them, here, is apart from reading them
+ * (stored.h, live.h) and from pricing them (cost.h).
  */
 #ifndef CUBOID_COVERAGE_H
 #define CUBOID_COVERAGE_H
 
 #include "catalog/segment_index.h"
-#include "scan/request.h"
+#include "scan/parts.h"
+#include "scan/question.h"
 
-typedef struct Part
+/* What the segments offer.  Codes must keep their meaning through rescans, so this is made once. */
+typedef struct Holdings
 {
-	const Segment *segment;
-	const StoredCuboid *cuboid;
-} Part;
-
-typedef struct Coverage
-{
-	/* The same for every range, so that codes keep their meaning through rescans. */
-	SegmentIndex all;
+	const Cube *cube;
+	Snapshot snapshot;
+	SegmentIndex segments;
 	const Segment *lookups[MAX_SOURCES];
 	SourceSet unusable_lookups;
-	CuboidId dimensions; /* those needed */
+	SourceSet sources;	 /* whose changes count */
+	CuboidId dimensions; /* those needed, but for the levels of time */
+} Holdings;
 
-	/* The rest is about this range alone: see scan/wanted.h. */
+/* Which of those segments can be used, in one range of the axis: see scan/wanted.h. */
+typedef struct Focus
+{
 	Range wanted;
-	int part_count;
-	Part *parts; /* the usable segments that have rows */
-	int live_count;
-	Range *live; /* all that no usable segment covers */
-
-	SourceSet unmatched;
+	List *usable;	   /* Segments */
+	List *uncovered;   /* Ranges: all that no usable segment covers */
 	int segment_count; /* those that meet the range */
-	List *usable;	   /* Segments among them */
 	int outside_count; /* the others that have rows */
-	double cells;	   /* in the parts */
+	SourceSet unmatched;
 	double usable_rows;
 	double stale_rows;
 	SourceSet stale_sources;
 	bool stale_elsewhere; /* for a cause that is likely to reach the other segments too */
 	bool terms_fail;	  /* in a segment that is otherwise usable */
+} Focus;
+
+/* The source rows in some ranges of the axis or, for a time, in some split buckets. */
+typedef struct LivePart
+{
+	const TimeColumn *time; /* or NULL */
+	List *ranges;
+	double rows; /* expected, in split buckets */
+} LivePart;
+
+typedef struct Coverage
+{
+	const Holdings *holdings;
+	const Focus *focus;
+	List *periods; /* for each time that is used */
+	List *filters; /* those that cells must still be tested for */
+	List *stored;  /* StoredParts, by segment */
+	List *live;	   /* LivePart; each leaves out the rows of those before it */
+
+	/* Estimates. */
+	double cells;		/* to be read */
+	double stored_rows; /* that those stand for */
+	double split_rows;
+	double period_count;
 } Coverage;
 
-/* Covers nothing until it is focused. */
-extern Coverage *coverage_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot);
+/* All three live in the current memory context. */
+extern Holdings *holdings_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot);
 
-/* Decides the parts for a range, in the current memory context.  Locks the sources there. */
-extern void coverage_focus(Coverage *coverage, const Cube *cube, const ScanRequest *request,
-						   Range wanted, Snapshot snapshot);
+/* Locks the sources in that range. */
+extern Focus *focus_create(const Holdings *holdings, const ScanRequest *request, Range wanted);
+extern Coverage *coverage_create(const Holdings *holdings, const Focus *focus,
+								 const Question *question);
 
 /* Tells SERIALIZABLE that the source rows behind the usable segments are being read. */
-extern void coverage_declare_read(const Coverage *coverage, const Cube *cube,
-								  const ScanRequest *request, Snapshot snapshot);
+extern void focus_declare_read(const Focus *focus, const Holdings *holdings);
 
-/* Of the rows of all segments, the share in those that meet the range.  It is never 0. */
+extern Dictionary holdings_dictionary(const Holdings *holdings, int attribute);
+
+/* NULL if no cell is read by that time. */
+extern Periods *coverage_periods(const Coverage *coverage, int time);
+
+/* Of the rows of all segments, the share in those that are looked at.  It is never 0. */
 extern double coverage_share(const Coverage *coverage);
 
-/* The cuboid of the part with the most rows or, with no part, just the dimensions asked for. */
-extern CuboidId coverage_cuboid(const Coverage *coverage);
+/* The part that stands for the most rows, or NULL. */
+extern const StoredPart *coverage_main_part(const Coverage *coverage);
 
-extern Dictionary coverage_dictionary(const Coverage *coverage, const Cube *cube, int attribute,
-									  Snapshot snapshot);
+/* Its cuboid or, with no part, just the dimensions asked for. */
+extern CuboidId coverage_cuboid(const Coverage *coverage);
 
 #endif

@@ -86,6 +86,8 @@ output_value(const Emitter *emitter, const Output *output, bool *isnull)
 			if (output->tokens != NULL)
 				return token_for(output, keys[output->key][group], isnull);
 			return vocabulary_value(output->vocabulary, keys[output->key][group], isnull);
+		case SCAN_TIME:
+			return period_example(output->periods, keys[output->key][group], isnull);
 		case SCAN_MATCHED:
 			return BoolGetDatum((keys[output->key][group] & output->source) == 0);
 		case SCAN_ROWS:
@@ -172,7 +174,7 @@ emitter_next(Emitter *emitter, TupleTableSlot *row)
 		Datum *value = &row->tts_values[output->position];
 		bool *isnull = &row->tts_isnull[output->position];
 
-		if (!is_member || output->kind == SCAN_DIMENSION || output->kind == SCAN_MATCHED)
+		if (!is_member || is_key_kind(output->kind))
 			*value = output_value(emitter, output, isnull);
 		else if (i == emitter->member_output)
 			*value = vocabulary_value(output->vocabulary, emitter->members[--emitter->member_count],

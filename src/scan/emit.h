@@ -7,6 +7,7 @@
 
 #include "executor/tuptable.h"
 
+#include "scan/periods.h"
 #include "scan/request.h"
 #include "scan/totals.h"
 #include "scan/vocabulary.h"
@@ -19,6 +20,7 @@ typedef struct Output
 	int key;
 	SourceSet source;
 	Vocabulary *vocabulary;
+	const Periods *periods;
 	Vocabulary *tokens; /* if it is given as a token, the scan's own */
 	const Measure *measure;
 	List *added; /* the Measures of a sum of terms */

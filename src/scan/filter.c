@@ -42,10 +42,14 @@ passes(Filter *filter, const uint32 *codes)
 		uint32 code = *codes++;
 
 		row->tts_isnull[position] = false;
-		row->tts_values[position] = column->kind == SCAN_MATCHED
-										? BoolGetDatum((code & source_bit(column->number)) == 0)
-										: vocabulary_value(&scan->vocabularies[column->number],
-														   code, &row->tts_isnull[position]);
+		if (column->kind == SCAN_MATCHED)
+			row->tts_values[position] = BoolGetDatum((code & source_bit(column->number)) == 0);
+		else if (column->kind == SCAN_TIME)
+			row->tts_values[position] = period_example(
+				coverage_periods(scan->coverage, column->number), code, &row->tts_isnull[position]);
+		else
+			row->tts_values[position] = vocabulary_value(&scan->vocabularies[column->number], code,
+														 &row->tts_isnull[position]);
 	}
 	MemoryContextSwitchTo(caller);
 	return ExecQual(filter->test, scan->evaluation);
@@ -178,9 +182,11 @@ filter_create(ScanContext *scan, Expr *condition)
 	filter->codes = palloc(list_length(filter->positions) * sizeof(uint32 *));
 	filter->trial = palloc(list_length(filter->positions) * sizeof(uint32));
 	foreach_int(position, filter->positions)
-		filter->keys[filter->key_count++] = column_key(list_nth(scan->request->columns, position));
+		filter->keys[filter->key_count++] =
+			column_key(scan, list_nth(scan->request->columns, position));
 
-	if (filter->key_count == 1 && filter->keys[0] != UNMATCHED_KEY && filter_is_safe(condition))
+	if (filter->key_count == 1 && filter->keys[0] != UNMATCHED_KEY &&
+		key_time(scan, filter->keys[0]) < 0 && filter_is_safe(condition))
 		find_passing_codes(filter, condition);
 	if (filter->set == NULL)
 		filter->memory =

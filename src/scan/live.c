@@ -9,15 +9,11 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/datum.h"
-#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
 #include "measure/layout.h"
-#include "query/comparison.h"
 #include "query/expr.h"
 #include "scan/emit.h"
 #include "scan/live.h"
@@ -28,13 +24,16 @@
 struct LiveScan
 {
 	ScanContext *scan;
+	MemoryContext context;
 	MemoryContext totals_context;
 	MemoryContext batch_context;
-	QueryDesc *query; /* returns the keys, and then each measure's input */
-	bool at_end;
+	List *outputs;	  /* the keys, and then each measure's input */
+	List *waiting;	  /* LiveQueries */
+	QueryDesc *query; /* the running one; NULL at the end */
 
 	int key_count;
-	Vocabulary *keys; /* their codes mean nothing outside one set of totals */
+	Vocabulary *keys;  /* their codes mean nothing outside one set of totals */
+	Periods **periods; /* by key, for one that is a time */
 	List *measures;
 	SlotLayout layout;
 	Emitter *emitter;
@@ -76,10 +75,13 @@ add_outputs(LiveScan *live)
 
 		if (column->is_token)
 			output->tokens = &live->scan->vocabularies[column->number];
-		if (is_key_column(column))
+		if (is_key_kind(column->kind))
 		{
 			live->keys[live->key_count].dictionary =
 				(Dictionary){.codec = codec_for(column->live), .code_limit = 1};
+			if (column->kind == SCAN_TIME)
+				live->periods[live->key_count] =
+					coverage_periods(live->scan->coverage, column->number);
 			output->kind = SCAN_DIMENSION;
 			output->vocabulary = &live->keys[live->key_count];
 			output->key = live->key_count++;
@@ -101,85 +103,45 @@ add_outputs(LiveScan *live)
 	return expressions;
 }
 
-/* The live query is a statement of its own, which cannot see the values of the reader's. */
-static Node *
-bind_parameters(Node *node, void *scan)
+static void
+end_query(LiveScan *live)
 {
-	if (node == NULL || !IsA(node, Param))
-		return expression_tree_mutator(node, bind_parameters, scan);
-
-	Param *parameter = (Param *) node;
-	bool isnull;
-	Datum value = scan_evaluate(scan, (Expr *) parameter, &isnull);
-	int16 length;
-	bool by_value;
-
-	get_typlenbyval(parameter->paramtype, &length, &by_value);
-	return (Node *) makeConst(parameter->paramtype, parameter->paramtypmod, parameter->paramcollid,
-							  length, isnull ? 0 : datumCopy(value, by_value, length), isnull,
-							  by_value);
+	standard_ExecutorFinish(live->query);
+	standard_ExecutorEnd(live->query);
+	FreeQueryDesc(live->query);
+	live->query = NULL;
 }
 
-/* The planner orders conditions by cost.  This keeps one behind the others on its own tables. */
-static Expr *
-behind(List *earlier, Expr *condition)
+/* False if there is none left. */
+static bool
+start_next_query(LiveScan *live)
 {
-	SourceSet sources = expression_sources((Node *) condition);
-	List *guards = NIL;
+	if (live->query != NULL)
+		end_query(live);
+	if (live->waiting == NIL)
+		return false;
 
-	foreach_ptr(Node, guard, earlier)
-		if ((expression_sources(guard) & ~sources) == 0)
-			guards = lappend(guards, guard);
-	return guards != NIL ? make_and_then(make_ands_explicit(guards), condition) : condition;
-}
+	MemoryContext caller = MemoryContextSwitchTo(live->context);
+	EState *reader = live->scan->node->state;
+	const LiveQuery *next = linitial(live->waiting);
+	PlannedStmt *plan = live_query_plan(next, live->outputs);
 
-/* As for stored cells, a filter that could fail sees only what the safe ones let through. */
-static List *
-source_conditions(ScanContext *scan)
-{
-	List *safe = list_copy(scan->request->where);
-	List *conditions = NIL;
-
-	foreach_ptr(Expr, filter, scan->filters)
-	{
-		Expr *bound = (Expr *) bind_parameters((Node *) live_filter(scan->request, filter), scan);
-
-		if (filter_is_safe(filter))
-			safe = lappend(safe, bound);
-		else
-			bound = behind(safe, bound);
-		conditions = lappend(conditions, bound);
-	}
-	return conditions;
-}
-
-static QueryDesc *
-start_query(ScanContext *scan, List *outputs)
-{
-	EState *reader = scan->node->state;
-	int range_count;
-	PlannedStmt *plan =
-		live_plan(scan->cube->model, scan->request, scan->coverage, source_conditions(scan),
-				  outputs, reader->es_param_list_info, &range_count);
-
-	scan->counts.live_ranges += range_count;
-	if (plan == NULL)
-		return NULL;
-
+	live->waiting = list_delete_first(live->waiting);
 	PushActiveSnapshot(reader->es_snapshot);
-
-	QueryDesc *query = CreateQueryDesc(plan, reader->es_sourceText, GetActiveSnapshot(), NULL,
-									   None_Receiver, reader->es_param_list_info, NULL, 0);
-
-	standard_ExecutorStart(query, 0);
+	live->query = CreateQueryDesc(plan, reader->es_sourceText, GetActiveSnapshot(), NULL,
+								  None_Receiver, next->parameters, NULL, 0);
+	standard_ExecutorStart(live->query, 0);
 	PopActiveSnapshot();
-	return query;
+	MemoryContextSwitchTo(caller);
+	return true;
 }
 
 LiveScan *
 live_scan_begin(ScanContext *scan)
 {
-	if (scan->coverage->live_count == 0)
+	List *queries = live_queries(&scan->question, scan->coverage);
+
+	if (queries == NIL)
 		return NULL;
 
 	LiveScan *live = palloc0(sizeof(LiveScan));
@@ -189,9 +151,13 @@ live_scan_begin(ScanContext *scan)
 	live->keys = palloc0(column_count * sizeof(Vocabulary));
 	live->layout = layout_create();
 	live->emitter = emitter_create(scan->request);
-	live->query = start_query(scan, add_outputs(live));
-	if (live->query == NULL)
-		return NULL;
+	live->context = CurrentMemoryContext;
+	live->periods = palloc0(column_count * sizeof(Periods *));
+	live->outputs = question_bind(&scan->question, add_outputs(live));
+	live->waiting = queries;
+	foreach_ptr(LiveQuery, query, queries)
+		scan->counts.live_ranges += query->range_count;
+	start_next_query(live);
 	live->totals_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid totals", ALLOCSET_DEFAULT_SIZES);
 	live->batch_context =
@@ -199,6 +165,31 @@ live_scan_begin(ScanContext *scan)
 	live->batch = buffer_create(live->key_count, &live->layout);
 	live->words = palloc(live->layout.count * sizeof(uint64));
 	return live;
+}
+
+static uint32
+key_code(LiveScan *live, int key, Datum value)
+{
+	if (live->periods[key] != NULL)
+		value = periods_example_like(live->periods[key], value);
+	return vocabulary_code(&live->keys[key], value);
+}
+
+/* NULL at the end. */
+static TupleTableSlot *
+next_source_row(LiveScan *live)
+{
+	do
+	{
+		MemoryContextSwitchTo(live->query->estate->es_query_cxt);
+
+		TupleTableSlot *row = ExecProcNode(live->query->planstate);
+
+		MemoryContextSwitchTo(live->batch_context);
+		if (!TupIsNull(row))
+			return row;
+	} while (start_next_query(live));
+	return NULL;
 }
 
 static void
@@ -224,8 +215,7 @@ add_row(LiveScan *live, TupleTableSlot *row)
 
 	for (int key = 0; key < live->key_count; key++)
 		live->batch->cells.keys[key][cell] =
-			row->tts_isnull[key] ? NULL_CODE
-								 : vocabulary_code(&live->keys[key], row->tts_values[key]);
+			row->tts_isnull[key] ? NULL_CODE : key_code(live, key, row->tts_values[key]);
 }
 
 static void
@@ -234,16 +224,8 @@ sum_batch(LiveScan *live, Totals *totals)
 	uint32 rows[LIVE_BATCH];
 	int count = 0;
 
-	for (; count < LIVE_BATCH; count++)
+	for (TupleTableSlot *row; count < LIVE_BATCH && (row = next_source_row(live)) != NULL; count++)
 	{
-		MemoryContextSwitchTo(live->query->estate->es_query_cxt);
-
-		TupleTableSlot *row = ExecProcNode(live->query->planstate);
-
-		live->at_end = TupIsNull(row);
-		if (live->at_end)
-			break;
-		MemoryContextSwitchTo(live->batch_context);
 		add_row(live, row);
 		rows[count] = count;
 	}
@@ -270,7 +252,8 @@ sum_rows(LiveScan *live)
 
 	Totals *totals = totals_create(&live->layout, live->key_count, limits, 0);
 
-	for (int64 rows = LIVE_BATCH; !live->at_end && rows <= MAX_SUMMED_ROWS; rows += LIVE_BATCH)
+	for (int64 rows = LIVE_BATCH; live->query != NULL && rows <= MAX_SUMMED_ROWS;
+		 rows += LIVE_BATCH)
 	{
 		sum_batch(live, totals);
 		if (totals_are_full(totals))
@@ -285,7 +268,7 @@ live_scan_next(LiveScan *live, TupleTableSlot *row)
 {
 	while (!emitter_next(live->emitter, row))
 	{
-		if (live->at_end)
+		if (live->query == NULL)
 			return false;
 		emitter_start(live->emitter, sum_rows(live));
 	}
@@ -295,7 +278,6 @@ live_scan_next(LiveScan *live, TupleTableSlot *row)
 void
 live_scan_end(LiveScan *live)
 {
-	standard_ExecutorFinish(live->query);
-	standard_ExecutorEnd(live->query);
-	FreeQueryDesc(live->query);
+	if (live->query != NULL)
+		end_query(live);
 }

@@ -1,10 +1,11 @@
 /*
  * live_query.h
- *	  The query that reads, from the sources, the rows which no usable segment has.
+ *	  The queries that read the live parts from the sources.
  */
 #ifndef CUBOID_LIVE_QUERY_H
 #define CUBOID_LIVE_QUERY_H
 
+#include "nodes/params.h"
 #include "nodes/plannodes.h"
 
 #include "query/join_list.h"
@@ -13,15 +14,23 @@
 /* A SELECT of the given sources, as the model numbers and joins them, still to be installed. */
 extern Query *sources_query(const Model *model, SourceSet sources, SourceSet inner, JoinList *join);
 
-/* A filter on the scan's columns, as one on the sources. */
-extern Expr *live_filter(const ScanRequest *request, const Expr *filter);
+typedef struct LiveQuery
+{
+	const Cube *cube;
+	SourceSet sources;
+	SourceSet inner;
+	List *on; /* for each source, a list */
+	List *where;
+	ParamListInfo parameters;
+	int size_class;	 /* queries that differ in their parameters alone share a plan within one */
+	int range_count; /* of the axis */
+} LiveQuery;
 
-/*
- * Returns the "outputs" of the rows that pass the "filters", both in the model's terms.  NULL if
- * the filters exclude every live range.  *range_count is how many they leave.
- */
-extern PlannedStmt *live_plan(const Model *model, const ScanRequest *request,
-							  const Coverage *coverage, List *filters, List *outputs,
-							  ParamListInfo parameters, int *range_count);
+/* One for each live part that the filters do not exclude. */
+extern List *live_queries(const Question *question, const Coverage *coverage);
+
+/* Locks the plan's tables.  The outputs are in the model's terms. */
+extern PlannedStmt *live_query_plan(const LiveQuery *query, List *outputs);
+extern Cost live_query_cost(const LiveQuery *query, double *rows);
 
 #endif

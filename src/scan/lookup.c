@@ -93,7 +93,7 @@ static Lookup *
 lookup_load(ScanContext *scan, int source)
 {
 	const Store *store = cube_lookup_store(scan->cube, source);
-	const Segment *segment = scan->coverage->lookups[source];
+	const Segment *segment = scan->holdings->lookups[source];
 	List *hosts = scan->cube->model->sources[source].hosts;
 	int column_count = store->model->dimension_count - list_length(hosts);
 	MemoryContext context =
@@ -134,7 +134,7 @@ is_current(const ScanContext *scan, int source, const Lookup *lookup)
 		if (memcmp(&lookup->host_dictionaries[key++], &scan->vocabularies[host].dictionary.id,
 				   sizeof(DictionaryId)) != 0)
 			return false;
-	return lookup->segment == scan->coverage->lookups[source]->id;
+	return lookup->segment == scan->holdings->lookups[source]->id;
 }
 
 /* One that is displaced may still be in use by an open cursor. */
@@ -163,7 +163,7 @@ translate_codes(ScanContext *scan, int source, int key, const uint32 *codes, uin
 	uint32 *known = lookup_of(scan, source)->key_codes[key];
 	Dictionary *host =
 		&scan->vocabularies[list_nth_int(scan->cube->model->sources[source].hosts, key)].dictionary;
-	const Segment *segment = scan->coverage->lookups[source];
+	const Segment *segment = scan->holdings->lookups[source];
 	Dictionary own =
 		segment_dictionary(cube_lookup_store(scan->cube, source),
 						   segment->rows > 0 ? segment : NULL, key, scan->node->state->es_snapshot);
@@ -219,7 +219,7 @@ lookup_host_codes(ScanContext *scan, int attribute, const CodeSet *set, int host
 {
 	int source = attribute_lookup(scan->cube->model, attribute);
 	const Lookup *lookup = lookup_of(scan, source);
-	const Segment *segment = scan->coverage->lookups[source];
+	const Segment *segment = scan->holdings->lookups[source];
 	uint64 limit = key_limit(
 		scan, dimension_key(list_nth_int(scan->cube->model->sources[source].hosts, host)));
 

@@ -18,7 +18,7 @@
 #define MAX_BOUND_CODES 16384
 
 static const StoredCuboid *
-find_guide(const Part *part, CuboidId filtered, CuboidId ahead)
+find_guide(const StoredPart *part, CuboidId filtered, CuboidId ahead)
 {
 	const StoredCuboid *best = NULL;
 
@@ -36,13 +36,14 @@ find_guide(const Part *part, CuboidId filtered, CuboidId ahead)
 
 /* The dimensions that the part is sorted by before it is by this key, and that have no bound. */
 static CuboidId
-free_dimensions_ahead(const ScanContext *scan, const Part *part, int key, const List *bounds)
+free_dimensions_ahead(const ScanContext *scan, const StoredPart *part, int key, const List *bounds)
 {
 	int count = scan->cube->model->dimension_count;
 	CuboidId ahead = 0;
 
 	for (const int64 *each = part->segment->key_order; dimension_key((int) *each) != key; each++)
-		if (key_limit(scan, dimension_key((int) *each)) <= MAX_BOUND_CODES)
+		if (key_limit(scan, dimension_key((int) *each)) <= MAX_BOUND_CODES &&
+			dimension_time(scan->cube->model, (int) *each) == NULL)
 			ahead |= dimension_bit((int) *each, count);
 	foreach_ptr(KeyBound, bound, bounds)
 		ahead &= ~dimension_bit(key_dimension(bound->key), count);
@@ -51,7 +52,8 @@ free_dimensions_ahead(const ScanContext *scan, const Part *part, int key, const 
 
 /* Sets seen[key][code] for the cells of the guide that the bound admits. */
 static void
-read_guide(BlockScan *blocks, const Part *guide, const KeyBound *bound, bool **seen, List *bounds)
+read_guide(BlockScan *blocks, const StoredPart *guide, const KeyBound *bound, bool **seen,
+		   List *bounds)
 {
 	uint32 rows[BATCH_CELLS];
 
@@ -89,13 +91,13 @@ bound_to_seen(int key, const bool *seen, uint64 limit)
 }
 
 static List *
-follow_bound(BlockScan *blocks, const Part *part, const KeyBound *bound, List *given,
+follow_bound(BlockScan *blocks, const StoredPart *part, const KeyBound *bound, List *given,
 			 MemoryContext context)
 {
 	int count = blocks->scan->cube->model->dimension_count;
 	CuboidId ahead = free_dimensions_ahead(blocks->scan, part, bound->key, given);
-	Part guide = {part->segment,
-				  find_guide(part, dimension_bit(key_dimension(bound->key), count), ahead)};
+	StoredPart guide = {part->segment,
+						find_guide(part, dimension_bit(key_dimension(bound->key), count), ahead)};
 	bool *seen[dimension_key(MAX_DIMENSIONS)] = {0};
 	List *found = NIL;
 
@@ -116,7 +118,7 @@ follow_bound(BlockScan *blocks, const Part *part, const KeyBound *bound, List *g
 }
 
 List *
-narrow_bounds(BlockScan *blocks, const Part *part, List *bounds, MemoryContext context)
+narrow_bounds(BlockScan *blocks, const StoredPart *part, List *bounds, MemoryContext context)
 {
 	if (part->cuboid->tree.leaves < GUIDE_RATIO)
 		return bounds;

@@ -8,7 +8,7 @@
 #include "scan/blocks.h"
 
 /* The bounds, and further ones that follow from them in this part, made in "context". */
-extern List *narrow_bounds(BlockScan *blocks, const Part *part, List *bounds,
+extern List *narrow_bounds(BlockScan *blocks, const StoredPart *part, List *bounds,
 						   MemoryContext context);
 
 #endif

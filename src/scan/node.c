@@ -37,8 +37,10 @@ typedef struct CuboidScanState
 	CustomScanState base;
 	ScanContext scan;
 	Stage stage;
-	MemoryContext pass_context; /* reset by a rescan */
-	MemoryContext focus_context; /* by one that wants another range */
+	MemoryContext pass_context;		/* reset by a rescan */
+	MemoryContext focus_context;	/* by one that wants another range */
+	MemoryContext coverage_context; /* by one that may have other periods */
+	const Focus *focus;
 	StoredScan *stored;
 	LiveScan *live;
 	List *sources; /* open relations */
@@ -56,6 +58,13 @@ open_sources(const Model *model, SourceSet sources)
 	return relations;
 }
 
+static bool
+evaluate_now(Expr *expression, void *scan, Datum *value, bool *isnull)
+{
+	*value = scan_evaluate(scan, expression, isnull);
+	return true;
+}
+
 static void
 begin_scan(CustomScanState *node, EState *estate, int flags)
 {
@@ -65,7 +74,7 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 
 	scan->node = &node->ss.ps;
 	scan->request = request_from_list(linitial(plan->custom_private));
-	scan->filters = plan->custom_exprs;
+
 	scan->cube = cube_by_id(scan->request->cube);
 	if (scan->cube == NULL || scan->cube->model == NULL ||
 		scan->cube->model->format != scan->request->format)
@@ -73,6 +82,9 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 				errmsg("could not read a cube that was altered after the query was planned"),
 				errhint("Run the query again."));
 
+	scan->question = (Question){
+		scan->cube,	  scan->request, linitial(plan->custom_exprs), lsecond(plan->custom_exprs),
+		evaluate_now, scan};
 	cube_hold(scan->cube);
 	state->sources = open_sources(scan->cube->model, scan->request->sources);
 	scan->trial = ExecStoreAllNullTuple(ExecInitExtraTupleSlot(
@@ -82,7 +94,9 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 	state->pass_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid scan", ALLOCSET_DEFAULT_SIZES);
 	state->focus_context =
-		AllocSetContextCreate(CurrentMemoryContext, "cuboid coverage", ALLOCSET_SMALL_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid focus", ALLOCSET_SMALL_SIZES);
+	state->coverage_context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid coverage", ALLOCSET_DEFAULT_SIZES);
 }
 
 static void
@@ -92,42 +106,50 @@ open_cube(ScanContext *scan)
 	EState *estate = scan->node->state;
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
 
-	scan->coverage = coverage_create(scan->cube, scan->request, estate->es_snapshot);
+	scan->holdings = holdings_create(scan->cube, scan->request, estate->es_snapshot);
 	scan->vocabularies = palloc(model->column_count * sizeof(Vocabulary));
 	for (int i = 0; i < model->column_count; i++)
-		scan->vocabularies[i] =
-			vocabulary_of(coverage_dictionary(scan->coverage, scan->cube, i, estate->es_snapshot));
+		scan->vocabularies[i] = vocabulary_of(holdings_dictionary(scan->holdings, i));
 	MemoryContextSwitchTo(caller);
 }
 
+/* False if the range is that of the last pass. */
 static bool
-evaluate_now(Expr *expression, void *scan, Datum *value, bool *isnull)
+refocus(CuboidScanState *state)
 {
-	*value = scan_evaluate(scan, expression, isnull);
+	ScanContext *scan = &state->scan;
+	Range wanted = wanted_range(&scan->question);
+
+	if (state->focus != NULL && wanted.start == state->focus->wanted.start &&
+		wanted.end == state->focus->wanted.end)
+		return false;
+	MemoryContextReset(state->focus_context);
+	MemoryContextSwitchTo(state->focus_context);
+	state->focus = focus_create(scan->holdings, scan->request, wanted);
+	if (!scan->request->allow_stale)
+		focus_declare_read(state->focus, scan->holdings);
 	return true;
 }
 
 /* Parameters may have changed since the last pass. */
 static void
-focus_on_filters(CuboidScanState *state)
+decide_parts(CuboidScanState *state)
 {
 	ScanContext *scan = &state->scan;
-	Snapshot snapshot = scan->node->state->es_snapshot;
-	Range wanted =
-		wanted_range(scan->cube->model, scan->request, scan->filters, evaluate_now, scan);
+	MemoryContext caller = CurrentMemoryContext;
 
-	if (scan->coverage->parts == NULL || wanted.start != scan->coverage->wanted.start ||
-		wanted.end != scan->coverage->wanted.end)
+	if (refocus(state) || scan->coverage->periods != NIL)
 	{
-		MemoryContextReset(state->focus_context);
-
-		MemoryContext caller = MemoryContextSwitchTo(state->focus_context);
-
-		coverage_focus(scan->coverage, scan->cube, scan->request, wanted, snapshot);
-		coverage_declare_read(scan->coverage, scan->cube, scan->request, snapshot);
-		MemoryContextSwitchTo(caller);
+		MemoryContextReset(state->coverage_context);
+		MemoryContextSwitchTo(state->coverage_context);
+		scan->coverage = coverage_create(scan->holdings, state->focus, &scan->question);
 	}
-	scan->counts.segments_skipped += scan->coverage->outside_count;
+	MemoryContextSwitchTo(caller);
+	scan->counts.segments += state->focus->outside_count;
+	foreach_ptr(Segment, segment, state->focus->usable)
+		scan->counts.segments += segment->rows > 0;
+	foreach_ptr(Periods, periods, scan->coverage->periods)
+		scan->counts.split_buckets += periods->split_buckets;
 }
 
 static void
@@ -145,7 +167,7 @@ end_stage(CuboidScanState *state)
 static void
 next_stage(CuboidScanState *state)
 {
-	if (state->scan.coverage == NULL)
+	if (state->scan.holdings == NULL)
 		open_cube(&state->scan);
 	end_stage(state);
 
@@ -153,7 +175,7 @@ next_stage(CuboidScanState *state)
 
 	if (++state->stage == STAGE_STORED)
 	{
-		focus_on_filters(state);
+		decide_parts(state);
 		state->stored = stored_scan_begin(&state->scan);
 	}
 	else if (state->stage == STAGE_LIVE)
@@ -211,8 +233,13 @@ end_scan(CustomScanState *node)
 
 	/* Neither a plain EXPLAIN nor a look at a cuboid's cells says what queries need. */
 	if (scan->coverage != NULL && scan->request->cuboid < 0)
-		workload_record_hit(scan->cube, scan->coverage->dimensions, coverage_cuboid(scan->coverage),
-							scan->counts.cells_read);
+	{
+		const StoredPart *main_part = coverage_main_part(scan->coverage);
+
+		workload_record_hit(scan->cube,
+							main_part != NULL ? main_part->dimensions : scan->holdings->dimensions,
+							coverage_cuboid(scan->coverage), scan->counts.cells_read);
+	}
 }
 
 static void
@@ -222,16 +249,35 @@ rescan(CustomScanState *node)
 	((CuboidScanState *) node)->stage = STAGE_NEW;
 }
 
-static void
-explain_cuboid(const Model *model, CuboidId cuboid, ExplainState *explain)
+static List *
+dimension_names_in(const Model *model, CuboidId cuboid)
 {
 	List *names = NIL;
 
 	for (int i = 0; i < model->dimension_count; i++)
 		if (cuboid & dimension_bit(i, model->dimension_count))
 			names = lappend(names, model->attributes[i].name);
+	return names;
+}
+
+static void
+explain_cuboid(const Model *model, CuboidId cuboid, ExplainState *explain)
+{
 	ExplainPropertyUInteger("Cuboid", NULL, cuboid, explain);
-	ExplainPropertyList("Cuboid Dimensions", names, explain);
+	ExplainPropertyList("Cuboid Dimensions", dimension_names_in(model, cuboid), explain);
+}
+
+static void
+explain_time(const ScanContext *scan, ExplainState *explain)
+{
+	const Model *model = scan->cube->model;
+	CuboidId levels = 0;
+
+	foreach_ptr(StoredPart, part, scan->coverage->stored)
+		foreach_ptr(TimeSlice, slice, part->slices)
+			levels |= dimension_bit(slice->dimension, model->dimension_count);
+	ExplainPropertyList("Time Levels", dimension_names_in(model, levels), explain);
+	ExplainPropertyInteger("Split Buckets", NULL, scan->counts.split_buckets, explain);
 }
 
 static void
@@ -245,11 +291,11 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 				   scan->coverage != NULL ? coverage_cuboid(scan->coverage)
 										  : DatumGetUInt64(expected->constvalue),
 				   explain);
-	if (scan->filters != NIL)
+	if (scan->question.filters != NIL)
 		ExplainPropertyText(
 			"Cell Filter",
 			deparse_expression(
-				(Node *) make_ands_explicit(scan->filters),
+				(Node *) make_ands_explicit(scan->question.filters),
 				set_deparse_context_plan(explain->deparse_cxt, node->ss.ps.plan, ancestors),
 				explain->verbose, false),
 			explain);
@@ -258,10 +304,13 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 	if (!explain->analyze)
 		return;
 	ExplainPropertyInteger("Segments Read", NULL, scan->counts.segments_read, explain);
-	ExplainPropertyInteger("Segments Skipped", NULL, scan->counts.segments_skipped, explain);
+	ExplainPropertyInteger("Segments Skipped", NULL,
+						   scan->counts.segments - scan->counts.segments_read, explain);
 	ExplainPropertyInteger("Blocks Read", NULL, scan->counts.blocks_read, explain);
 	ExplainPropertyInteger("Blocks Skipped", NULL, scan->counts.blocks_skipped, explain);
 	ExplainPropertyInteger("Cells Read", NULL, scan->counts.cells_read, explain);
+	if (scan->coverage != NULL && scan->coverage->periods != NIL)
+		explain_time(scan, explain);
 	ExplainPropertyInteger("Live Ranges", NULL, scan->counts.live_ranges, explain);
 	ExplainPropertyInteger("Live Rows", NULL, scan->counts.live_rows, explain);
 }

@@ -10,7 +10,8 @@
 #include "scan/request.h"
 
 /*
- * The node's custom_scan_tlist has the request's columns, and its custom_exprs are its filters.
+ * The node's custom_scan_tlist has the request's columns, and its custom_exprs are two lists:
+ * the filters and the time uses of a Question.
  * "cuboid" is the one that it is expected to read, for EXPLAIN.
  */
 extern CustomScan *cuboid_scan_create(const ScanRequest *request, CuboidId cuboid);

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
+
 #include "base/compat.h"
 #include "model/stored_lookups.h"
 #include "query/expr.h"
@@ -72,4 +74,22 @@ request_from_list(const List *list)
 		request->columns = lappend(request->columns, column);
 	}
 	return request;
+}
+
+static Node *
+expand_columns(Node *node, void *request)
+{
+	if (node == NULL || !IsA(node, Var))
+		return expression_tree_mutator(node, expand_columns, request);
+
+	ScanColumn *column = list_nth(((ScanRequest *) request)->columns, ((Var *) node)->varattno - 1);
+
+	return (Node *) column->live;
+}
+
+Expr *
+live_filter(const ScanRequest *request, const Expr *filter)
+{
+	return (Expr *) expand_columns((Node *) unconstify(Expr *, filter),
+								   unconstify(ScanRequest *, request));
 }

@@ -15,6 +15,7 @@ typedef enum ScanColumnKind
 {
 	SCAN_DIMENSION,
 	SCAN_MATCHED, /* whether a lookup found a row */
+	SCAN_TIME,	  /* one time that stands for those of the rows: see scan/periods.h */
 	SCAN_ROWS,
 	SCAN_MEASURE,	  /* its partial value */
 	SCAN_TERMS_SUM,	  /* sum(a - b), from sum(a) and sum(b) */
@@ -25,7 +26,7 @@ typedef enum ScanColumnKind
 typedef struct ScanColumn
 {
 	ScanColumnKind kind;
-	int number;		/* of the attribute, the source or the measure */
+	int number;		/* of the attribute, the source, the time or the measure */
 	Expr *live;		/* computes the value, or the measure's input, from source rows */
 	bool is_output; /* and not only read by the scan's filters */
 	bool is_token;	/* a dimension as a bigint: see scan/token.h */
@@ -52,14 +53,17 @@ typedef struct ScanRequest
 } ScanRequest;
 
 static inline bool
-is_key_column(const ScanColumn *column)
+is_key_kind(ScanColumnKind kind)
 {
-	return column->kind == SCAN_DIMENSION || column->kind == SCAN_MATCHED;
+	return kind == SCAN_DIMENSION || kind == SCAN_MATCHED || kind == SCAN_TIME;
 }
 
 /* The stored dimensions that it needs, and the stored lookups. */
 extern CuboidId request_dimensions(const ScanRequest *request, const Model *model,
 								   SourceSet *lookups);
+
+/* A filter on the scan's columns, as one on the sources. */
+extern Expr *live_filter(const ScanRequest *request, const Expr *filter);
 
 /* As nodes, which a plan can hold. */
 extern List *request_to_list(const ScanRequest *request);

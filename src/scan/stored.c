@@ -41,8 +41,9 @@ struct StoredScan
 
 	/* The part being read. */
 	int next_part;
-	const Part *part;
+	const StoredPart *part;
 	int64 blocks_read;
+	const Segment *last_read; /* the last segment of which a block was */
 	BlockScan *blocks;
 
 	/* The block being read. */
@@ -75,8 +76,8 @@ add_output(StoredScan *stored, const ScanColumn *column, int position)
 {
 	Output *output = emitter_add(stored->emitter, position, column->kind);
 
-	if (is_key_column(column))
-		output->key = need_key(stored, column_key(column));
+	if (is_key_kind(column->kind))
+		output->key = need_key(stored, column_key(stored->scan, column));
 	else
 		stored->slots = list_append_unique_int(stored->slots, ROWS_SLOT);
 
@@ -84,6 +85,8 @@ add_output(StoredScan *stored, const ScanColumn *column, int position)
 		output->tokens = &stored->scan->vocabularies[column->number];
 	if (column->kind == SCAN_DIMENSION)
 		output->vocabulary = &stored->scan->vocabularies[column->number];
+	else if (column->kind == SCAN_TIME)
+		output->periods = coverage_periods(stored->scan->coverage, column->number);
 	else if (column->kind == SCAN_MATCHED)
 		output->source = source_bit(column->number);
 	else if (column->kind == SCAN_MEASURE || column->kind == SCAN_MEMBER)
@@ -134,7 +137,7 @@ create_filters(StoredScan *stored)
 {
 	List *lazy = NIL;
 
-	foreach_ptr(Expr, condition, stored->scan->filters)
+	foreach_ptr(Expr, condition, stored->scan->coverage->filters)
 	{
 		Filter *filter = filter_create(stored->scan, condition);
 		List **list = filter->set != NULL ? &stored->filters : &lazy;
@@ -149,6 +152,9 @@ create_filters(StoredScan *stored)
 StoredScan *
 stored_scan_begin(ScanContext *scan)
 {
+	if (scan->coverage->stored == NIL)
+		return NULL;
+
 	StoredScan *stored = palloc(sizeof(StoredScan));
 	const Model *model = scan->cube->model;
 	int position = 0;
@@ -176,26 +182,37 @@ stored_scan_begin(ScanContext *scan)
 							.keys = palloc(list_length(stored->group_keys) * sizeof(uint32 *)),
 							.layout = &model->layout,
 							.words = palloc0(model->layout.count * sizeof(uint64 *))};
-	if (scan->coverage->part_count > 0)
-		create_filters(stored);
+	create_filters(stored);
 	return stored;
 }
 
 static void
-start_part(StoredScan *stored, const Part *part)
+start_part(StoredScan *stored, const StoredPart *part)
 {
 	stored->part = part;
 	MemoryContextReset(stored->part_context);
-	blocks_start(stored->blocks, part,
-				 narrow_bounds(stored->blocks, part, stored->bounds, stored->part_context));
+	List *bounds = narrow_bounds(stored->blocks, part, stored->bounds, stored->part_context);
+	MemoryContext caller = MemoryContextSwitchTo(stored->part_context);
+
+	foreach_ptr(TimeSlice, slice, part->slices)
+	{
+		bounds = lappend(list_copy(bounds), palloc(sizeof(KeyBound)));
+		*(KeyBound *) llast(bounds) = (KeyBound){dimension_key(slice->dimension), &slice->codes};
+	}
+	MemoryContextSwitchTo(caller);
+	blocks_start(stored->blocks, part, bounds);
 }
 
 static void
-finish_part(StoredScan *stored, const Part *part)
+finish_part(StoredScan *stored, const StoredPart *part)
 {
 	ScanCounts *counts = &stored->scan->counts;
 
-	*(stored->blocks_read > 0 ? &counts->segments_read : &counts->segments_skipped) += 1;
+	if (stored->blocks_read > 0 && part->segment != stored->last_read)
+	{
+		counts->segments_read++;
+		stored->last_read = part->segment;
+	}
 	counts->blocks_read += stored->blocks_read;
 	counts->blocks_skipped += part->cuboid->tree.leaves - stored->blocks_read;
 	stored->blocks_read = 0;
@@ -227,9 +244,31 @@ select_joined(StoredScan *stored)
 }
 
 static int
+select_in_slice(StoredScan *stored, const TimeSlice *slice, int count)
+{
+	if (blocks_overlap(stored->blocks, dimension_key(slice->dimension), &slice->codes) ==
+		OVERLAP_ALL)
+		return count;
+
+	const uint32 *periods =
+		blocks_codes(stored->blocks, time_key(stored->scan, slice->periods->time));
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		stored->rows[kept] = stored->rows[i];
+		kept += periods[stored->rows[i]] != SPAN_REJECTED;
+	}
+	return kept;
+}
+
+static int
 select_cells(StoredScan *stored)
 {
 	int count = select_joined(stored);
+
+	foreach_ptr(TimeSlice, slice, stored->part->slices)
+		count = select_in_slice(stored, slice, count);
 
 	foreach_ptr(Filter, filter, stored->filters)
 	{
@@ -321,11 +360,11 @@ sum_blocks(StoredScan *stored)
 	Totals *totals = fresh_totals(stored);
 	int64 rows = stored->part != NULL ? stored->part->segment->rows : 0;
 
-	while (stored->part != NULL || stored->next_part < coverage->part_count)
+	while (stored->part != NULL || stored->next_part < list_length(coverage->stored))
 	{
 		if (stored->part == NULL)
 		{
-			const Part *part = &coverage->parts[stored->next_part];
+			const StoredPart *part = list_nth(coverage->stored, stored->next_part);
 
 			if (rows > 0 && rows + part->segment->rows > MAX_SUMMED_ROWS)
 				break;
@@ -362,7 +401,8 @@ stored_scan_next(StoredScan *stored, TupleTableSlot *row)
 {
 	while (!emitter_next(stored->emitter, row))
 	{
-		if (stored->part == NULL && stored->next_part == stored->scan->coverage->part_count)
+		if (stored->part == NULL &&
+			stored->next_part == list_length(stored->scan->coverage->stored))
 			return false;
 
 		ErrorContextCallback callback = {error_context_stack, name_segment, stored};

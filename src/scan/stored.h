@@ -9,7 +9,7 @@
 
 typedef struct StoredScan StoredScan;
 
-/* Lives in the current memory context. */
+/* Lives in the current memory context.  NULL if there is nothing to read. */
 extern StoredScan *stored_scan_begin(ScanContext *scan);
 
 /* False at the end.  The row's values are made in the current memory context. */

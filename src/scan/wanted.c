@@ -12,16 +12,14 @@
 #include "optimizer/optimizer.h"
 #include "utils/array.h"
 #include "utils/date.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "base/compat.h"
+#include "calendar/formula.h"
 #include "model/ranges.h"
 #include "query/comparison.h"
 #include "query/expr.h"
-#include "query/time_grain.h"
-#include "scan/live_query.h"
 #include "scan/wanted.h"
 
 /* More than any two offsets from UTC differ by. */
@@ -39,20 +37,13 @@ typedef struct Bound
 {
 	const Axis *axis;
 	Oid type;
-	TimeGrain grain;
+	Range lead;	  /* how much later than the truncation the column may be; empty for the column */
 	int strategy; /* with the column on the left */
 	Oid family;
 	Oid left_type; /* as the operator takes them */
 	Oid value_type;
 	Oid collation;
 } Bound;
-
-static const AxisSpan grain_spans[] = {[GRAIN_MINUTE].interval.time = USECS_PER_MINUTE,
-									   [GRAIN_HOUR].interval.time = USECS_PER_HOUR,
-									   [GRAIN_DAY].interval.day = 1,
-									   [GRAIN_MONTH].interval.month = 1,
-									   [GRAIN_QUARTER].interval.month = 3,
-									   [GRAIN_YEAR].interval.month = MONTHS_PER_YEAR};
 
 static bool
 is_axis_column(const Axis *axis, const Expr *expression)
@@ -64,24 +55,37 @@ is_axis_column(const Axis *axis, const Expr *expression)
 }
 
 static bool
+read_truncation(const Axis *axis, Expr *operand, Range *lead)
+{
+	const TimeChain *chain =
+		type_is_time(type_of(operand))
+			? chain_read(&(ChainReader){linitial(axis_columns(axis)), is_constant_operand}, operand)
+			: NULL;
+
+	if (chain == NULL || !type_is_time(getBaseType(type_of(chain->time))))
+		return false;
+
+	const Formula *formula = formula_create(chain, constant_operand, NULL);
+
+	return formula->node == chain_end(chain) && formula_lead(formula, &lead->start, &lead->end);
+}
+
+static bool
 read_bound(const Axis *axis, Expr *operand, Oid operator, Oid collation, Bound *bound)
 {
 	const Var *column = linitial_node(Var, axis_columns(axis));
-	bool is_cast = IsA(operand, FuncExpr) && ((FuncExpr *) operand)->funcid == F_TIMESTAMP_DATE;
-	Expr *time = operand;
-	TimeGrain grain = grain_kept(is_cast ? linitial(((FuncExpr *) operand)->args) : operand, &time);
+	bool is_column = is_axis_column(axis, operand);
+	Range lead = EMPTY_RANGE;
 
-	if (!is_axis_column(axis, grain != GRAIN_NONE ? time : operand) ||
-		collation != column->varcollid)
+	if (!(is_column || read_truncation(axis, operand, &lead)) || collation != column->varcollid)
 		return false;
 
 	TypeCacheEntry *type = lookup_type_cache(
-		getBaseType(grain != GRAIN_NONE ? type_of(operand) : column->vartype),
-		TYPECACHE_BTREE_OPFAMILY);
+		getBaseType(is_column ? column->vartype : type_of(operand)), TYPECACHE_BTREE_OPFAMILY);
 
 	if (!op_in_opfamily(operator, type->btree_opf))
 		return false;
-	*bound = (Bound){axis, type->type_id, grain, .family = type->btree_opf, .collation = collation};
+	*bound = (Bound){axis, type->type_id, lead, .family = type->btree_opf, .collation = collation};
 	get_op_opfamily_properties(operator, bound->family, false, &bound->strategy, &bound->left_type,
 							   &bound->value_type);
 	return bound->left_type == type->btree_opintype &&
@@ -134,9 +138,20 @@ nearest_on_side(const Bound *bound, Datum value, bool above, bool strictly)
 	/* Local times in the hour that summer time skips come after some that follow them. */
 	if (bound->type == TIMESTAMPOID && bound->value_type == TIMESTAMPTZOID)
 		left.start += above ? -ZONE_SLACK : ZONE_SLACK;
-	if (bound->type == DATEOID && bound->grain != GRAIN_NONE)
-		left.start *= USECS_PER_DAY;
+
 	return Int64GetDatum(left.start);
+}
+
+/* The value of the partition column that is furthest out among those that truncate to "nearest". */
+static Datum
+before_truncation(const Bound *bound, Datum nearest, bool above)
+{
+	int64 time =
+		time_from_datum(bound->type, nearest) + (above ? bound->lead.start : bound->lead.end - 1);
+	Oid type = getBaseType(exprType(linitial(axis_columns(bound->axis))));
+
+	/* For a date, the day that the time is in. */
+	return time_to_datum(type, type == DATEOID ? time - USECS_PER_DAY + 1 : time);
 }
 
 /* Covers the rows on one side of the value. */
@@ -145,14 +160,13 @@ side_range(const Bound *bound, Datum value, bool above, bool strictly)
 {
 	bool is_text = OidIsValid(bound->collation);
 	Datum nearest = is_text ? value : nearest_on_side(bound, value, above, strictly);
-	Range at = axis_cover(bound->axis, nearest, nearest, !(is_text && strictly));
-	const AxisSpan *span = &grain_spans[bound->grain];
 
-	if (above)
-		return (Range){at.start, END_POSITION};
-	if (bound->grain != GRAIN_NONE)
-		at.end = axis_add(bound->axis, axis_floor(bound->axis, at.start, span), span, 1);
-	return (Range){NULL_RANGE.end, at.end};
+	if (!range_is_empty(bound->lead))
+		nearest = before_truncation(bound, nearest, above);
+
+	Range at = axis_cover(bound->axis, nearest, nearest, !(is_text && strictly));
+
+	return above ? (Range){at.start, END_POSITION} : (Range){NULL_RANGE.end, at.end};
 }
 
 /* Covers the rows that pass the comparison with some value from "least" to "greatest". */
@@ -204,7 +218,7 @@ elements_range(const Bound *bound, ArrayType *array)
 }
 
 static Range
-comparison_range(const Analysis *analysis, Oid operator, List *operands, Oid collation,
+comparison_range(const Analysis *analysis, Oid operator, List * operands, Oid collation,
 				 bool is_array)
 {
 	if (list_length(operands) != 2)
@@ -291,16 +305,17 @@ condition_range(const Analysis *analysis, Expr *condition)
 }
 
 Range
-wanted_range(const Model *model, const ScanRequest *request, List *filters, Evaluator evaluate,
-			 void *argument)
+wanted_range(const Question *question)
 {
-	Analysis analysis = {model->options.axis, evaluate, argument};
+	const ScanRequest *request = question->request;
+	Analysis analysis = {question->cube->model->options.axis, question->evaluate,
+						 question->argument};
 	List *conditions = list_copy(request->where);
 	List *unsafe = NIL;
 
 	if (analysis.axis == NULL)
 		return WHOLE_RANGE;
-	foreach_ptr(Expr, filter, filters)
+	foreach_ptr(Expr, filter, question->filters)
 	{
 		List **list = filter_is_safe(filter) ? &conditions : &unsafe;
 
@@ -309,7 +324,8 @@ wanted_range(const Model *model, const ScanRequest *request, List *filters, Eval
 
 	Range range = all_range(&analysis, conditions);
 
-	/* A truncation cannot fail, though it passes for unsafe.  What follows any other is too late. */
+	/* A truncation cannot fail, though it passes for unsafe.  What follows any other is too late.
+	 */
 	foreach_ptr(Expr, condition, unsafe)
 	{
 		Range own = IsA(condition, OpExpr) && !range_is_empty(range)

@@ -1,0 +1,18 @@
+/*
+ * scan_path.h
+ *	  An offer's scan, as the planner sees it: a relation with one path.
+ */
+#ifndef CUBOID_SCAN_PATH_H
+#define CUBOID_SCAN_PATH_H
+
+#include "access/htup.h"
+
+#include "rewrite/offer.h"
+
+/* Replaces the relation's paths. */
+extern void scan_path_add(Offer *offer, PlannerInfo *root, RelOptInfo *relation);
+
+/* A row of pg_statistic for a column of the relation, or NULL where the defaults will do. */
+extern HeapTuple scan_statistics(const Offer *offer, AttrNumber number);
+
+#endif

@@ -1,0 +1,18 @@
+/*
+ * cost.h
+ *	  What reading the parts of an answer costs, in the planner's units.
+ */
+#ifndef CUBOID_COST_H
+#define CUBOID_COST_H
+
+#include "scan/coverage.h"
+
+extern Cost stored_cost(const Coverage *coverage);
+
+/* A guess that needs no plan. */
+extern Cost rough_live_cost(const Coverage *coverage);
+
+/* By the plans of the live queries, for rows of so many columns.  0 if there are none. */
+extern Cost live_cost(const Question *question, const Coverage *coverage, int columns);
+
+#endif

@@ -1,0 +1,53 @@
+/*
+ * parts.h
+ *	  Which cells of a segment to read: its cuboids, each clipped to some buckets of a level.
+ */
+#ifndef CUBOID_PARTS_H
+#define CUBOID_PARTS_H
+
+#include "catalog/segment.h"
+#include "scan/code_set.h"
+#include "scan/periods.h"
+
+typedef struct PeriodRun
+{
+	uint32 first_code;
+	uint32 last_code;
+	uint32 period;
+} PeriodRun;
+
+/* The buckets that are read of one time, and their periods. */
+typedef struct TimeSlice
+{
+	const Periods *periods;
+	int dimension; /* of the level */
+	int run_count;
+	PeriodRun *runs; /* by ascending code */
+	CodeSet codes;
+} TimeSlice;
+
+/* No row is in two parts. */
+typedef struct StoredPart
+{
+	const Segment *segment;
+	const StoredCuboid *cuboid;
+	List *slices;		 /* one for each time that the question uses */
+	CuboidId dimensions; /* those needed of the cuboid */
+	double cells;		 /* about how many must be read */
+	double share;		 /* of the segment's rows */
+} StoredPart;
+
+/*
+ * The StoredParts that hold a segment's rows in the periods' whole buckets.  "preferred" is a
+ * cuboid to read if it can be, or -1.
+ */
+extern List *segment_parts(const Model *model, const Segment *segment, CuboidId dimensions,
+						   List *periods, int64 preferred);
+
+/* Covers the times of a segment's rows, from cut to cut of the finest level. */
+extern Range segment_times(const Model *model, const Segment *segment, Periods *periods);
+
+/* Sets the period of each code, or SPAN_REJECTED for one that is not in the slice. */
+extern void slice_periods(const TimeSlice *slice, const uint32 *codes, int count, uint32 *periods);
+
+#endif
