@@ -2,19 +2,16 @@ EXTENSION = cuboid
 EXTVERSION = 0.2.0
 MODULE_big = cuboid
 
-# CRoaring is linked with a library of its own, for the reason in src/measure/croaring.h.
-MODULES = src/measure/cuboid_roaring
-
 SOURCES = $(wildcard src/*/*.c)
-OBJS = $(filter-out $(MODULES).o,$(SOURCES:.c=.o))
+OBJS = $(SOURCES:.c=.o)
 SAMPLE = test/cuboid_sample.sql
 
 # The script of this version is made from sql/install.  Released ones are frozen.
 SCRIPT = sql/cuboid--$(EXTVERSION).sql
 DATA = sql/cuboid--0.1.0.sql sql/cuboid--0.1.0--0.2.0.sql
 DATA_built = $(SCRIPT) $(SAMPLE)
-EXTRA_CLEAN = test/fuzz/build test/checkers/*.[do] \
-	$(SOURCES:.c=.d) .compile-flags dist results regression.diffs regression.out
+EXTRA_CLEAN = test/fuzz/build test/checkers/allocations.[do] \
+	$(OBJS:.o=.d) .compile-flags dist results regression.diffs regression.out
 
 # For "make installcheck". "make test" finds its own tests.
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
@@ -23,7 +20,7 @@ REGRESS_OPTS = --load-extension=cuboid --encoding=UTF8 --no-locale
 # Only SQL-callable functions are exported, so our names cannot clash with another library's.
 PG_CPPFLAGS = -Isrc '-DPGDLLEXPORT=__attribute__((visibility("default")))'
 PG_CFLAGS = -std=gnu11 -fvisibility=hidden -Wno-declaration-after-statement -O3 $(COPT) -MMD -MP
-SHLIB_LINK = -lm -ldl
+SHLIB_LINK = -lm
 override with_llvm = no
 
 # Every server has the function that reports a failed Assert, even one built without its own.
@@ -33,9 +30,9 @@ endif
 
 ifeq ($(CHECKER),sanitizers)
 include test/checkers/sanitizers.mk
-OBJS += test/checkers/allocations.o test/checkers/shallow_binding.o
+OBJS += test/checkers/allocations.o
 PG_CFLAGS += $(SANITIZER_FLAGS)
-SHLIB_LINK += $(SANITIZER_LINK) -Wl,--wrap=dlopen
+SHLIB_LINK += $(SANITIZER_LINK)
 endif
 
 PG_CONFIG ?= pg_config
@@ -56,11 +53,9 @@ override CPPFLAGS += -idirafter test/include
 endif
 endif
 
-$(MODULES)$(DLSUFFIX): LDFLAGS_SL += -lroaring
-
 # An object is rebuilt when one of its headers changes, or the flags, and so the server, do.
--include $(SOURCES:.c=.d)
-$(OBJS) $(MODULES).o: .compile-flags
+-include $(OBJS:.o=.d)
+$(OBJS): .compile-flags
 .compile-flags: export FLAGS = $(CC) $(CFLAGS) $(CPPFLAGS)
 .compile-flags: FORCE
 	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" > $@

@@ -12,7 +12,6 @@
 #include "citus/install.h"
 #include "job/job.h"
 #include "maintenance/lookups.h"
-#include "measure/croaring.h"
 #include "rewrite/planning.h"
 #include "scan/node.h"
 #include "workload/workload.h"
@@ -25,7 +24,6 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
-	croaring_load();
 	cuboid_scan_register();
 	planning_install();
 	workload_install();

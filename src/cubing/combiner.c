@@ -47,7 +47,6 @@ struct Combiner
 	uint64 *group_keys;
 	CellBuffer *totals;
 	MemoryContext accumulators;
-	size_t state_bytes;
 
 	int64 cells_taken; /* since the groups were last sent */
 	uint64 last_key;
@@ -149,9 +148,8 @@ accumulate(Combiner *combiner, const Cells *cells)
 
 	for (int slot = 0; slot < cells->layout->count; slot++)
 		if (cells->words[slot] != NULL)
-			combiner->state_bytes +=
-				slot_accumulate(cells->layout, slot, buffer_words(combiner->totals, slot),
-								combiner->groups, cells->words[slot], NULL, cells->count);
+			slot_accumulate(cells->layout, slot, buffer_words(combiner->totals, slot),
+							combiner->groups, cells->words[slot], NULL, cells->count);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -206,7 +204,6 @@ send_groups(Combiner *combiner)
 	buffer_free(batch);
 	MemoryContextReset(combiner->accumulators);
 	combiner->totals->cells.count = 0;
-	combiner->state_bytes = 0;
 	combiner->cells_taken = 0;
 }
 
@@ -231,8 +228,7 @@ is_full(const Combiner *combiner)
 	size_t group_bytes = 4 * sizeof(Bucket) + 2 * sizeof(uint64) + cells_width(totals);
 
 	return totals->count > Min(combiner->shape.cell_count / MOST_GROUPS_PART, MAX_GROUPS) ||
-		   totals->count * group_bytes + combiner->state_bytes +
-				   MemoryContextMemAllocated(combiner->accumulators, true) >
+		   totals->count * group_bytes + MemoryContextMemAllocated(combiner->accumulators, true) >
 			   combiner->memory;
 }
 

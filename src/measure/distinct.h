@@ -1,19 +1,14 @@
 /*
  * distinct.h
- *	  Sets of dictionary codes, for exact distinct counts.
+ *	  The states of exact distinct counts.
  */
-#ifndef CUBOID_DISTINCT_H
-#define CUBOID_DISTINCT_H
+#ifndef CUBOID_MEASURE_DISTINCT_H
+#define CUBOID_MEASURE_DISTINCT_H
 
+#include "measure/bitmap.h"
 #include "measure/measure.h"
 
-typedef struct CodeBitmap CodeBitmap;
-
-/* The bitmap starts as NULL, and lives in the current memory context. */
+/* The bitmap starts as NULL, and is then made in the current memory context. */
 extern CodeBitmap *bitmap_merge(CodeBitmap *bitmap, Bytes state);
-extern uint64 bitmap_count(CodeBitmap *bitmap);
-
-/* The bitmap_count() codes, ascending. */
-extern uint32 *bitmap_codes(CodeBitmap *bitmap);
 
 #endif

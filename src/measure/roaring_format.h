@@ -1,13 +1,18 @@
 /*
  * roaring_format.h
- *	  Checks the portable form of a Roaring bitmap, which old releases of CRoaring take on trust.
+ *	  The portable form of a Roaring bitmap, in which dense sets of codes are stored.
  */
-#ifndef CUBOID_ROARING_FORMAT_H
-#define CUBOID_ROARING_FORMAT_H
+#ifndef CUBOID_MEASURE_ROARING_FORMAT_H
+#define CUBOID_MEASURE_ROARING_FORMAT_H
 
-#include "base/bytes.h"
+#include "lib/stringinfo.h"
+
+#include "measure/bitmap.h"
 
 /* Raises ERRCODE_DATA_CORRUPTED unless the bytes are exactly one bitmap. */
-extern void roaring_format_check(Bytes bitmap);
+extern void roaring_read(Bytes saved, CodeBitmap *into);
+
+/* Appends the set, unless that would take more bytes than the limit. */
+extern bool roaring_write(CodeBitmap *bitmap, size_t limit, StringInfo to);
 
 #endif

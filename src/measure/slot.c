@@ -14,12 +14,10 @@ word_at(const uint64 *words, const uint32 *rows, int i)
 	return rows == NULL ? words[i] : words[rows[i]];
 }
 
-static size_t
+static void
 accumulate_states(const Measure *measure, uint64 *totals, const uint32 *groups, const uint64 *words,
 				  const uint32 *rows, int count)
 {
-	size_t bytes = 0;
-
 	for (int i = 0; i < count; i++)
 	{
 		if (word_at(words, rows, i) == 0)
@@ -30,12 +28,10 @@ accumulate_states(const Measure *measure, uint64 *totals, const uint32 *groups, 
 
 		CHECK_FOR_INTERRUPTS();
 		*total = (uintptr_t) measure->kind->merge(measure, word_to_pointer(*total), state);
-		bytes += state.length;
 	}
-	return bytes;
 }
 
-size_t
+void
 slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals, const uint32 *groups,
 				const uint64 *words, const uint32 *rows, int count)
 {
@@ -55,7 +51,7 @@ slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals, const uint32
 				totals[groups[i]] = Max(totals[groups[i]], word_at(words, rows, i));
 			break;
 		case SLOT_STATE:
-			return accumulate_states(layout->owners[slot], totals, groups, words, rows, count);
+			accumulate_states(layout->owners[slot], totals, groups, words, rows, count);
+			break;
 	}
-	return 0;
 }

@@ -64,10 +64,10 @@ word_to_state(uint64 word)
 
 /*
  * Rolls words[rows[i]] into totals[groups[i]]; with no rows, words[i].  The totals of a state slot
- * point to accumulators; the result is then the bytes of state taken in, which bounds their growth.
+ * point to accumulators, which are made in the current memory context.
  */
-extern size_t slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals,
-							  const uint32 *groups, const uint64 *words, const uint32 *rows,
-							  int count);
+extern void slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals,
+							const uint32 *groups, const uint64 *words, const uint32 *rows,
+							int count);
 
 #endif

@@ -120,8 +120,6 @@ find_member(Emitter *emitter)
 		CodeBitmap *bitmap = word_to_pointer(emitter->words[output->measure->first_slot]);
 		MemoryContext caller = MemoryContextSwitchTo(emitter->totals->context);
 
-		if (emitter->members != NULL)
-			pfree(emitter->members);
 		emitter->members = bitmap_codes(bitmap);
 		emitter->member_count = bitmap_count(bitmap);
 		MemoryContextSwitchTo(caller);

@@ -39,7 +39,7 @@ typedef struct Emitter
 
 	/* The members of that group which are still to come. */
 	int member_output;
-	uint32 *members;
+	const uint32 *members;
 	uint64 member_count;
 } Emitter;
 

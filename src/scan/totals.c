@@ -90,16 +90,15 @@ totals_add(Totals *totals, const Cells *cells, const uint32 *rows, int count, bo
 		if (one_group && totals->layout->kinds[slot] == SLOT_ADD)
 			totals->words[slot][groups[0]] += sum_words(cells->words[slot], rows, count);
 		else
-			totals->state_bytes += slot_accumulate(totals->layout, slot, totals->words[slot],
-												   groups, cells->words[slot], rows, count);
+			slot_accumulate(totals->layout, slot, totals->words[slot], groups, cells->words[slot],
+							rows, count);
 	}
 	MemoryContextSwitchTo(caller);
 }
 
-/* Accumulators may hold memory that no context knows of, but no more than they have taken in. */
 bool
 totals_are_full(const Totals *totals)
 {
-	return MemoryContextMemAllocated(totals->context, true) + totals->state_bytes >
+	return MemoryContextMemAllocated(totals->context, true) >
 		   Min(get_hash_memory_limit(), MaxAllocSize);
 }

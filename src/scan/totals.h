@@ -15,7 +15,6 @@ typedef struct Totals
 	const SlotLayout *layout;
 	uint64 **words; /* [slot][group]; NULL for a slot that has been 0 so far */
 	uint32 capacity;
-	size_t state_bytes;
 } Totals;
 
 /* Everything lives in the current memory context, which it should have to itself. */

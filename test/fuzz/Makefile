@@ -14,7 +14,7 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -fPIC -fwrapv -fno-strict-aliasing $(SANITIZER
 
 # -Bsymbolic sends coverage to libFuzzer, and not to the stubs in the preloaded runtime.
 $(BUILD)/fuzz.so: $(OBJS)
-	clang -shared -o $@ $^ $(SANITIZER_LINK) -Wl,-Bsymbolic -lroaring -lm -lstdc++ \
+	clang -shared -o $@ $^ $(SANITIZER_LINK) -Wl,-Bsymbolic -lm -lstdc++ \
 		$$(clang -print-file-name=libclang_rt.fuzzer_no_main-$$(uname -m).a)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags

@@ -14,7 +14,6 @@
 #include "base/compat.h"
 #include "base/hash.h"
 #include "fuzz.h"
-#include "measure/croaring.h"
 
 PG_MODULE_MAGIC;
 PG_FUNCTION_INFO_V1(fuzz);
@@ -125,7 +124,6 @@ fuzz(PG_FUNCTION_ARGS)
 	foreach_ptr(char, word, words)
 		arguments[count++] = word;
 	arguments[count++] = pstrdup(corpus);
-	croaring = &cuboid_roaring;
 	target->set_up();
 	exit(LLVMFuzzerRunDriver(&count, &arguments, try_input));
 }

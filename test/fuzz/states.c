@@ -143,7 +143,7 @@ use_accumulator(const MeasureKind *kind, void *accumulator)
 
 	if (kind == &distinct_measure)
 	{
-		uint32 *codes = bitmap_codes(accumulator);
+		const uint32 *codes = bitmap_codes(accumulator);
 
 		for (uint64 i = bitmap_count(accumulator); i > 1; i--)
 			expect(codes[i - 2] < codes[i - 1]);
