@@ -6,6 +6,7 @@
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
@@ -112,9 +113,10 @@ needs_surroundings(Node *node, void *unused)
 bool
 is_time_operand(Expr *operand, const ScanRequest *request, int relation)
 {
-	Relids read = relations_read(operand);
+	/* A finished plan's Vars have no relation's number. */
+	Relids read = relation != 0 ? relations_read(operand) : NULL;
 
-	if (read != NULL)
+	if (read != NULL || contain_var_clause((Node *) operand))
 		return (relation == 0 || bms_equal(read, bms_make_singleton(relation))) &&
 			   operand_dimension(request, operand) != NULL;
 	return !needs_surroundings((Node *) operand, NULL) && !expression_returns_set((Node *) operand);
