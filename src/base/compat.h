@@ -119,7 +119,8 @@
 #define reads_changed_row(node) false
 #endif
 
-/* The kind of token that a lower-case name is as a zone's abbreviation.  DYNTZ if it is a bad one.
+/*
+ * The kind of token that a lower-case name is as a zone's abbreviation.  DYNTZ if it is a bad one.
  */
 #if PG_VERSION_NUM >= 160000
 #define decode_zone_abbreviation(name, kind, seconds, rules)                                       \

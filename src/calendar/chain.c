@@ -248,7 +248,7 @@ find_chains(Node *node, ChainSearch *search)
 List *
 chains_within(const ChainReader *reader, void *tree)
 {
-	ChainSearch search = {reader};
+	ChainSearch search = {.reader = reader};
 
 	Assert(reader->time != NULL);
 	find_chains(tree, &search);

@@ -91,7 +91,7 @@ static void
 add_zone_step(Compiler *compiler, Oid type, StepKind kind, Zone zone)
 {
 	if (type == TIMESTAMPTZOID)
-		add_step(compiler, (Step){kind, zone});
+		add_step(compiler, (Step){kind, .zone = zone});
 }
 
 static Oid
@@ -139,8 +139,8 @@ follow_zone(Compiler *compiler)
 
 	if (!read_zone(compiler, 0, &zone))
 		return NOT_FOLLOWED;
-	add_step(compiler,
-			 (Step){compiler->type == TIMESTAMPTZOID ? STEP_TO_LOCAL : STEP_FROM_LOCAL, zone});
+	add_step(compiler, (Step){compiler->type == TIMESTAMPTZOID ? STEP_TO_LOCAL : STEP_FROM_LOCAL,
+							  .zone = zone});
 	return FOLLOWED;
 }
 
@@ -195,7 +195,7 @@ follow_truncation(Compiler *compiler)
 		return NOT_FOLLOWED;
 	if (compiler->type == TIMESTAMPTZOID && !unit_has_whole_days(&field.unit))
 	{
-		add_step(compiler, (Step){STEP_FLOOR_LOCAL, zone, field.unit});
+		add_step(compiler, (Step){STEP_FLOOR_LOCAL, zone, .unit = field.unit});
 		return FOLLOWED;
 	}
 	add_zone_step(compiler, compiler->type, STEP_TO_LOCAL, zone);
@@ -457,7 +457,7 @@ Formula *
 formula_create(const TimeChain *chain, OperandValue value_of, void *argument)
 {
 	Formula *formula = palloc(sizeof(Formula));
-	Compiler compiler = {formula, chain, value_of, argument};
+	Compiler compiler = {formula, chain, value_of, .argument = argument};
 	Outcome outcome = FOLLOWED;
 
 	*formula = (Formula){

@@ -23,7 +23,8 @@ extern MonotonicCalls *monotonic_create(int64 origin, double reach);
 /* "operands" has a Const for each argument but the input.  False if the call cannot be added. */
 extern bool monotonic_add(MonotonicCalls *calls, const Link *link, Const *const *operands);
 
-/* Drops the calls after the last that rounds to an integer, and returns that one's node; or NULL.
+/*
+ * Drops the calls after the last that rounds to an integer, and returns that one's node; or NULL.
  */
 extern Expr *monotonic_finish(MonotonicCalls *calls);
 

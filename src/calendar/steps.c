@@ -71,7 +71,8 @@ apply(Step *step, int64 time)
 	pg_unreachable();
 }
 
-/* The first input, after the latest, for which the output reaches "limit", if the step is smooth.
+/*
+ * The first input, after the latest, for which the output reaches "limit", if the step is smooth.
  */
 static int64
 input_reaching(Step *step, int64 output, int64 limit)

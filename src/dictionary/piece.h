@@ -45,8 +45,10 @@ extern Piece *pieces_read(const RowAccess *access, uint32 code_limit, int *count
 /* The code of a value that lies from the piece's low to its high, or NULL_CODE if it is absent. */
 extern uint32 piece_find(const RowAccess *access, Piece *piece, Bytes value);
 
-/* The value of a code, in a piece that is no run.  The bytes lie in the piece, or replace those of
- * "scratch". */
+/*
+ * The value of a code, in a piece that is no run.  The bytes lie in the piece, or replace those of
+ * "scratch".
+ */
 extern Bytes piece_value(const RowAccess *access, Piece *piece, uint32 code, StringInfo scratch);
 
 /* Reads all of it that is not cached, which raises an error for any damage. */

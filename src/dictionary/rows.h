@@ -32,7 +32,8 @@ typedef struct DictionaryId
 	int64 attribute;
 } DictionaryId;
 
-/* The way to one dictionary's rows.  Writers use SnapshotSelf, and hold the cube's lock for jobs.
+/*
+ * The way to one dictionary's rows.  Writers use SnapshotSelf, and hold the cube's lock for jobs.
  */
 typedef struct RowAccess
 {

@@ -34,7 +34,8 @@ typedef struct BranchReader
 	List *joins;
 } BranchReader;
 
-/* Such an expression cannot fail on a row that no fact refers to, and is null where none is found.
+/*
+ * Such an expression cannot fail on a row that no fact refers to, and is null where none is found.
  */
 static bool
 is_plain_column(const Expr *expression)

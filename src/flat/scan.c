@@ -307,7 +307,8 @@ check_keys(const Model *model, List *branches)
 			key_require_unique(model, source, GetActiveSnapshot());
 }
 
-/* Until the end of the current GUC nest level, the executor's joins keep to a part of the memory.
+/*
+ * Until the end of the current GUC nest level, the executor's joins keep to a part of the memory.
  */
 static void
 limit_join_memory(const ScanRequest *request)

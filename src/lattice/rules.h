@@ -11,8 +11,10 @@
 
 typedef struct LatticeRules LatticeRules;
 
-/* "groups" is the option of that name; NULL means one group with no rules.  See group.h for
- * "times". */
+/*
+ * "groups" is the option of that name; NULL means one group with no rules.  See group.h for
+ * "times".
+ */
 extern LatticeRules *rules_parse(JsonbValue *groups, const char *const *dimensions, int count,
 								 const List *times);
 extern const List *rules_times(const LatticeRules *rules);

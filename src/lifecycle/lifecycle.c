@@ -94,8 +94,10 @@ drop_unclaimed_triggers(Oid relid)
 			triggers_remove(label.cube_id);
 }
 
-/* Restoring a schema without its data brings a cube's relations and triggers back, but not the
- * cube. */
+/*
+ * Restoring a schema without its data brings a cube's relations and triggers back, but not the
+ * cube.
+ */
 static void
 drop_remains(const char *name, const Model *model)
 {

@@ -14,8 +14,10 @@
 extern void layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
 						 const Segment *former);
 
-/* An error, before any work, if the options ask for more cuboids than these Segments have and
- * memory holds. */
+/*
+ * An error, before any work, if the options ask for more cuboids than these Segments have and
+ * memory holds.
+ */
 extern void layers_require_memory(const Store *store, List *segments);
 
 /* Fills in the bits that each key of one of the segment's cuboids needs; returns their number. */

@@ -49,7 +49,8 @@ add_numbered_levels(List *dimensions, const TimeColumn *time)
 	return dimensions;
 }
 
-/* Those that the options name, and then the levels of time, so that the ends of a range are cheap.
+/*
+ * Those that the options name, and then the levels of time, so that the ends of a range are cheap.
  */
 static List *
 leading_dimensions(const Model *model)

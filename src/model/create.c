@@ -57,7 +57,7 @@ attribute_create(char *name, Expr *expression)
 			psprintf("\"%s\" has the pseudo-type %s", name, format_type_be(type_of(expression))),
 			"List its parts as separate columns.");
 	*attribute = (Attribute){name, expression, codec_for(expression),
-							 expression_sources((Node *) expression)};
+							 .sources = expression_sources((Node *) expression)};
 	return attribute;
 }
 

@@ -33,7 +33,7 @@ typedef struct Expansion
 static List *
 chains_on(Expr *time, Expr *expression)
 {
-	return chains_within(&(ChainReader){time, reads_no_column}, expression);
+	return chains_within(&(ChainReader){time, .is_operand = reads_no_column}, expression);
 }
 
 static int64
@@ -62,7 +62,8 @@ grain_needed(Expr *time, Expr *expression)
 static Expr *
 time_read_by(Expr *expression)
 {
-	const TimeChain *chain = chain_read(&(ChainReader){NULL, reads_no_column}, expression);
+	const TimeChain *chain =
+		chain_read(&(ChainReader){NULL, .is_operand = reads_no_column}, expression);
 	List *columns = list_union(NIL, pull_var_clause((Node *) expression, 0));
 
 	if (chain != NULL && chain->links != NIL && !contain_mutable_functions((Node *) chain->time))
@@ -84,7 +85,7 @@ time_cut_by(Expr *expression)
 
 	/* If a unit or a zone is misspelt, the server says so best. */
 	if (contain_mutable_functions((Node *) expression) &&
-		chain_read(&(ChainReader){time, reads_no_column}, expression) != NULL)
+		chain_read(&(ChainReader){time, .is_operand = reads_no_column}, expression) != NULL)
 		evaluate_at_time(expression, time, 0);
 	return NULL;
 }
@@ -94,7 +95,7 @@ static bool
 truncates_to(const Attribute *dimension, Expr *time, Unit unit)
 {
 	const TimeChain *chain =
-		chain_read(&(ChainReader){time, reads_no_column}, dimension->expression);
+		chain_read(&(ChainReader){time, .is_operand = reads_no_column}, dimension->expression);
 
 	if (chain == NULL || !type_is_time(type_of(dimension->expression)))
 		return false;
@@ -269,7 +270,8 @@ times_expand(Model *model, List *dimensions, TimeOptions options, List **names)
 static Expr *
 read_truncation(Expr *expression, TimeLevel *level)
 {
-	TimeChain *chain = chain_read(&(ChainReader){NULL, is_constant_operand}, expression);
+	TimeChain *chain =
+		chain_read(&(ChainReader){NULL, .is_operand = is_constant_operand}, expression);
 	bool is_instant;
 
 	for (; chain != NULL && chain->links != NIL; chain->links = list_delete_first(chain->links))
@@ -295,7 +297,7 @@ time_column_for(Model *model, Expr *expression)
 			return time;
 	model->times = lappend(model->times, palloc(sizeof(TimeColumn)));
 	*(TimeColumn *) llast(model->times) =
-		(TimeColumn){expression, getBaseType(type_of(expression))};
+		(TimeColumn){expression, .type = getBaseType(type_of(expression))};
 	return llast(model->times);
 }
 
@@ -383,6 +385,7 @@ level_bucket_of_value(TimeLevel *level, Oid type, Datum value)
 {
 	if (level->form == BUCKET_NUMBER)
 		return DatumGetInt64(value);
-	return level_bucket(level->form == BUCKET_INSTANT ? &level->level : &(Level){level->level.unit},
+	return level_bucket(level->form == BUCKET_INSTANT ? &level->level
+													  : &(Level){.unit = level->level.unit},
 						time_from_datum(type, value));
 }

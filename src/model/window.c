@@ -19,7 +19,8 @@
 Var *
 window_column(Expr *condition)
 {
-	const TimeChain *chain = chain_read(&(ChainReader){NULL, reads_no_column}, condition);
+	const TimeChain *chain =
+		chain_read(&(ChainReader){NULL, .is_operand = reads_no_column}, condition);
 
 	if (chain == NULL || !IsA(chain->time, Var) || !contain_mutable_functions((Node *) condition) ||
 		contain_volatile_functions((Node *) condition) || checkExprHasSubLink((Node *) condition))

@@ -21,7 +21,8 @@ extern bool read_widening(const Expr *expression, Widening *widening);
 /* What lies below any number of them. */
 extern Expr *strip_widening(Expr *expression);
 
-/* Operand 0 or 1 of a product of numerics, with the other in *factor; or NULL.  So is a negation.
+/*
+ * Operand 0 or 1 of a product of numerics, with the other in *factor; or NULL.  So is a negation.
  */
 extern Expr *scaled_operand(const Expr *expression, int side, Expr **factor);
 

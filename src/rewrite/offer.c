@@ -100,7 +100,7 @@ offer_create(const Cube *cube, Match *match, Snapshot snapshot)
 
 	Offer *offer = palloc(sizeof(Offer));
 
-	*offer = (Offer){cube, match, expected_question(cube, match)};
+	*offer = (Offer){cube, match, .question = expected_question(cube, match)};
 
 	const Holdings *holdings = holdings_create(cube, offer->question.request, snapshot);
 	const Focus *focus =

@@ -35,8 +35,10 @@ extern BlockScan *blocks_create(ScanContext *scan);
 extern void blocks_start(BlockScan *blocks, const StoredPart *part, List *bounds);
 extern bool blocks_next(BlockScan *blocks);
 
-/* About the current block.  A key is unpacked once, when it is first asked for.
- * That of a time is SPAN_REJECTED for a cell outside the part. */
+/*
+ * About the current block.  A key is unpacked once, when it is first asked for.
+ * That of a time is SPAN_REJECTED for a cell outside the part.
+ */
 extern uint32 *blocks_codes(BlockScan *blocks, int key);
 extern bool blocks_key_is_constant(const BlockScan *blocks, int key);
 extern Overlap blocks_overlap(const BlockScan *blocks, int key, const CodeSet *set);

@@ -193,7 +193,7 @@ add_time(Coverage *coverage, Periods *periods)
 {
 	const Holdings *holdings = coverage->holdings;
 	LivePart split = {list_nth(holdings->cube->model->times, periods->time),
-					  split_times_in_segments(coverage, periods)};
+					  .ranges = split_times_in_segments(coverage, periods)};
 	double scale = periods_scale(periods);
 
 	if (split.ranges != NIL)

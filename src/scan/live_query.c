@@ -16,7 +16,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "scan/plan_cache.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/multirangetypes.h"
@@ -26,8 +25,10 @@
 #include "query/comparison.h"
 #include "query/expr.h"
 #include "scan/live_query.h"
+#include "scan/plan_cache.h"
 
-/* An index is searched for at most so many ranges of time.  Nearby ones are joined to keep to it.
+/*
+ * An index is searched for at most so many ranges of time.  Nearby ones are joined to keep to it.
  */
 #define MAX_SEARCHED_RANGES 32
 
@@ -184,10 +185,11 @@ multirange_test(const TimeColumn *time, List *ranges)
 	int count = 0;
 
 	foreach_ptr(Range, range, ranges)
-		members[count++] = serialize_range(range_type,
-										   (&(RangeBound){time_to_datum(time->type, range->start),
-														  .inclusive = true, .lower = true}),
-										   (&(RangeBound){time_to_datum(time->type, range->end)}));
+		members[count++] = serialize_range(
+			range_type,
+			(&(RangeBound){
+				.val = time_to_datum(time->type, range->start), .inclusive = true, .lower = true}),
+			(&(RangeBound){.val = time_to_datum(time->type, range->end)}));
 
 	Datum all = PointerGetDatum(make_multirange(type, range_type, count, members));
 
@@ -279,7 +281,7 @@ query_under(const Question *question, List *where)
 	*query = (LiveQuery){
 		question->cube,
 		question->request->sources | model_closure(model, expression_sources((Node *) where)),
-		question->request->inner, question_bind(question, question->request->on), where};
+		question->request->inner, question_bind(question, question->request->on), .where = where};
 	return query;
 }
 

@@ -96,8 +96,9 @@ follow_bound(BlockScan *blocks, const StoredPart *part, const KeyBound *bound, L
 {
 	int count = blocks->scan->cube->model->dimension_count;
 	CuboidId ahead = free_dimensions_ahead(blocks->scan, part, bound->key, given);
-	StoredPart guide = {part->segment,
-						find_guide(part, dimension_bit(key_dimension(bound->key), count), ahead)};
+	StoredPart guide = {
+		part->segment,
+		.cuboid = find_guide(part, dimension_bit(key_dimension(bound->key), count), ahead)};
 	bool *seen[dimension_key(MAX_DIMENSIONS)] = {0};
 	List *found = NIL;
 

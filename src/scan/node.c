@@ -83,8 +83,8 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 				errhint("Run the query again."));
 
 	scan->question = (Question){
-		scan->cube,	  scan->request, linitial(plan->custom_exprs), lsecond(plan->custom_exprs),
-		evaluate_now, scan};
+		scan->cube,	  scan->request,   linitial(plan->custom_exprs), lsecond(plan->custom_exprs),
+		evaluate_now, .argument = scan};
 	cube_hold(scan->cube);
 	state->sources = open_sources(scan->cube->model, scan->request->sources);
 	scan->trial = ExecStoreAllNullTuple(ExecInitExtraTupleSlot(

@@ -118,8 +118,10 @@ take_buckets(Take *take, Range buckets, uint32 period)
 	}
 }
 
-/* The times have rows of this period alone, in so many buckets, and end at cuts of the finest
- * level. */
+/*
+ * The times have rows of this period alone, in so many buckets, and end at cuts of the finest
+ * level.
+ */
 static void
 cover_times(Cover *cover, int rung, Range times, double buckets, uint32 period)
 {

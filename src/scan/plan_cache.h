@@ -11,7 +11,8 @@
 
 typedef PlannedStmt *(*PlanMaker)(void *argument);
 
-/* The plan that was made for an equal() key, or else a new one.  It is the caller's, and is locked.
+/*
+ * The plan that was made for an equal() key, or else a new one.  It is the caller's, and is locked.
  */
 extern PlannedStmt *plan_cache_get(List *key, PlanMaker make, void *argument);
 

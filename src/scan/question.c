@@ -78,7 +78,7 @@ note_time(Var *var, void *argument)
 Var *
 time_var_in(const void *tree, const ScanRequest *request, int relation, int time)
 {
-	TimeSearch search = {request, relation, time};
+	TimeSearch search = {request, relation, .time = time};
 
 	visit_vars(unconstify(void *, tree), note_time, &search);
 	return search.found;

@@ -63,7 +63,7 @@ static Const *
 operand_value(Expr *operand, void *argument)
 {
 	Reading *reading = argument;
-	Evaluation evaluation = {operand, CurrentMemoryContext};
+	Evaluation evaluation = {operand, .context = CurrentMemoryContext};
 
 	if (IsA(operand, Const))
 		return (Const *) operand;
@@ -91,7 +91,8 @@ operand_dictionary(const Reading *reading, const Var *dimension)
 								  reading->argument);
 }
 
-/* Sets the chain's dimension, and ends the chain before any link that reads another, or too many.
+/*
+ * Sets the chain's dimension, and ends the chain before any link that reads another, or too many.
  */
 static void
 find_dimension(Reading *reading, TimeChain *chain)
@@ -229,7 +230,7 @@ time_uses_create(const Question *question, int time, DictionarySource dictionary
 		question,
 		{(const Expr *) var, is_operand, unconstify(ScanRequest *, question->request)},
 		dictionary_of,
-		argument};
+		.argument = argument};
 	List *tests = NIL;
 
 	*uses = (TimeUses){getBaseType(var->vartype), .keys_are_closed = true};

@@ -21,7 +21,8 @@ typedef struct Totals
 extern Totals *totals_create(const SlotLayout *layout, int key_count, const uint64 *limits,
 							 double cells);
 
-/* Adds the chosen cells, which ascend, by their keys.  "one_group" says that those are all alike.
+/*
+ * Adds the chosen cells, which ascend, by their keys.  "one_group" says that those are all alike.
  */
 extern void totals_add(Totals *totals, const Cells *cells, const uint32 *rows, int count,
 					   bool one_group);

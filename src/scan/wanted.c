@@ -57,10 +57,11 @@ is_axis_column(const Axis *axis, const Expr *expression)
 static bool
 read_truncation(const Axis *axis, Expr *operand, Range *lead)
 {
-	const TimeChain *chain =
-		type_is_time(type_of(operand))
-			? chain_read(&(ChainReader){linitial(axis_columns(axis)), is_constant_operand}, operand)
-			: NULL;
+	const TimeChain *chain = type_is_time(type_of(operand))
+								 ? chain_read(&(ChainReader){linitial(axis_columns(axis)),
+															 .is_operand = is_constant_operand},
+											  operand)
+								 : NULL;
 
 	if (chain == NULL || !type_is_time(getBaseType(type_of(chain->time))))
 		return false;

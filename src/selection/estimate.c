@@ -194,7 +194,8 @@ guess_cells(const Estimator *estimator, CuboidId cuboid)
 	return values_drawn(combinations, estimator->sample.total_rows);
 }
 
-/* If one pair in k of those that share a cell still would in the wider cuboid, cells split k ways.
+/*
+ * If one pair in k of those that share a cell still would in the wider cuboid, cells split k ways.
  */
 double
 guess_wider_cells(Estimator *estimator, CuboidId cuboid, CuboidId wider)
