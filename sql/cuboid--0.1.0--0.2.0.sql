@@ -24,6 +24,24 @@ BEGIN
 	END LOOP;
 END $$;
 
+-- See src/catalog/collations.c.
+CREATE TABLE cuboid.inherited_collations (
+	collation_id bigint PRIMARY KEY,
+	version text COLLATE "C" NOT NULL
+) USING heap;
+COMMENT ON TABLE cuboid.inherited_collations IS 'the versions that segments of 0.1.0 were built with';
+
+INSERT INTO cuboid.inherited_collations
+SELECT c.oid::bigint, v.version
+FROM pg_catalog.pg_collation c, pg_catalog.pg_database d,
+     LATERAL (SELECT CASE c.collprovider
+                     WHEN 'd' THEN coalesce(d.datcollversion,
+                                            pg_catalog.pg_database_collation_actual_version(d.oid))
+                     ELSE coalesce(c.collversion, pg_catalog.pg_collation_actual_version(c.oid))
+                     END) AS v(version)
+WHERE d.datname = pg_catalog.current_database() AND v.version IS NOT NULL
+  AND EXISTS (SELECT FROM cuboid.cube_catalog);
+
 -- See STAMP in src/catalog/directory.c.  This also makes every backend load its cubes again.
 UPDATE cuboid.cube_catalog SET options = options || '{"needs cuboid 0.2.0 or later": true}';
 

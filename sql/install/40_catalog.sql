@@ -61,3 +61,9 @@ CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON cuboid.se
 	EXECUTE FUNCTION cuboid.catalog_changed();
 ALTER TABLE cuboid.segment_catalog ENABLE ALWAYS TRIGGER changed;
 
+-- Only the update from 0.1.0 fills it: see src/catalog/collations.c.  A restore needs none of it.
+CREATE TABLE cuboid.inherited_collations (
+	collation_id bigint PRIMARY KEY,
+	version text COLLATE "C" NOT NULL
+) USING heap;
+COMMENT ON TABLE cuboid.inherited_collations IS 'the versions that segments of 0.1.0 were built with';

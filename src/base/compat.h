@@ -50,6 +50,17 @@
 	index_beginscan(table, index, snapshot, keys, 0)
 #endif
 
+/* Version 18 looks for an abbreviation among those of the connection's zone first. */
+#define TIME_ZONE_HAS_ABBREVIATIONS (PG_VERSION_NUM >= 180000)
+
+/* NIL unless the node is JSON_OBJECT(), JSON_ARRAY() or their like. */
+#if PG_VERSION_NUM >= 160000
+#define json_constructor_arguments(node)                                                           \
+	(IsA(node, JsonConstructorExpr) ? ((JsonConstructorExpr *) (node))->args : NIL)
+#else
+#define json_constructor_arguments(node) NIL
+#endif
+
 #if PG_VERSION_NUM >= 160000
 #define next_sorted_datum(sort, value, isnull)                                                     \
 	tuplesort_getdatum(sort, true, false, value, isnull, NULL)

@@ -8,8 +8,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/cube.h"
-#include "catalog/data_names.h"
 #include "catalog/pg_authid.h"
 #include "lib/ilist.h"
 #include "miscadmin.h"
@@ -26,6 +24,9 @@
 #include "base/names.h"
 #include "base/owner.h"
 #include "base/version.h"
+#include "catalog/collations.h"
+#include "catalog/cube.h"
+#include "catalog/data_names.h"
 #include "catalog/definition.h"
 #include "catalog/directory.h"
 #include "model/create.h"
@@ -36,6 +37,7 @@ typedef struct Entry
 	Cube cube;
 	Dependencies dependencies;
 	uint64 directory_version;
+	uint64 settings; /* the digest of those that the definition follows, when it was loaded */
 	bool outdated;
 } Entry;
 
@@ -142,6 +144,7 @@ load_model(Entry *entry)
 
 	role_restore(previous);
 	dependencies_add_folded(&entry->dependencies, stored_expressions(model));
+	entry->settings = settings_digest(&entry->dependencies.settings);
 
 	cube->distributed = distribution_hook(model);
 	cube->model = with_model(cube->store, model, &entry->dependencies)->model;
@@ -150,6 +153,12 @@ load_model(Entry *entry)
 			cube->lookups = lappend(cube->lookups, with_model(store_create(cube, source),
 															  model->sources[source].stored,
 															  &entry->dependencies));
+
+	uint64 environment = entry->settings + collations_digest(model);
+
+	foreach_ptr(Store, store, cube_stores(cube))
+		store->identity += environment;
+	cube->followed_settings = settings_names(&entry->dependencies.settings);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -261,7 +270,10 @@ cube_is_outdated(const Cube *cube)
 {
 	const Entry *entry = (const Entry *) ((const char *) cube - offsetof(Entry, cube));
 
-	return entry->outdated || entry->directory_version != directory_version();
+	/* The model's constants were folded under the settings of that time. */
+	return entry->outdated || entry->directory_version != directory_version() ||
+		   (cube->model != NULL &&
+			entry->settings != settings_digest(&entry->dependencies.settings));
 }
 
 /* On the way, hands outdated entries to the transaction, which may still be using them. */

@@ -18,9 +18,10 @@ typedef struct Store
 {
 	int64 id; /* of its segments and marks: the cube's, with the lookup's number in the top byte */
 	const struct Cube *cube;
-	int lookup;		 /* FACT_SOURCE for the cube's own */
-	Model *model;	 /* NULL in a broken cube */
-	uint64 identity; /* of the view's rule, the functions it calls and the model's format */
+	int lookup;	  /* FACT_SOURCE for the cube's own */
+	Model *model; /* NULL in a broken cube */
+	uint64
+		identity; /* of the view's rule, its functions, collations and settings, and the format */
 	char *dictionary_table;
 	struct HTAB **segments;		 /* where segments_read() keeps those it has parsed */
 	struct SegmentIndex **index; /* where segment_index_open() keeps their list */
@@ -46,7 +47,8 @@ typedef struct Cube
 	bool distributed;	   /* it stores nothing, and has a cube on each shard of its fact table */
 	MemoryContext context; /* holds all of this */
 	Store *store;
-	List *lookups; /* the Stores of its stored lookups */
+	List *lookups;				   /* the Stores of its stored lookups */
+	const char *followed_settings; /* their names, or NULL: see settings.h */
 } Cube;
 
 /* The cube's own Store, and then those of its lookups, in a new list. */

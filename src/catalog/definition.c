@@ -107,6 +107,7 @@ note_dependencies(Node *node, void *dependencies)
 		return false;
 	}
 	check_functions_in_node(node, note_function, dependencies);
+	settings_note(&((Dependencies *) dependencies)->settings, node);
 	return expression_tree_walker(node, note_dependencies, dependencies);
 }
 
@@ -151,6 +152,7 @@ void
 dependencies_add_folded(Dependencies *dependencies, List *expressions)
 {
 	visit_vars((Node *) expressions, note_column, dependencies);
+	settings_note_all(&dependencies->settings, expressions);
 	if (dependencies->functions == NIL)
 		return;
 	note_dependencies((Node *) expressions, dependencies);

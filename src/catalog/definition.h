@@ -7,6 +7,8 @@
 
 #include "nodes/parsenodes.h"
 
+#include "catalog/settings.h"
+
 /* What a definition leads to, through views as well. */
 typedef struct Dependencies
 {
@@ -15,6 +17,7 @@ typedef struct Dependencies
 	List *functions; /* those that are not built in */
 	List *row_types; /* the relations that describe composite types */
 	uint64 version;	 /* changes when a view, a function or a composite type does */
+	FollowedSettings settings;
 } Dependencies;
 
 /* Analyzes one SELECT as the current user, and gives every output column a name of its own. */

@@ -4,12 +4,17 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 #include "utils/typcache.h"
 
 #include "base/compat.h"
@@ -128,6 +133,23 @@ bool
 type_is_integer(Oid type)
 {
 	return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+bool
+function_is_opaque(Oid function, void *unused)
+{
+	if (function < FirstNormalObjectId)
+		return false;
+
+	HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+
+	if (row == NULL)
+		elog(ERROR, "cache lookup failed for function %u", function);
+
+	Oid language = ((Form_pg_proc) GETSTRUCT(row))->prolang;
+
+	ReleaseSysCache(row);
+	return language != ClanguageId && language != INTERNALlanguageId;
 }
 
 PlannerInfo *

@@ -35,6 +35,9 @@ extern Expr *make_cast(Expr *value, Oid type);
 extern Expr *strip_relabeling(const Expr *expression);
 extern bool type_is_integer(Oid type);
 
+/* Whether a user wrote its body, which may then do anything.  For check_functions_in_node(). */
+extern bool function_is_opaque(Oid function, void *unused);
+
 /* What folding needs.  It collects the functions that were inlined, which a plan depends on. */
 extern PlannerInfo *folder_create(ParamListInfo parameters);
 

@@ -222,4 +222,7 @@ miss_describe(const Miss *miss, const Cube *cube, const char **reason, const cha
 		*reason = texts[miss->kind][0];
 		*hint = texts[miss->kind][1];
 	}
+	if (miss->kind == MISS_STALE && cube->followed_settings != NULL)
+		*hint = psprintf("%s A build serves only connections that agree with it in %s.", *hint,
+						 cube->followed_settings);
 }
