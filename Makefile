@@ -154,9 +154,12 @@ lint-format:
 lint-shell:
 	shellcheck --check-sourced $$(grep -rl '^#!.*bash' .ci test)
 
+lint-includes:
+	test/includes
+
 lint-perl:
 	find test -name '*.p[lm]' -exec perlcritic --quiet {} +
 
 .PHONY: fuzz test-sanitizers test-valgrind
 .PHONY: FORCE dist deb setup test differential test-packages demo bench lint lint-format \
-	lint-shell lint-perl $(LINT_SOURCES)
+	lint-shell lint-perl lint-includes $(LINT_SOURCES)
