@@ -11,14 +11,17 @@
 #include "base/simd.h"
 #include "measure/bitmap.h"
 
-/* With this many codes, a chunk's bits take twice the room of a list. */
-#define DENSE_CHUNK 1024
+/* A chunk gets bits once so many of its codes wait, which then take 32 bytes each at worst. */
+#define DENSE_CHUNK 256
 
 /* Passing over this many words of bits costs less than sorting one code. */
 #define WORDS_PER_CODE 16
 
-/* A shorter list just grows. */
-#define MIN_SORTED 2048
+/* A shorter list is not searched for repeats. */
+#define MIN_SORTED 4096
+
+/* Codes are counted by chunk in so many tallies, which chunks far apart share. */
+#define TALLIES 256
 
 #define ST_SORT sort_codes
 #define ST_ELEMENT_TYPE uint32
@@ -137,29 +140,52 @@ sort_distinct(uint32 *codes, uint32 count)
 	return count;
 }
 
-void
-bitmap_settle(CodeBitmap *bitmap)
+/* Gives bits to the chunks that many listed codes are of, and moves the codes there. */
+static void
+move_to_bits(CodeBitmap *bitmap)
 {
-	if (bitmap->is_settled)
-		return;
-
 	uint32 *list = bitmap->list;
-	uint32 count = sort_distinct(list, bitmap->list_count);
 	uint32 kept = 0;
 
-	for (uint32 i = 0; i < count; i++)
+	if (bitmap->list_count >= DENSE_CHUNK)
+	{
+		uint32 tallies[TALLIES] = {0};
+		uint32 chunks[TALLIES] = {0};
+
+		for (uint32 i = 0; i < bitmap->list_count; i++)
+		{
+			uint32 chunk = list[i] / CHUNK_CODES;
+			uint32 *tally = &tallies[chunk % TALLIES];
+
+			*tally = chunks[chunk % TALLIES] == chunk ? *tally + 1 : 1;
+			chunks[chunk % TALLIES] = chunk;
+			if (*tally == DENSE_CHUNK)
+				bitmap_chunk(bitmap, chunk);
+		}
+	}
+	for (uint32 i = 0; i < bitmap->list_count; i++)
 	{
 		uint64 *bits = bits_for(bitmap, list[i]);
 
-		if (bits == NULL && count - i >= DENSE_CHUNK &&
-			list[i + DENSE_CHUNK - 1] / CHUNK_CODES == list[i] / CHUNK_CODES)
-			bits = bitmap_chunk(bitmap, list[i] / CHUNK_CODES);
 		if (bits != NULL)
 			set_bit(bits, list[i] % CHUNK_CODES);
 		else
 			list[kept++] = list[i];
 	}
 	bitmap->list_count = kept;
+}
+
+void
+bitmap_settle(CodeBitmap *bitmap)
+{
+	if (bitmap->is_settled)
+		return;
+	move_to_bits(bitmap);
+	bitmap->list_count = sort_distinct(bitmap->list, bitmap->list_count);
+
+	/* Chunks that shared a tally are apart now. */
+	if (bitmap->list_count >= DENSE_CHUNK)
+		move_to_bits(bitmap);
 	bitmap->is_settled = true;
 }
 
@@ -167,6 +193,8 @@ bitmap_settle(CodeBitmap *bitmap)
 static void
 make_room(CodeBitmap *bitmap, int count)
 {
+	if (bitmap->list_count >= DENSE_CHUNK)
+		move_to_bits(bitmap);
 	if (bitmap->list_count >= MIN_SORTED)
 		bitmap_settle(bitmap);
 

@@ -4,7 +4,7 @@
  *
  * Codes are divided in chunks by their high half.  A chunk that has many gets a bit for each code,
  *and adding to it is one instruction.  The codes of all other chunks wait in one list, which is
- *sorted when it fills.  So a set takes at most a few bytes for each code in it.
+ *sorted when it fills.  So the memory of a set follows the codes that it has taken in.
  */
 #ifndef CUBOID_MEASURE_BITMAP_H
 #define CUBOID_MEASURE_BITMAP_H
