@@ -5,6 +5,9 @@
  * A dashboard groups and filters by a handful of dimensions, and favours those with few values.
  * Each aggregation group gets an equal share of the queries.  Where a group has too many sets of
  * some width to list, a random few stand for them.
+ *
+ * Where a time is stored in levels, nearly every query has it, beside fewer other dimensions.  Even
+ * a chart by month needs the fine levels, for the ends of its range and for another zone's months.
  */
 #include "postgres.h"
 
@@ -13,10 +16,20 @@
 #include "common/pg_prng.h"
 #include "miscadmin.h"
 
+#include "base/compat.h"
+#include "lattice/group.h"
 #include "selection/demand.h"
 
 /* The share of the queries that name one dimension, two, and so on. */
 static const double width_shares[] = {0.08, 0.20, 0.32, 0.26, 0.14};
+
+/* Of the queries with a time, those that name no other dimension, one, and so on. */
+static const double timed_width_shares[] = {0.2, 0.45, 0.27, 0.08};
+
+#define TIMED_SHARE 0.8
+
+/* A level gets this many of the queries of the next coarser one. */
+#define FINER_LEVEL_SHARE 0.8
 
 #define SETS_PER_WIDTH 2048
 
@@ -103,13 +116,16 @@ binomial(int n, int k)
 	return ways;
 }
 
+/* Queries that have the given levels, and "width" dimensions of the current group. */
 static void
-add_width(Forecast *forecast, int width, double share)
+add_width(Forecast *forecast, CuboidId levels, int width, double share)
 {
 	int first = forecast->count;
 	double total = 0;
 
 	CHECK_FOR_INTERRUPTS();
+	forecast->demands =
+		repalloc(forecast->demands, (forecast->count + forecast->quota) * sizeof(Demand));
 	if (binomial(forecast->dimension_count, width) <= forecast->quota)
 		add_all_sets(forecast, (Demand){.weight = 1}, 0, width);
 	else
@@ -122,9 +138,43 @@ add_width(Forecast *forecast, int width, double share)
 	{
 		Demand *demand = &forecast->demands[i];
 
-		demand->cuboid = natural_cuboid(forecast->rules, forecast->estimator, demand->cuboid);
+		demand->cuboid =
+			natural_cuboid(forecast->rules, forecast->estimator, demand->cuboid | levels);
 		demand->weight *= share / total;
 	}
+}
+
+static void
+add_time(Forecast *forecast, const Chain *levels, double share)
+{
+	share *= (1 - FINER_LEVEL_SHARE) / (1 - pow(FINER_LEVEL_SHARE, levels->length));
+	for (int level = 0; level < levels->length; level++)
+		for (int width = 0; width < (int) lengthof(timed_width_shares); width++)
+			add_width(forecast, levels->steps[level], width,
+					  share * pow(FINER_LEVEL_SHARE, level) * timed_width_shares[width]);
+}
+
+static void
+add_group(Forecast *forecast, CuboidId includes, double share, int quota)
+{
+	List *times = NIL;
+	int levels = 0;
+
+	foreach_ptr(Chain, time, rules_times(forecast->rules))
+	{
+		if ((includes & time->steps[0]) == 0)
+			continue;
+		times = lappend(times, time);
+		levels += time->length;
+		includes &= ~time->steps[time->length - 1];
+	}
+	enter_group(forecast, includes);
+	forecast->quota = Max(quota / (1 + levels), 1);
+	for (int i = 0; i < (int) lengthof(width_shares); i++)
+		add_width(forecast, 0, i + 1,
+				  share * width_shares[i] * (times != NIL ? 1 - TIMED_SHARE : 1));
+	foreach_ptr(Chain, time, times)
+		add_time(forecast, time, share * TIMED_SHARE / list_length(times));
 }
 
 static int
@@ -173,6 +223,8 @@ add_observed(Forecast *forecast, const Demand *observed, int observed_count)
 {
 	double total = 0;
 
+	forecast->demands =
+		repalloc(forecast->demands, (forecast->count + observed_count) * sizeof(Demand));
 	for (const Demand *demand = observed; demand < observed + observed_count; demand++)
 		total += demand->weight;
 	for (const Demand *demand = observed; demand < observed + observed_count; demand++)
@@ -186,18 +238,12 @@ expected_demands(const LatticeRules *rules, const Estimator *estimator, const De
 				 int observed_count, int *count)
 {
 	int groups = rules_group_count(rules);
-	Forecast forecast = {
-		.rules = rules, .estimator = estimator, .quota = Max(SETS_PER_WIDTH / groups, 1)};
+	Forecast forecast = {.rules = rules, .estimator = estimator, .demands = palloc(0)};
 
 	pg_prng_seed(&forecast.random, 0);
-	forecast.demands = palloc(sizeof(Demand) *
-							  (lengthof(width_shares) * groups * forecast.quota + observed_count));
 	for (int group = 0; group < groups; group++)
-	{
-		enter_group(&forecast, rules_group_includes(rules, group));
-		for (int i = 0; i < (int) lengthof(width_shares); i++)
-			add_width(&forecast, i + 1, width_shares[i] / groups);
-	}
+		add_group(&forecast, rules_group_includes(rules, group), 1.0 / groups,
+				  SETS_PER_WIDTH / groups);
 	add_observed(&forecast, observed, observed_count);
 	*count = drop_base(forecast.demands, demands_merge(forecast.demands, forecast.count),
 					   base_cuboid(estimator_dimension_count(estimator)));

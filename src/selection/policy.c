@@ -13,6 +13,9 @@
 
 #define DEFAULT_BUDGET 3
 
+/* With levels of time the base cuboid has nearly a cell for each row, so it needs less. */
+#define DEFAULT_TIMED_BUDGET 2.5
+
 static double
 budget_parse(JsonbValue *value)
 {
@@ -88,7 +91,9 @@ policy_parse(JsonbValue *groups, JsonbValue *budget, JsonbValue *always, JsonbVa
 
 	policy->rules = rules_parse(groups, dimensions, count, times);
 	policy->budget_given = budget != NULL;
-	policy->budget = policy->budget_given ? budget_parse(budget) : DEFAULT_BUDGET;
+	policy->budget = policy->budget_given ? budget_parse(budget)
+					 : times != NIL		  ? DEFAULT_TIMED_BUDGET
+										  : DEFAULT_BUDGET;
 	policy->always =
 		cuboids_parse(always, "always", dimensions, count, times, &policy->always_count);
 	policy->never = cuboids_parse(never, "never", dimensions, count, times, &policy->never_count);
