@@ -38,7 +38,7 @@ static List *
 add_missing(List *ranges, Range missing, BuildRequest request, int64 horizon)
 {
 	missing = range_common(missing, request.range);
-	if (missing.start >= missing.end)
+	if (missing.start >= missing.end || request.only_built)
 		return ranges;
 	if (request.by_hand && request.range.end > horizon)
 		return ranges_extend(ranges, missing);
@@ -66,12 +66,18 @@ refresh_plan(const Inventory *inventory, BuildRequest request)
 	int64 horizon = horizon_of(inventory);
 	int64 covered = NULL_POSITION;
 
+	/* Which ranges were built cannot be told in today's terms. */
+	if (inventory->segments != NIL && is_outdated(inventory, linitial(inventory->segments)))
+		request.only_built = false;
 	foreach_ptr(Segment, segment, inventory->segments)
 	{
 		bool replace = must_replace(inventory, segment, request);
 
 		if (replace)
 			work.dropped = lappend(work.dropped, segment);
+		if (replace && request.only_built && segment->is_gap)
+			work.ranges = add_missing(work.ranges, segment->range,
+									  (BuildRequest){.range = WHOLE_RANGE}, horizon);
 		if (replace && (segment->is_gap || is_outdated(inventory, segment)))
 			continue;
 		work.ranges =

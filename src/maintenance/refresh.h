@@ -10,8 +10,9 @@
 typedef struct BuildRequest
 {
 	Range range;
-	bool force;	  /* clean segments are rebuilt too */
-	bool by_hand; /* the user gave both bounds, and means them as the bounds of a segment */
+	bool force;		 /* clean segments are rebuilt too */
+	bool by_hand;	 /* the user gave both bounds, and means them as the bounds of a segment */
+	bool only_built; /* what no segment covers stays unbuilt */
 } BuildRequest;
 
 typedef struct Work

@@ -77,6 +77,7 @@ typedef struct CubeOptions
 	List *auto_merge; /* AxisSpans, ascending */
 
 	bool keep_flat_table;
+	bool auto_refresh;
 	bool enabled;
 	bool allow_stale;
 } CubeOptions;
