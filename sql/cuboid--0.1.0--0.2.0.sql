@@ -43,7 +43,7 @@ WHERE d.datname = pg_catalog.current_database() AND v.version IS NOT NULL
   AND EXISTS (SELECT FROM cuboid.cube_catalog);
 
 -- See STAMP in src/catalog/directory.c.  This also makes every backend load its cubes again.
-UPDATE cuboid.cube_catalog SET options = options || '{"needs cuboid 0.2.0 or later": true}';
+UPDATE cuboid.cube_catalog SET options = options || '{"needs cuboid 0.2.0 or later": false}';
 
 CREATE OR REPLACE VIEW cuboid.cubes AS
 SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,

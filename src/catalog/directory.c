@@ -28,8 +28,12 @@
  * earlier library, even 0.1.0 which compares no versions, then takes the cube for broken by an
  * unrecognized option: it neither reads nor builds it, and shows these words.  They travel with a
  * dump too.  The view cuboid.cubes hides them.
+ *
+ * Its value is true, or false for a row that 0.1.0 wrote.  Whoever made such a cube expects only
+ * calls to change it, so its Listing has MANUAL_REFRESH, as has that of a row without the stamp.
  */
 #define STAMP "needs cuboid 0.2.0 or later"
+#define MANUAL_REFRESH "{\"refresh\": \"manual\"}"
 
 enum
 {
@@ -54,22 +58,56 @@ relation_changed(Datum argument, Oid relid)
 		version++;
 }
 
+static bool
+has_member(Jsonb *options, const char *key)
+{
+	return DatumGetBool(
+		DirectFunctionCall2(jsonb_exists, JsonbPGetDatum(options), CStringGetTextDatum(key)));
+}
+
+static bool
+contains(Jsonb *options, const char *members)
+{
+	return DatumGetBool(DirectFunctionCall2(jsonb_contains, JsonbPGetDatum(options),
+											JsonbPGetDatum(json_parse(members))));
+}
+
 static Jsonb *
-without_stamp(Datum options)
+with_members(Jsonb *options, const char *members)
 {
-	return DatumGetJsonbPCopy(
-		DirectFunctionCall2(jsonb_delete, options, CStringGetTextDatum(STAMP)));
+	return DatumGetJsonbP(DirectFunctionCall2(jsonb_concat, JsonbPGetDatum(options),
+											  JsonbPGetDatum(json_parse(members))));
 }
 
-static Datum
-with_stamp(Jsonb *options)
+static Jsonb *
+without_member(Jsonb *options, const char *key)
 {
-	if (!sql_is_current())
-		return JsonbPGetDatum(options);
-	return DirectFunctionCall2(jsonb_concat, JsonbPGetDatum(options),
-							   JsonbPGetDatum(json_parse("{\"" STAMP "\": true}")));
+	return DatumGetJsonbP(
+		DirectFunctionCall2(jsonb_delete, JsonbPGetDatum(options), CStringGetTextDatum(key)));
 }
 
+static Jsonb *
+options_as_listed(Jsonb *stored)
+{
+	Jsonb *options = without_member(stored, STAMP);
+
+	if (contains(stored, "{\"" STAMP "\": true}") || has_member(options, "refresh"))
+		return options;
+	return with_members(options, MANUAL_REFRESH);
+}
+
+/* Under the old SQL, a row stays one that 0.1.0 can read. */
+static Jsonb *
+options_as_stored(Jsonb *options)
+{
+	if (sql_is_current())
+		return with_members(options, "{\"" STAMP "\": true}");
+	if (has_member(options, "refresh") && !contains(options, MANUAL_REFRESH))
+		require_current_sql("option \"refresh\"");
+	return without_member(options, "refresh");
+}
+
+/* With the options as they are stored. */
 static Listing *
 listing_of_row(Relation table, HeapTuple row)
 {
@@ -79,7 +117,7 @@ listing_of_row(Relation table, HeapTuple row)
 	listing->name = TextDatumGetCString(row_value(table, row, COLUMN_NAME));
 	listing->definition = DatumGetObjectId(row_value(table, row, COLUMN_DEFINITION));
 	listing->fact = DatumGetObjectId(row_value(table, row, COLUMN_FACT));
-	listing->options = without_stamp(row_value(table, row, COLUMN_OPTIONS));
+	listing->options = DatumGetJsonbPCopy(row_value(table, row, COLUMN_OPTIONS));
 	return listing;
 }
 
@@ -134,6 +172,8 @@ reload(void)
 		MemoryContext caller = MemoryContextSwitchTo(context);
 
 		listings = read_table(table);
+		foreach_ptr(Listing, listing, listings)
+			listing->options = options_as_listed(listing->options);
 		MemoryContextSwitchTo(caller);
 		table_close(table, AccessShareLock);
 		catalog = relid;
@@ -175,9 +215,9 @@ directory_invalidate(void)
 	CacheInvalidateRelcacheByRelid(own_relid(CATALOG_SCHEMA, CUBE_CATALOG));
 }
 
-/* Deletes the row with this id, and inserts the listing unless it is NULL. */
+/* Deletes the row with this id, and inserts the listing with these options unless it is NULL. */
 static void
-replace_row(int64 id, const Listing *listing)
+replace_row(int64 id, const Listing *listing, Jsonb *options)
 {
 	Assert(listing == NULL || (listing->id == id && OidIsValid(listing->definition)));
 	require_known_sql();
@@ -189,7 +229,7 @@ replace_row(int64 id, const Listing *listing)
 		row_insert(table,
 				   (Datum[]){Int64GetDatum(id), CStringGetTextDatum(listing->name),
 							 ObjectIdGetDatum(listing->definition), ObjectIdGetDatum(listing->fact),
-							 with_stamp(listing->options)},
+							 JsonbPGetDatum(options)},
 				   NULL);
 	table_close(table, NoLock);
 	directory_invalidate();
@@ -200,19 +240,19 @@ void
 directory_insert(Listing *listing)
 {
 	listing->id = own_sequence_next("cube_ids");
-	replace_row(listing->id, listing);
+	directory_update(listing);
 }
 
 void
 directory_update(const Listing *listing)
 {
-	replace_row(listing->id, listing);
+	replace_row(listing->id, listing, options_as_stored(listing->options));
 }
 
 void
 directory_delete(int64 id)
 {
-	replace_row(id, NULL);
+	replace_row(id, NULL, NULL);
 }
 
 void
@@ -220,6 +260,14 @@ directory_adopt(void)
 {
 	directory_invalidate();
 	CommandCounterIncrement();
-	foreach_ptr(Listing, listing, directory_read())
-		directory_update(listing);
+	if (!sql_is_current())
+		return;
+
+	Relation table = own_table_open(CATALOG_SCHEMA, CUBE_CATALOG, AccessShareLock);
+	List *rows = read_table(table);
+
+	table_close(table, AccessShareLock);
+	foreach_ptr(Listing, row, rows)
+		if (!has_member(row->options, STAMP))
+			replace_row(row->id, row, with_members(row->options, "{\"" STAMP "\": false}"));
 }

@@ -33,7 +33,7 @@ extern void directory_insert(Listing *listing);
 extern void directory_update(const Listing *listing);
 extern void directory_delete(int64 id);
 
-/* Follows a change made in SQL, such as a restore: stores each row as this library would. */
+/* Follows a change made in SQL, such as a restore: stamps the rows that 0.1.0 wrote. */
 extern void directory_adopt(void);
 
 #endif

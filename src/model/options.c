@@ -42,6 +42,7 @@ typedef enum Option
 	OPTION_KEEP_FLAT_TABLE,
 	OPTION_ENABLED,
 	OPTION_ALLOW_STALE,
+	OPTION_REFRESH,
 	OPTION_COUNT
 } Option;
 
@@ -66,6 +67,7 @@ static const char *const keys[OPTION_COUNT] = {
 	[OPTION_KEEP_FLAT_TABLE] = "keep_flat_table",
 	[OPTION_ENABLED] = "enabled",
 	[OPTION_ALLOW_STALE] = "allow_stale",
+	[OPTION_REFRESH] = "refresh",
 };
 
 /* By Option; NULL for one that is not given. */
@@ -234,6 +236,17 @@ algorithm_of(JsonbValue *value)
 						"algorithm", ERRCODE_INVALID_PARAMETER_VALUE);
 }
 
+static bool
+refreshes_itself(JsonbValue *value, bool otherwise)
+{
+	static const char *const names[] = {[false] = "manual", [true] = "auto"};
+
+	if (value == NULL)
+		return otherwise;
+	return name_require(json_string(value, keys[OPTION_REFRESH]), names, lengthof(names),
+						"kind of refresh", ERRCODE_INVALID_PARAMETER_VALUE);
+}
+
 /* Kylin's: a name, and perhaps a width, as in "integer:4" or "integer(4)". */
 static void
 check_encoding(JsonbValue *value)
@@ -387,6 +400,7 @@ options_parse(Model *model, Jsonb *options)
 	parsed->keep_flat_table = flag_of(values, OPTION_KEEP_FLAT_TABLE, false);
 	parsed->enabled = flag_of(values, OPTION_ENABLED, true);
 	parsed->allow_stale = flag_of(values, OPTION_ALLOW_STALE, false);
+	parsed->auto_refresh = refreshes_itself(values[OPTION_REFRESH], !parsed->allow_stale);
 }
 
 Jsonb *
