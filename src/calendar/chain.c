@@ -38,8 +38,7 @@ typedef struct LinkForm
 static const LinkForm forms[] = {
 	{"date_trunc", TAKES_TIME, 1, LINK_TRUNCATE},
 	{"date_bin", TAKES_TIME, 1, LINK_BIN},
-	{"extract", TAKES_TIME | TAKES_INTERVAL, 1, LINK_EXTRACT},
-	{"date_part", TAKES_TIME | TAKES_INTERVAL, 1, LINK_EXTRACT},
+	{"extract date_part", TAKES_TIME | TAKES_CLOCK | TAKES_INTERVAL, 1, LINK_EXTRACT},
 	{"to_char", TAKES_TIME, 0, LINK_FORMAT},
 	{"timezone", TAKES_TIME, EITHER, LINK_AT_ZONE},
 	{"date", TAKES_TIME, 0, LINK_CAST},

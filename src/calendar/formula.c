@@ -246,6 +246,21 @@ enter_link(Compiler *compiler, int position, int *unknown, int *null)
 	}
 }
 
+/* A difference of times has less than a day in its other fields, so its days are rounded ones. */
+static bool
+add_arithmetic(const Compiler *compiler, MonotonicCalls *calls)
+{
+	int field = compiler->link->kind == LINK_EXTRACT ? field_operand(compiler->operands[0]) : -1;
+
+	if (compiler->link->kind != LINK_MONOTONIC && field != DTK_EPOCH && field != DTK_DAY)
+		return false;
+	if (!monotonic_add(calls, compiler->link, compiler->operands))
+		return false;
+	if (field == DTK_DAY)
+		monotonic_declare_whole(calls);
+	return true;
+}
+
 /* The link at hand gives a number or an interval, and is the first of the calls. */
 static Outcome
 follow_arithmetic(Compiler compiler, Link first, MonotonicCalls *calls)
@@ -259,10 +274,7 @@ follow_arithmetic(Compiler compiler, Link first, MonotonicCalls *calls)
 		enter_link(&compiler, compiler.position + 1, &unknown, &null);
 		if (unknown > 0)
 			return add_constant(&compiler);
-		added = null == 0 &&
-				(compiler.link->kind == LINK_MONOTONIC ||
-				 field_operand(compiler.operands[0]) == DTK_EPOCH) &&
-				monotonic_add(calls, compiler.link, compiler.operands);
+		added = null == 0 && add_arithmetic(&compiler, calls);
 	}
 
 	Expr *last = monotonic_finish(calls);
@@ -307,11 +319,11 @@ follow_extraction(Compiler *compiler)
 	int number = field_operand(compiler->operands[0]);
 	Field field;
 
-	if (number == DTK_EPOCH && compiler->type != DATEOID)
+	if (number == DTK_EPOCH && compiler->type != DATEOID && compiler->type != TIMEOID)
 		return follow_arithmetic(*compiler, local_extraction(compiler),
 								 monotonic_create(UNIX_EPOCH, INFINITY));
 	if (!field_extracted(number, &field) ||
-		(compiler->type == DATEOID && !unit_has_whole_days(&field.unit)))
+		compiler->type == (unit_has_whole_days(&field.unit) ? TIMEOID : DATEOID))
 		return NOT_FOLLOWED;
 	add_zone_step(compiler, compiler->type, STEP_TO_LOCAL, session_zone());
 

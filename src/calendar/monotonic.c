@@ -102,6 +102,10 @@ widen_bound(MonotonicCalls *calls, const char *name, const Const *operand)
 
 	if (name[0] == '<' || name[0] == '>')
 		return true;
+
+	/* The planner writes round(x) as round(x, 0). */
+	if (strcmp(name, "round") == 0 || strcmp(name, "trunc") == 0)
+		return size == 0;
 	if (name[0] == '+' || name[0] == '-')
 	{
 		calls->offset += size;
@@ -150,6 +154,12 @@ monotonic_add(MonotonicCalls *calls, const Link *link, Const *const *operands)
 			  &call.function);
 	calls->calls[calls->count++] = call;
 	return true;
+}
+
+void
+monotonic_declare_whole(MonotonicCalls *calls)
+{
+	calls->calls[calls->count - 1].rounds = true;
 }
 
 Expr *

@@ -23,6 +23,9 @@ extern MonotonicCalls *monotonic_create(int64 origin, double reach);
 /* "operands" has a Const for each argument but the input.  False if the call cannot be added. */
 extern bool monotonic_add(MonotonicCalls *calls, const Link *link, Const *const *operands);
 
+/* Tells that the call just added gives only integers, which its name and type do not show. */
+extern void monotonic_declare_whole(MonotonicCalls *calls);
+
 /*
  * Drops the calls after the last that rounds to an integer, and returns that one's node; or NULL.
  */
