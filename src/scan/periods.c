@@ -12,6 +12,9 @@
 /* A level is judged by so many ends of periods. */
 #define SAMPLED_ENDS 16
 
+/* From 1980 on, every zone's offset is a multiple of a quarter hour. */
+#define EVEN_OFFSETS_SINCE (-7305 * USECS_PER_DAY)
+
 /* A value may last beyond its plateau, as over a zone's transition, but not often in one bucket. */
 #define MAX_PLATEAUS_IN_BUCKET 4
 
@@ -200,7 +203,19 @@ divide(Periods *periods, bool is_estimate)
 	count_buckets(periods);
 }
 
-/* Some times at which a formula changes, from the first rows on. */
+/* One stray row of long ago must not have the levels judged by the offsets of its time. */
+static int64
+sampling_start(Rung *rung)
+{
+	if (rung->timeline->count == 0)
+		return 0;
+
+	int64 modern = rows_from(rung, level_cut_after(&rung->level, EVEN_OFFSETS_SINCE).time);
+
+	return modern < END_TIME ? modern : rows_from(rung, rung->timeline->ordinary.start);
+}
+
+/* Some times at which a formula changes, from the start on. */
 static List *
 sample_ends(TimeUses *uses, int64 start)
 {
@@ -282,8 +297,7 @@ periods_create(const Question *question, int time, DictionarySource dictionary_o
 	const TimeColumn *column = list_nth(question->cube->model->times, time);
 	Rung coarsest = rung_of(question, linitial(column->levels), dictionary_of, argument);
 	Periods *periods = palloc(sizeof(Periods));
-	int64 start =
-		coarsest.timeline->count > 0 ? rows_from(&coarsest, coarsest.timeline->ordinary.start) : 0;
+	int64 start = sampling_start(&coarsest);
 
 	*periods = (Periods){time,
 						 uses,
