@@ -11,19 +11,26 @@
 
 #include "access/table.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_collation.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "storage/bufmgr.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "advice/needs.h"
 #include "advice/pieces.h"
 #include "base/compat.h"
+#include "calendar/chain.h"
 #include "flat/lookup_key.h"
 #include "model/aggregates.h"
+#include "model/time_columns.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 
@@ -208,6 +215,54 @@ add_column(Var *var, void *argument)
 		add_expression(needs, &needs->proposal->dimensions, &column);
 }
 
+static bool add_inputs(Node *node, Needs *needs);
+
+/*
+ * A timestamptz has about as many values as rows, and its levels serve what only cuts it into
+ * periods.  The truncation stands for those, whichever unit the query has.
+ */
+static bool
+add_time_levels(Needs *needs, Expr *expression)
+{
+	if (!IsA(expression, FuncExpr) && !IsA(expression, OpExpr) && !IsA(expression, DistinctExpr) &&
+		!IsA(expression, NullTest))
+		return false;
+
+	const TimeChain *chain =
+		chain_read(&(ChainReader){NULL, .is_operand = reads_no_column}, expression);
+	const Var *time = chain != NULL ? (const Var *) chain->time : NULL;
+
+	if (time == NULL || !IsA(time, Var) || time->vartype != TIMESTAMPTZOID ||
+		time->varlevelsup != 0 || !bms_is_member(time->varno, needs->absorbed) ||
+		contain_agg_clause((Node *) expression))
+		return false;
+
+	const char *unit =
+		truncation_serving(chain->time, fold_expression(folder_create(NULL), expression));
+
+	if (unit == NULL)
+		return false;
+	add_expression(needs, &needs->proposal->dimensions,
+				   make_call(F_DATE_TRUNC_TEXT_TIMESTAMPTZ,
+							 list_make2(makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
+												  CStringGetTextDatum(unit), false, false),
+										chain->time)));
+	foreach_ptr(Link, link, chain->links)
+		add_inputs((Node *) list_delete_nth_cell(list_copy(link->arguments), link->input), needs);
+	return true;
+}
+
+static bool
+add_inputs(Node *node, Needs *needs)
+{
+	if (node == NULL || add_time_levels(needs, (Expr *) node))
+		return false;
+	if (!IsA(node, Var) && !IsA(node, SubLink))
+		return expression_tree_walker(node, add_inputs, needs);
+	visit_vars(node, add_column, needs);
+	return false;
+}
+
 /* A filter is left to the dimensions, so that one measure serves any. */
 static bool
 add_aggregate(Needs *needs, const Aggref *aggregate)
@@ -220,7 +275,7 @@ add_aggregate(Needs *needs, const Aggref *aggregate)
 
 	Pieces pieces = aggregate_pieces(plain, needs->absorbed);
 
-	visit_vars((Node *) list_make2(aggregate->aggfilter, pieces.rest), add_column, needs);
+	add_inputs((Node *) list_make2(aggregate->aggfilter, pieces.rest), needs);
 	foreach_ptr(Aggref, measure, pieces.measures)
 		add_expression(needs, &needs->proposal->aggregates, measure);
 	return true;
@@ -234,6 +289,8 @@ add_reads(Node *node, Needs *needs)
 		return false;
 	if (IsA(node, Aggref))
 		return !add_aggregate(needs, (Aggref *) node);
+	if (add_time_levels(needs, (Expr *) node))
+		return false;
 	if (list_member(needs->grouped, node))
 		add_expression(needs, &needs->proposal->dimensions, node);
 	else if (IsA(node, Var) || IsA(node, SubLink))

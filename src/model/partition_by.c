@@ -148,6 +148,16 @@ lookup_column(const Model *model, const char *name)
 	return found;
 }
 
+/* The source whose alias the name starts with, or else the fact table. */
+static int
+source_meant(const Model *model, const char *name)
+{
+	for (int source = FACT_SOURCE; source < model->source_count; source++)
+		if (without_alias(&model->sources[source], name) != name)
+			return source;
+	return FACT_SOURCE;
+}
+
 Var *
 partition_column(const Model *model, const char *name)
 {
@@ -163,11 +173,13 @@ partition_column(const Model *model, const char *name)
 		return column;
 
 	const char **names;
-	List *columns = source_columns(model, FACT_SOURCE, &names);
+	int source = source_meant(model, name);
+	List *columns = source_columns(model, source, &names);
 
-	return list_nth(columns,
-					name_require(without_alias(&model->sources[FACT_SOURCE], name), names,
-								 list_length(columns), "fact column", ERRCODE_UNDEFINED_COLUMN));
+	return list_nth(columns, name_require(without_alias(&model->sources[source], name), names,
+										  list_length(columns),
+										  source == FACT_SOURCE ? "fact column" : "lookup column",
+										  ERRCODE_UNDEFINED_COLUMN));
 }
 
 char *

@@ -90,6 +90,14 @@ time_cut_by(Expr *expression)
 	return NULL;
 }
 
+const char *
+truncation_serving(Expr *time, Expr *expression)
+{
+	int64 grain = grain_needed(time, expression);
+
+	return grain == QUARTER_HOUR ? "day" : grain % USECS_PER_MINUTE == 0 ? "minute" : NULL;
+}
+
 /* Whether the dimension is plainly a truncation to the unit. */
 static bool
 truncates_to(const Attribute *dimension, Expr *time, Unit unit)
@@ -240,6 +248,27 @@ plan_expansions(Model *model, List *dimensions)
 	return expansions;
 }
 
+static bool
+is_dimension(List *dimensions, const Expr *expression)
+{
+	foreach_ptr(Attribute, dimension, dimensions)
+		if (equal(dimension->expression, expression))
+			return true;
+	return false;
+}
+
+/* Where the first dimension that it replaces stands, or else the end. */
+static int
+place_of(const Expansion *expansion, List *dimensions)
+{
+	int place = 0;
+
+	while (place < list_length(dimensions) &&
+		   !list_member_ptr(expansion->dimensions, list_nth(dimensions, place)))
+		place++;
+	return place;
+}
+
 List *
 times_expand(Model *model, List *dimensions, TimeOptions options, List **names)
 {
@@ -250,13 +279,15 @@ times_expand(Model *model, List *dimensions, TimeOptions options, List **names)
 
 	List *expansions = is_wanted ? plan_expansions(model, dimensions) : NIL;
 
+	/* Queries repeat a window's condition, so its time is needed even if nothing groups by it. */
+	foreach_ptr(Expr, time, model->moving_times)
+		if (!is_dimension(dimensions, time))
+			expansion_for(&expansions, time);
 	check_options_apply(expansions, options);
 	foreach_ptr(Expansion, expansion, expansions)
 	{
-		int place = 0;
+		int place = place_of(expansion, dimensions);
 
-		while (list_nth(dimensions, place) != linitial(expansion->dimensions))
-			place++;
 		dimensions = list_difference_ptr(dimensions, expansion->dimensions);
 		add_levels(model, expansion, options, names);
 		add_aliases(model, expansion);

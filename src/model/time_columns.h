@@ -44,6 +44,9 @@ typedef struct TimeOptions
 /* The time that an expression only cuts into periods, or NULL. */
 extern Expr *time_cut_by(Expr *expression);
 
+/* The unit of date_trunc() that gives a definition the levels to serve an expression, or NULL. */
+extern const char *truncation_serving(Expr *time, Expr *expression);
+
 /*
  * Puts levels in the place of the Attributes that cut a time, if one of those is mutable or the
  * options ask for it.  Sets the model's aliases, and adds to its "moving_times".

@@ -69,6 +69,7 @@ window_among(List *conditions)
 	}
 	return has_start ? window : NIL;
 }
+
 static int64
 condition_horizon(Expr *condition)
 {
