@@ -32,6 +32,13 @@ sub new
 	return $self;
 }
 
+# One for a time column, which takes ranges and lengths as any other does.
+sub of_time
+{
+	my ($class, $name) = @_;
+	return bless { pattern => '%Y-%m-%d', days => 70, name => $name }, $class;
+}
+
 sub day
 {
 	my ($self) = @_;
@@ -81,7 +88,7 @@ sub options
 {
 	my ($self) = @_;
 	return (
-		partition_by => $self->{with_time} ? [qw(p clock)] : 'p',
+		partition_by => $self->{with_time} ? [qw(p clock)] : $self->{name} // 'p',
 		$self->{format} ? (partition_format => $self->{format}) : ());
 }
 

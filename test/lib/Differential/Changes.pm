@@ -180,9 +180,11 @@ sub random_job
 		"SELECT cube_optimize($name)",
 		"SELECT cube_alter($name, '{\"budget\": " . between(1, 5) . "}')");
 
+	push @jobs, "SELECT cube_alter($name, '{\"time_zones\": \"$_\"}')"
+	  for $cube->{options}{time_zones} ? $cube->{schema}{calendar}->zone : ();
 	if ($cube->{options}{partition_by})
 	{
-		my $range = range($cube->{schema}{axis});
+		my $range = range($cube->{axis});
 		push @jobs, merge($name), merge("$name, $range"),
 		  map { "SELECT cube_$_($name, $range)" } qw(build purge);
 	}

@@ -5,10 +5,13 @@ use strict;
 use warnings;
 
 use Differential::Aggregate qw(aggregates_of result_column);
+use Differential::Axis;
 use Differential::Expression qw(immutable_condition immutable_function_of);
 use Differential::Random qw(between chance pick some);
+use Differential::Time;
 use Differential::Types qw(type);
 use JSON::PP;
+use List::Util qw(any);
 
 my %encodings = (
 	boolean => ['boolean'],
@@ -91,7 +94,37 @@ sub choose_options
 		$options{encodings}{$name} =
 		  pick('dict', @{ $encodings{ $dimensions{$name}{type}{family} } // [] });
 	}
-	return { %options, chance(0.8) ? segment_options($self->{schema}{axis}) : () };
+	return { %options, chance(0.8) || $self->{window} ? segment_options($self->{axis}) : () };
+}
+
+# Truncates one time or two, and returns the options for them.
+sub add_times
+{
+	my ($self) = @_;
+	my $schema = $self->{schema};
+	my $calendar = $schema->{calendar} // return ();
+	my @candidates = grep { $_->{type}{family} =~ /^(date|timestamp)/ } $schema->columns(qr/[.][pw]$/);
+	my @columns = chance(0.4) ? $schema->columns(qr/^f[.]w/) : some(1, pick(1, 2), @candidates);
+	my $has_zones = any { $_->{type}{name} eq 'timestamptz' } @columns;
+	my $grain = $has_zones && chance(0.4) ? pick(1, 5, 15, 30, 60, 60, 360, 1440) : undef;
+	my ($zone) = chance(0.3) ? $schema->columns(qr/^f[.]z/) : ();
+	my $output_name = 'c' . (@{ $self->{dimensions} } + 1);
+
+	$self->{times} = [
+		map { Differential::Time->new($calendar, $_, grain => $grain, zone_column => $zone) }
+		  @columns ];
+	push @{ $self->{dimensions} }, (map { $_->{dimension} } @{ $self->{times} }), $zone // ();
+	if ($columns[0]{name} eq 'w' && chance(0.6))
+	{
+		my $is_hidden = $schema->source($columns[0]{sql} =~ /^(\w+)/)->{table}{view};
+
+		$self->{axis} =
+		  Differential::Axis->of_time($is_hidden || chance(0.5) ? $output_name : $columns[0]{sql});
+		$self->{window} = "$columns[0]{sql} > now() - interval '60 years'" if chance(0.2);
+	}
+	return (
+		$grain ? (time_grain => "$grain minutes") : (),
+		$has_zones && chance(0.6) ? (time_zones => [ some(1, 2, @{ $calendar->{zones} }) ]) : ());
 }
 
 # Every query on the cube has it, so it should leave some rows.
@@ -107,6 +140,8 @@ sub new
 	my $self = bless {
 		name => $name,
 		schema => $schema,
+		axis => $schema->{axis},
+		times => [],
 		dimensions => [ choose_dimensions($schema) ],
 		measures => [ choose_measures($schema) ],
 		filter => [ chance(0.2) ? wide_condition($schema->columns(qr/[.][ad]/)) : () ] }, $class;
@@ -116,7 +151,8 @@ sub new
 	{
 		$self->{join_filters}{$alias} = wide_condition($schema->columns(qr/^$alias\.a/));
 	}
-	$self->{options} = $self->choose_options;
+	my %time_options = $self->add_times;
+	$self->{options} = { %{ $self->choose_options }, %time_options };
 	return $self;
 }
 
@@ -145,6 +181,7 @@ sub definition
 	my ($fact, @lookups) = @{ $self->{schema}{sources} };
 	my @dimensions = map { $_->{sql} } @{ $self->{dimensions} };
 	my @measures = ('count(*)', map { result_column($_)->{sql} } @{ $self->{measures} });
+	my @where = (@{ $self->{filter} }, $self->{window} // ());
 	my $number = 0;
 
 	return join "\n    ",
@@ -154,7 +191,7 @@ sub definition
 			sprintf '%s %s %s ON %s', pick('JOIN', 'LEFT JOIN'), relation($_), $_->{alias},
 			  join ' AND ', $self->join_conditions($_)
 		} @lookups),
-	  (map { "WHERE $_" } @{ $self->{filter} }), 'GROUP BY ' . join ', ', 1 .. @dimensions;
+	  (@where ? 'WHERE ' . join(' AND ', @where) : ()), 'GROUP BY ' . join ', ', 1 .. @dimensions;
 }
 
 sub create

@@ -136,6 +136,8 @@ sub condition_with
 	my ($may_be_stable, @operands) = @_;
 	my $function = $may_be_stable ? \&function_of : \&immutable_function_of;
 	my $operand = pick(@operands);
+	return $operand->{time}->test if $operand->{time} && chance(0.6);
+
 	my @alike = grep { $_->{type} == $operand->{type} && $_ != $operand } @operands;
 
 	return

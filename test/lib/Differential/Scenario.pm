@@ -47,6 +47,13 @@ sub build
 	} map { $_->{name} } @cubes;
 }
 
+sub zone_change
+{
+	my ($schema) = @_;
+	my $calendar = $schema->{calendar} // return ();
+	return needed(sprintf q{SET TimeZone = '%s'}, $calendar->session_zone);
+}
+
 sub random_change
 {
 	my ($schema, @cubes) = @_;
@@ -94,7 +101,8 @@ sub steps
 	my @cubes = map { Differential::Cube->new($schema, $_) } 'one', chance(0.25) ? 'two' : ();
 	my @planned;
 	my @steps = (
-		needed(@preamble, $schema->create, 'SET cuboid.force = on', map { $_->create } @cubes),
+		needed(@preamble, $schema->create, 'SET cuboid.force = on'),
+		zone_change($schema), needed(map { $_->create } @cubes),
 		build(@cubes), queries(1, \@planned, @cubes));
 
 	for (2 .. $ROUNDS)
@@ -102,7 +110,7 @@ sub steps
 		my ($before, $after) = changes($schema, @cubes);
 		my $rebuilt = !@{$after} && chance(0.45);
 		my $forced = chance(0.9);
-		push @steps, optional(random_setting()),
+		push @steps, zone_change($schema), optional(random_setting()),
 		  needed('SET cuboid.force = ' . ($forced ? 'on' : 'off')),
 		  @{$before}, $rebuilt ? build(@cubes) : (),
 		  queries($rebuilt && $forced, \@planned, @cubes), @{$after};

@@ -9,6 +9,7 @@ use strict;
 use warnings;
 
 use Differential::Axis;
+use Differential::Calendar;
 use Differential::Random qw(between chance pick some);
 use Differential::Types qw(type type_names literal apply);
 use List::Util qw(uniq);
@@ -75,6 +76,27 @@ sub axis_column
 		constants => [ @values, map { $axis->start_of($axis->day) } 1 .. 8 ] };
 }
 
+# The column w, in a scenario about time.
+sub time_column
+{
+	my ($self) = @_;
+	return () if !$self->{calendar};
+
+	my $column = $self->{calendar}->column('w');
+	return { %{$column}, value => drawn_from(@{ $column->{values} }) };
+}
+
+sub zone_column
+{
+	my ($self) = @_;
+	return () if !$self->{calendar};
+
+	my @zones = map { literal(type('text'), $_) } @{ $self->{calendar}{zones} };
+	return {
+		name => 'z', type => type('text'), value => drawn_from(@zones, 'NULL'),
+		constants => \@zones };
+}
+
 sub key_column
 {
 	my ($name, $type_name, $kind, $number) = @_;
@@ -100,7 +122,7 @@ sub lookup_table
 	}
 	my @attributes = map { $self->column("a$_") } 1 .. 3;
 	return {
-		name => $name, keys => \@keys, columns => [ @keys, @attributes ],
+		name => $name, keys => \@keys, columns => [ @keys, @attributes, $self->time_column ],
 		unique => pick('PRIMARY KEY', 'UNIQUE', q{}) };
 }
 
@@ -159,11 +181,14 @@ sub new
 		has_icu => $has_icu,
 		types => [ type_names($has_icu) ],
 		axis => Differential::Axis->new,
+		calendar => chance(0.4) ? Differential::Calendar->new : undef,
 		rows => chance(0.02) ? 6000 : pick(5, 30, 40, 60, 60, 60, 100, 100, 200) }, $class;
 
 	my @columns = (
 		$self->axis_column,
 		$self->column('clock', 'time'),
+		$self->time_column,
+		$self->zone_column,
 		(map { $self->column("d$_") } 1 .. 4),
 		(map { $self->column("m$_", pick(@summed)) } 1 .. 3));
 	$self->{fact} = { name => 'fact', columns => \@columns };

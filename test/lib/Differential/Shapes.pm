@@ -15,7 +15,7 @@ use Differential::Expression qw(comparison condition constant);
 use Differential::Random qw(between chance pick some);
 use Differential::Select;
 use Differential::Types qw(apply);
-use List::Util qw(all pairkeys);
+use List::Util qw(all pairkeys uniq);
 
 my @derivations =
   qw(stored from_sum of_dimension filtered in_case with_cast with_arithmetic distinct_count
@@ -193,6 +193,54 @@ sub parameters
 		reference => $query->{sql} =~ s/\$(\d)/($values[$1 - 1])/gr };
 }
 
+sub chart
+{
+	my ($cube, %wanted) = @_;
+	my $step = step($cube, keys => [ 0, 1 ], %wanted);
+	my $time = pick(@{ $cube->{times} });
+
+	push @{ $step->{keys} }, map { $time->key } 1 .. pick(0, 1, 1, 1, 2);
+	push @{ $step->{where} }, map { chance(0.9) ? $time->test : $time->subquery_test } 1 .. pick(0, 1, 1);
+	return $step;
+}
+
+sub time_comparison
+{
+	my ($cube) = @_;
+	my $step = chart($cube);
+	my $time = pick(@{ $cube->{times} });
+
+	push @{ $step->{aggregates} },
+	  map { +{ sql => apply($_, $time->test), match => 'exact' } } 'count(*) FILTER (WHERE @)',
+	  'sum(CASE WHEN @ THEN 1 ELSE 0 END)';
+	return query($step);
+}
+
+# Its units, zones and bounds are parameters, and the session's zone changes after it is planned.
+sub time_parameters
+{
+	my ($cube) = @_;
+	my $query = chance(0.7) ? query(chart($cube)) : time_comparison($cube);
+	my $operand = qr/CAST[(]'[^']*' AS \w+[)]/;
+	my @values = grep { chance(0.7) } uniq $query->{sql} =~ /($operand)/g;
+	my %parameters = map { $values[ $_ - 1 ] => "(\$$_)" } 1 .. @values;
+	my $types = join ', ', (map { /(\w+)[)]$/ } @values), 'integer';
+	my $name = 'statement_' . ++$statements;
+	my $execute = "EXECUTE $name (" . join(', ', @values, 0) . ')';
+
+	return {
+		%{$query},
+		preparation => "PREPARE $name ($types) AS "
+		  . $query->{sql} =~ s/($operand)/$parameters{$1} || $1/ger,
+		before => [
+			"SELECT differential.route(\$q\$$execute\$q\$, false)",
+			q{SELECT set_config('scenario.zone', current_setting('TimeZone'), false)},
+			sprintf q{SET TimeZone = '%s'}, $cube->{schema}{calendar}->session_zone ],
+		sql => $execute,
+		reference => $query->{sql},
+		after => [q{SELECT set_config('TimeZone', current_setting('scenario.zone'), false)}] };
+}
+
 sub cursor
 {
 	my ($cube) = @_;
@@ -252,7 +300,7 @@ sub join_to_other_table
 }
 
 # Most avoid what is never served: an inner join on the nullable side, and a condition of the outer
-# join that reads a lookup.
+# join, or of the subquery below it, that reads a lookup.
 sub nullable_fact
 {
 	my ($cube) = @_;
@@ -264,6 +312,8 @@ sub nullable_fact
 	my @own = grep { $_->{sql} !~ /\bl\d[.]/ } @{ $cube->{dimensions} };
 	my $operand = @own && chance(0.9) ? pick(@own) : dimension($cube);
 
+	$step->{where} = [ @{ $cube->{filter} }, map { condition(@own) } 1 .. pick(0, 1) ]
+	  if @own && chance(0.8);
 	$step->{beyond} = ' RIGHT JOIN ' . values_of($operand) . " ON $operand->{sql} = v.x";
 	push @{ $step->{keys} }, { %{$operand}, sql => 'v.x' } if chance(0.7);
 	return query($step);
@@ -449,17 +499,28 @@ my @shapes = (
 	errors => \&errors,
 	mixed => \&mixed,
 	near_miss => \&near_miss);
-my %shapes = @shapes;
+my @time_shapes = (
+	time_chart => sub { query(chart(shift, wrapping => pick(q{}, q{}, 'subquery'))) },
+	time_comparison => \&time_comparison,
+	time_parameters => \&time_parameters);
+my %shapes = (@shapes, @time_shapes);
 
 sub names
 {
-	return pairkeys @shapes;
+	return pairkeys @shapes, @time_shapes;
 }
 
 sub random_query
 {
 	my ($cube) = @_;
-	my $name = pick(names(), ('mixed', 'near_miss') x 3);
+	my @times = @{ $cube->{times} };
+	my $name =
+	  @times && chance(0.4)
+	  ? pick(pairkeys @time_shapes)
+	  : pick(pairkeys(@shapes), ('mixed', 'near_miss') x 3);
+
+	# What levels serve is as good as a dimension, for every shape.
+	local $cube->{dimensions} = [ @{ $cube->{dimensions} }, map { $_->key } @times, @times ];
 	return { %{ $shapes{$name}->($cube) }, shape => $name };
 }
 

@@ -48,3 +48,23 @@ BEGIN
 EXCEPTION WHEN data_exception OR syntax_error_or_access_rule_violation THEN
     RETURN CASE WHEN analyzed THEN differential.route(query, false) ELSE 'tables' END;
 END $$;
+
+CREATE FUNCTION differential.utc_offset(zone text, second bigint) RETURNS interval
+RETURN (to_timestamp(second) AT TIME ZONE zone) - (to_timestamp(second) AT TIME ZONE 'UTC');
+
+-- When the zone's offset changes, in seconds since 1970.  Two changes in one month may be missed.
+CREATE FUNCTION differential.transitions(zone text, since timestamptz, until timestamptz)
+RETURNS SETOF bigint LANGUAGE sql AS $$
+    WITH RECURSIVE halved (low, width) AS (
+        SELECT low, 1 << 21
+        FROM generate_series(extract(epoch FROM since)::bigint, extract(epoch FROM until)::bigint,
+                             1 << 21) AS low
+        WHERE differential.utc_offset(zone, low) <> differential.utc_offset(zone, low + (1 << 21))
+        UNION ALL
+        SELECT CASE differential.utc_offset(zone, low)
+                   WHEN differential.utc_offset(zone, low + width / 2) THEN low + width / 2
+                   ELSE low END,
+               width / 2
+        FROM halved WHERE width > 1)
+    SELECT low + 1 FROM halved WHERE width = 1 ORDER BY 1
+$$;
