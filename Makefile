@@ -137,7 +137,8 @@ bench:
 
 lint:
 	@test/setup build lint
-	@$(MAKE) -s -k -j $$(nproc) --output-sync lint-format lint-shell lint-perl $(LINT_SOURCES)
+	@$(MAKE) -s -k -j $$(nproc) --output-sync lint-format lint-shell lint-perl lint-includes \
+		$(LINT_SOURCES)
 
 # The server's headers count as system headers: their warnings are not ours to mend.
 LINT_FLAGS = -std=gnu11 -D_GNU_SOURCE $(PG_CPPFLAGS) -isystem $(includedir_server) \

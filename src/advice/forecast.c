@@ -11,12 +11,13 @@
 #include "utils/snapmgr.h"
 
 #include "advice/forecast.h"
-#include "materialize/demands.h"
-#include "verify/source_cells.h"
-#include "materialize/sample.h"
 #include "cubing/sorter.h"
 #include "dictionary/value_table.h"
 #include "flat/flat_query.h"
+#include "materialize/demands.h"
+#include "materialize/sample.h"
+#include "selection/choose.h"
+#include "verify/source_cells.h"
 
 /* The planner's count of rows is rough, and too many do less harm than too few. */
 #define OVERSAMPLING 1.5

@@ -8,9 +8,10 @@
 
 #include "base/compat.h"
 #include "job/parallel.h"
-#include "materialize/demands.h"
 #include "materialize/cuboid_plan.h"
+#include "materialize/demands.h"
 #include "materialize/sample.h"
+#include "selection/choose.h"
 
 /* Planning from one sampled row takes about as long as rolling up this many bytes of cells. */
 #define BYTES_PER_SAMPLED_ROW 512

@@ -21,6 +21,7 @@
 #include "materialize/layers.h"
 #include "materialize/precubed.h"
 #include "materialize/readback.h"
+#include "selection/choose.h"
 #include "selection/greedy.h"
 #include "storage/bitpack.h"
 

@@ -14,7 +14,7 @@
 
 #include "measure/measure.h"
 #include "model/axis.h"
-#include "selection/choose.h"
+#include "selection/policy.h"
 
 #define MAX_SOURCES 32
 #define MAX_MEASURES 128

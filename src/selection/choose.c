@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "selection/choose.h"
 #include "selection/greedy.h"
 
 /* Within these limits, a cube is not worth the trouble of pruning. */

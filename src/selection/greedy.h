@@ -5,7 +5,7 @@
 #ifndef CUBOID_GREEDY_H
 #define CUBOID_GREEDY_H
 
-#include "selection/choose.h"
+#include "selection/policy.h"
 
 #define MAX_GREEDY_CUBOIDS 256
 

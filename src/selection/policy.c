@@ -9,7 +9,7 @@
 #include "miscadmin.h"
 #include "utils/float.h"
 
-#include "selection/choose.h"
+#include "selection/policy.h"
 
 #define DEFAULT_BUDGET 3
 
