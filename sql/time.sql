@@ -88,6 +88,15 @@ SELECT key, everywhere(chart(key)) FROM unnest(ARRAY[
     $$(at AT TIME ZONE zone)::date$$,
     $$date_trunc('month', at, coalesce(zone, 'UTC'))$$]) AS key;
 
+-- A name that is no zone fails where PostgreSQL meets it, and does not keep the others from the cube.
+INSERT INTO sale VALUES ('2024-02-02 12:00Z', 'shop 2', 'Atlantis', 3, 3);
+SELECT cube_build('sales') IS NOT NULL AS built;
+SELECT everywhere(chart('(at AT TIME ZONE zone)::date', $$shop <> 'shop 2'$$));
+SELECT (at AT TIME ZONE zone)::date, count(*) FROM sale GROUP BY 1;
+DELETE FROM sale WHERE shop = 'shop 2';
+SELECT cube_build('sales') IS NOT NULL AS built;
+SELECT everywhere(chart($$date_trunc('month', at, zone)$$));
+
 -- Bounds.  A row lies exactly on 12:00 of the first of February.
 SELECT filter, everywhere(chart('shop', filter)) FROM unnest(ARRAY[
     $$at > '2024-02-01 12:00Z'$$,

@@ -9,6 +9,7 @@
 #include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/datetime.h"
@@ -420,6 +421,22 @@ follow_whole_days(Compiler compiler)
 	return NOT_FOLLOWED;
 }
 
+/*
+ * A name that is no zone fails alike at all times.  Where a column holds one, the query may well
+ * leave its rows out, and the other names must still be served.
+ */
+static bool
+has_stray_zone(const Compiler *compiler)
+{
+	const Link *link = compiler->link;
+	int position = link->kind == LINK_AT_ZONE ? 0 : 2;
+
+	return position < list_length(link->arguments) && position != link->input &&
+		   contain_var_clause(list_nth(link->arguments, position)) &&
+		   exprType(list_nth(link->arguments, position)) == TEXTOID &&
+		   zone_name_is_refused(TextDatumGetCString(compiler->operands[position]->constvalue));
+}
+
 static Outcome
 follow_link(Compiler *compiler, int position)
 {
@@ -432,7 +449,7 @@ follow_link(Compiler *compiler, int position)
 	if (unknown > 0 && type_is_time(type_of(compiler->link->node)) && kind != LINK_TRUNCATE &&
 		kind != LINK_BIN)
 		return FOLLOWED;
-	if (unknown + null > 0)
+	if (unknown + null > 0 || has_stray_zone(compiler))
 		return add_constant(compiler);
 	switch (kind)
 	{

@@ -42,6 +42,19 @@ zone_by_name(const char *name, Zone *zone)
 	return zone->rules != NULL;
 }
 
+bool
+zone_name_is_refused(const char *name)
+{
+	char *lower = downcase_truncate_identifier(name, (int) strlen(name), false);
+	int decoded, seconds;
+	pg_tz *dynamic;
+	int kind = decode_zone_abbreviation(lower, &decoded, &seconds, &dynamic);
+
+	/* The server cuts a longer name short, and may then accept it. */
+	return kind != TZ && kind != DTZ && kind != DYNTZ && strlen(name) < TZ_STRLEN_MAX &&
+		   pg_tzset(name) == NULL;
+}
+
 static pg_time_t
 unix_seconds(int64 time)
 {

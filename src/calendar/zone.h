@@ -30,6 +30,9 @@ typedef struct Zone
 /* As AT TIME ZONE reads the name.  False if it does not, or if the offset depends on the date. */
 extern bool zone_by_name(const char *name, Zone *zone);
 
+/* Whether AT TIME ZONE is sure to raise an error for it. */
+extern bool zone_name_is_refused(const char *name);
+
 /* The offset at an instant, and for how long it at least holds. */
 extern const OffsetSpan *zone_at_instant(Zone *zone, int64 instant);
 
