@@ -17,8 +17,12 @@ SELECT cube_build('lines') IS NOT NULL AS built;
 SELECT range_start, range_end, rows FROM cuboid.segments WHERE cube = 'lines' ORDER BY 1;
 SELECT cube_alter('lines', '{"partition_by": "p.plcaed"}');
 SELECT cube_alter('lines', '{"partition_by": ["p.placed", "item"]}');
-SELECT cube_alter('lines', '{"partition_by": "p.placed"}');
-SELECT cube_build('lines') IS NOT NULL AS built;
+SELECT cube_alter('lines', '{"partition_by": "placed"}');
+
+-- The name keeps its meaning when another table gets such a column.
+ALTER TABLE line ADD placed date;
+SELECT status, options -> 'partition_by' AS partition_by FROM cuboid.cubes WHERE cube = 'lines';
+ALTER TABLE line DROP placed;
 
 CREATE VIEW sold AS SELECT placed AS at, item, quantity FROM line LEFT JOIN purchase ON id = purchase;
 

@@ -164,7 +164,7 @@ install(int64 id, bool is_new)
 	return cube;
 }
 
-/* As the cube will be loaded, so that what would break it is an error now.  Fixes its zone. */
+/* As the cube will be loaded, so that what would break it is an error now.  Pins its options. */
 static const Model *
 model_as(Oid owner, const Query *definition, Jsonb **options)
 {
@@ -173,7 +173,7 @@ model_as(Oid owner, const Query *definition, Jsonb **options)
 	owner_become(owner, &caller);
 
 	const Model *model = model_create(definition, *options);
-	Jsonb *complete = options_with_zone(model, *options);
+	Jsonb *complete = options_with_aliases(model, options_with_zone(model, *options));
 
 	if (complete != *options)
 		model = model_create(definition, *options = complete);

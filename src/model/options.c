@@ -435,6 +435,26 @@ options_differ_in_layout(Jsonb *a, Jsonb *b)
 }
 
 Jsonb *
+options_with_aliases(const Model *model, Jsonb *options)
+{
+	JsonbValue **values = values_of(options);
+	JsonbParseState *output = NULL;
+	bool changed = false;
+
+	pushJsonbValue(&output, WJB_BEGIN_ARRAY, NULL);
+	foreach_ptr(char, name, strings_of(values, OPTION_PARTITION_BY))
+	{
+		const char *qualified = partition_name_qualified(model, name);
+
+		pushJsonbValue(&output, WJB_ELEM, json_from_string(qualified != NULL ? qualified : name));
+		changed |= qualified != NULL;
+	}
+	values[OPTION_PARTITION_BY] =
+		json_root(JsonbValueToJsonb(pushJsonbValue(&output, WJB_END_ARRAY, NULL)));
+	return changed ? values_to_jsonb(values) : options;
+}
+
+Jsonb *
 options_rename_column(const Model *model, Jsonb *options, Oid table, const char *from,
 					  const char *to)
 {

@@ -19,6 +19,9 @@ extern TimeOptions options_time(Jsonb *options);
 /* With the session's zone for "time_zones", if the model has a use for it and they lack it. */
 extern Jsonb *options_with_zone(const Model *model, Jsonb *options);
 
+/* With the alias before each column of a lookup that "partition_by" names without it. */
+extern Jsonb *options_with_aliases(const Model *model, Jsonb *options);
+
 /* Fills in model->options, once the model has its sources and its dimensions. */
 extern void options_parse(Model *model, Jsonb *options);
 

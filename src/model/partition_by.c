@@ -183,6 +183,18 @@ partition_column(const Model *model, const char *name)
 }
 
 char *
+partition_name_qualified(const Model *model, const char *name)
+{
+	const Var *column = partition_column(model, name);
+	const Source *source = &model->sources[column->varno - 1];
+	const char *own = get_attname(source->relid, column->varattno, false);
+
+	return column->varno != FACT_SOURCE + 1 && name_find(name, &own, 1) == 0
+			   ? psprintf("%s.%s", source->alias, own)
+			   : NULL;
+}
+
+char *
 partition_name_after(const Model *model, const char *name, Oid table, const char *from,
 					 const char *to)
 {

@@ -14,4 +14,10 @@ extern Var *partition_column(const Model *model, const char *name);
 extern char *partition_name_after(const Model *model, const char *name, Oid table, const char *from,
 								  const char *to);
 
+/*
+ * With the table's alias before it, if it is the bare name of a lookup's column; else NULL.  Such a
+ * name would change its meaning once another table got a column called so.
+ */
+extern char *partition_name_qualified(const Model *model, const char *name);
+
 #endif
