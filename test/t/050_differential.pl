@@ -9,7 +9,8 @@ use PostgreSQL::Test::Cluster;
 use Test::More;
 
 my $seed = $ENV{SEED} || 1;
-my $queries = $ENV{QUERIES} || 5000;
+my $USUAL_QUERIES = 5000;
+my $queries = $ENV{QUERIES} || $USUAL_QUERIES;
 
 sub rows_agree
 {
@@ -50,8 +51,11 @@ cmp_ok(
 	Differential::share($counts->{all}, 'live', 'analyzed'), '>', 0.02,
 	'some add live rows to it');
 
+# A shorter run has about ten fresh queries of a shape, from a few schemas: too few to judge by.
+my @shapes = $queries >= $USUAL_QUERIES ? Differential::Shapes::names() : ();
+
 # The nullable side of a join also declines every expression that is not strict.
-for my $shape (grep { $_ ne 'near_miss' } Differential::Shapes::names())
+for my $shape (grep { $_ ne 'near_miss' } @shapes)
 {
 	cmp_ok(
 		Differential::share($counts->{$shape}, 'fresh_served', 'fresh'),
