@@ -42,6 +42,15 @@ FROM pg_catalog.pg_collation c, pg_catalog.pg_database d,
 WHERE d.datname = pg_catalog.current_database() AND v.version IS NOT NULL
   AND EXISTS (SELECT FROM cuboid.cube_catalog);
 
+-- See src/job/failure.h.  A restore needs none of it.
+CREATE TABLE cuboid.failure_catalog (
+	cube_id bigint PRIMARY KEY,
+	failures integer NOT NULL,
+	retry_at timestamptz NOT NULL,
+	message text NOT NULL
+) USING heap;
+COMMENT ON TABLE cuboid.failure_catalog IS 'the cubes that the background worker is failing on';
+
 -- See STAMP in src/catalog/directory.c.  This also makes every backend load its cubes again.
 UPDATE cuboid.cube_catalog SET options = options || '{"needs cuboid 0.2.0 or later": false}';
 
@@ -54,7 +63,9 @@ SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
             WHEN s.dirty_segments = 0 THEN 'ready' END AS status,
        m.dimensions, m.derived, m.measures, s.segments, s.dirty_segments, s.rows,
        CASE WHEN m.may_inspect THEN (SELECT count(*) FROM cuboid.cuboids_of(c.id)) END AS cuboids,
-       s.cells, s.bytes, c.options - 'needs cuboid 0.2.0 or later' AS options, c.definition, m.fault
+       s.cells, s.bytes, c.options - 'needs cuboid 0.2.0 or later' AS options, c.definition, m.fault,
+       (SELECT f.message FROM cuboid.failure_catalog f
+        WHERE f.cube_id = c.id AND m.may_inspect) AS last_error
 FROM cuboid.cube_catalog c
 CROSS JOIN cuboid.model_of(c.id) m
 LEFT JOIN LATERAL (

@@ -39,3 +39,12 @@ CREATE TABLE cuboid.demand_catalog (
 ) USING heap;
 COMMENT ON TABLE cuboid.demand_catalog IS 'the dimension sets that cube_optimize last planned for';
 SELECT pg_catalog.pg_extension_config_dump('cuboid.demand_catalog', '');
+
+-- See src/job/failure.h.  A restore needs none of it.
+CREATE TABLE cuboid.failure_catalog (
+	cube_id bigint PRIMARY KEY,
+	failures integer NOT NULL,
+	retry_at timestamptz NOT NULL,
+	message text NOT NULL
+) USING heap;
+COMMENT ON TABLE cuboid.failure_catalog IS 'the cubes that the background worker is failing on';

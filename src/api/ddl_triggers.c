@@ -7,6 +7,7 @@
 #include "commands/event_trigger.h"
 #include "fmgr.h"
 
+#include "base/wake.h"
 #include "catalog/directory.h"
 #include "lifecycle/ddl.h"
 
@@ -19,6 +20,7 @@ PGDLLEXPORT Datum
 cuboid_catalog_changed(PG_FUNCTION_ARGS)
 {
 	directory_adopt();
+	wake_upkeep();
 	return PointerGetDatum(NULL);
 }
 

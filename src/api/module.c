@@ -14,6 +14,7 @@
 #include "maintenance/lookups.h"
 #include "rewrite/planning.h"
 #include "scan/node.h"
+#include "worker/launcher.h"
 #include "workload/workload.h"
 
 PG_MODULE_MAGIC;
@@ -28,6 +29,7 @@ _PG_init(void)
 	planning_install();
 	workload_install();
 	citus_support_install();
+	launcher_install();
 	jobs_define_setting();
 	stored_lookups_define_setting();
 	simd_define_setting();

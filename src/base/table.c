@@ -46,6 +46,7 @@ static const struct
 	{"step_catalog", COLUMNS({INT8OID, 3}, {INT4OID, 1}, {TEXTOID, 1}, {INT8OID, 1},
 							 {INTERVALOID, 1}, {TEXTOID, 1})},
 	{"demand_catalog", COLUMNS({INT8OID, 3}, {FLOAT8OID, 1})},
+	{"failure_catalog", COLUMNS({INT8OID, 1}, {INT4OID, 1}, {TIMESTAMPTZOID, 1}, {TEXTOID, 1})},
 	{"inherited_collations", COLUMNS({INT8OID, 1}, {TEXTOID, 1})},
 };
 

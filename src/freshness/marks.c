@@ -17,6 +17,7 @@
 
 #include "base/compat.h"
 #include "base/table.h"
+#include "base/wake.h"
 #include "freshness/marks.h"
 #include "freshness/predicates.h"
 #include "freshness/waiting.h"
@@ -127,6 +128,7 @@ insert_mark(int64 cube_id, Mark mark, CommandId command)
 	Datum values[] = {Int64GetDatum(cube_id), Int64GetDatum(lane_of(mark)),
 					  Int64GetDatum(mark.grain)};
 
+	wake_upkeep();
 	(void) GetCurrentCommandId(true);
 	row_insert_as(table, values, NULL, command, NULL);
 	if (IsolationIsSerializable() && mark.level == 0)

@@ -15,7 +15,9 @@
 #include "base/compat.h"
 #include "base/owner.h"
 #include "base/recover.h"
+#include "base/wake.h"
 #include "citus/shard_cubes.h"
+#include "job/failure.h"
 #include "lifecycle/commands.h"
 #include "maintenance/maintain.h"
 #include "maintenance/merge.h"
@@ -80,6 +82,15 @@ bounds_for_shards(const Cube *cube, Bounds bounds)
 					  bounds.end != NULL ? axis_show(axis, range.end) : NULL);
 }
 
+/* The background worker need not wait any longer, and may never have heard of this database. */
+static void
+note_success(const Cube *cube)
+{
+	failure_forget(cube->id);
+	if (cube->model->options.auto_refresh)
+		wake_upkeep();
+}
+
 int64
 command_build(const char *name, Bounds bounds, bool force)
 {
@@ -97,6 +108,7 @@ command_build(const char *name, Bounds bounds, bool force)
 
 	while (maintenance_step(maintenance, cube))
 		CHECK_FOR_INTERRUPTS();
+	note_success(cube);
 	return maintenance_job(maintenance);
 }
 
@@ -169,6 +181,8 @@ take_turn(void *argument)
 	if (cube != NULL)
 		cube = cube_lock_for_jobs(cube);
 	turn->has_more = cube != NULL && maintenance_step(turn->maintenance, cube);
+	if (cube != NULL && !turn->has_more)
+		note_success(cube);
 	PopActiveSnapshot();
 }
 

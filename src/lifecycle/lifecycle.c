@@ -21,12 +21,14 @@
 #include "base/owner.h"
 #include "maintenance/lookups.h"
 #include "base/table.h"
+#include "base/wake.h"
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
 #include "catalog/directory.h"
 #include "citus/shard_cubes.h"
 #include "freshness/triggers.h"
 #include "freshness/watch.h"
+#include "job/failure.h"
 #include "model/create.h"
 #include "model/options.h"
 
@@ -275,6 +277,8 @@ cube_alter(const char *name, Jsonb *changes)
 	if (!same_dimensions(cube->model, model))
 		cells_view_drop(cube);
 	directory_update(&listing);
+	failure_forget(cube->id);
+	wake_upkeep();
 	advise_rebuilding(cube, install(cube->id, false));
 }
 
@@ -299,6 +303,7 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 	directory_delete(cube->id);
 	segments_forget(cube->id);
 	jobs_forget(cube->id);
+	failure_forget(cube->id);
 	triggers_remove(cube->id);
 	drop_stored_lookups(cube, NULL);
 	data_tables_drop(cube->name, cube->definition, behavior);

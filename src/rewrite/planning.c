@@ -18,7 +18,6 @@
 #include "optimizer/planmain.h"
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
-#include "rewrite/scan_path.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -27,6 +26,7 @@
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
+#include "base/wake.h"
 #include "catalog/directory.h"
 #include "query/ctes.h"
 #include "query/expr.h"
@@ -34,6 +34,7 @@
 #include "rewrite/attempt.h"
 #include "rewrite/offer.h"
 #include "rewrite/planning.h"
+#include "rewrite/scan_path.h"
 #include "workload/workload.h"
 
 /* Followed by the offer's number.  A trigger's transition table has a relid, and ours has none. */
@@ -148,6 +149,10 @@ consider(Planning *planning, Query *level, Verdict *verdict)
 
 	Offer *offer = offer_create(cube, match, GetActiveSnapshot());
 	SourceSet changed = offer->coverage->focus->stale_sources & ~source_bit(FACT_SOURCE);
+
+	/* TRUNCATE and DDL leave no mark, so this may be the first that anybody sees of them. */
+	if (offer->coverage->focus->stale_sources != 0 && cube->model->options.auto_refresh)
+		wake_upkeep();
 
 	/* A lookup that has changed spoils nothing if it can be joined afterwards. */
 	if (changed != 0)

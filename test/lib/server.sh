@@ -105,7 +105,7 @@ server_start() {
 	server_init
 	local setting
 	for setting in listen_addresses= "unix_socket_directories=$PGHOST" "port=$PGPORT" \
-		shared_preload_libraries=cuboid fsync=off "$@"; do
+		shared_preload_libraries=cuboid cuboid.auto_refresh=off fsync=off "$@"; do
 		echo "${setting%%=*} = '${setting#*=}'"
 	done | as_server_user tee run/data/private.conf >/dev/null
 	as_server_user pg_ctl start -s -D run/data -l run/server.log -t 600 ||

@@ -1,0 +1,136 @@
+/*
+ * wake.c
+ *	  Telling the background worker that a database has work for it.
+ *
+ * The notes are a small set of database Oids in shared memory, which the launcher keeps emptying.
+ *No lock is taken, and a database that is noted already costs one read.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "port/atomics.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "storage/lwlock.h"
+#include "storage/shmem.h"
+
+#include "base/wake.h"
+
+#define PLACES 1024
+
+typedef struct Notes
+{
+	Latch *volatile listener; /* or NULL */
+	pg_atomic_uint32 overflowed;
+	pg_atomic_uint32 databases[PLACES]; /* InvalidOid where free; one may be there twice */
+} Notes;
+
+static Notes *notes;
+static bool wake_at_commit;
+
+static shmem_request_hook_type next_request_hook;
+static shmem_startup_hook_type next_startup_hook;
+
+/* False if it was noted already. */
+static bool
+note_database(void)
+{
+	/* Whoever collects a note that we find must see our commit. */
+	pg_memory_barrier();
+	for (uint32 i = 0; i < PLACES; i++)
+	{
+		pg_atomic_uint32 *place = &notes->databases[(MyDatabaseId + i) % PLACES];
+		uint32 found = pg_atomic_read_u32(place);
+
+		if (found == InvalidOid && pg_atomic_compare_exchange_u32(place, &found, MyDatabaseId))
+			return true;
+		if (found == MyDatabaseId)
+			return false;
+	}
+	return pg_atomic_exchange_u32(&notes->overflowed, true) == false;
+}
+
+static void
+end_transaction(XactEvent event, void *argument)
+{
+	if (!wake_at_commit || event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+		return;
+	wake_at_commit = false;
+	if ((event != XACT_EVENT_COMMIT && event != XACT_EVENT_PREPARE) || !note_database())
+		return;
+
+	Latch *listener = notes->listener;
+
+	if (listener != NULL)
+		SetLatch(listener);
+}
+
+void
+wake_upkeep(void)
+{
+	static bool registered;
+
+	if (wake_at_commit || notes == NULL)
+		return;
+	if (!registered)
+		RegisterXactCallback(end_transaction, NULL);
+	registered = wake_at_commit = true;
+}
+
+List *
+wake_collect(bool *overflowed)
+{
+	List *databases = NIL;
+
+	*overflowed = pg_atomic_exchange_u32(&notes->overflowed, false);
+	for (int i = 0; i < PLACES; i++)
+		if (pg_atomic_read_u32(&notes->databases[i]) != InvalidOid)
+			databases =
+				lappend_oid(databases, pg_atomic_exchange_u32(&notes->databases[i], InvalidOid));
+	return databases;
+}
+
+bool
+wake_listen(bool listening)
+{
+	notes->listener = listening ? MyLatch : NULL;
+	pg_memory_barrier();
+	for (int i = 0; i < PLACES; i++)
+		if (pg_atomic_read_u32(&notes->databases[i]) != InvalidOid)
+			return true;
+	return pg_atomic_read_u32(&notes->overflowed);
+}
+
+static void
+request_memory(void)
+{
+	if (next_request_hook != NULL)
+		next_request_hook();
+	RequestAddinShmemSpace(sizeof(Notes));
+}
+
+static void
+attach_memory(void)
+{
+	bool found;
+
+	if (next_startup_hook != NULL)
+		next_startup_hook();
+	notes = ShmemInitStruct("cuboid wake", sizeof(Notes), &found);
+	if (found)
+		return;
+	notes->listener = NULL;
+	pg_atomic_init_u32(&notes->overflowed, false);
+	for (int i = 0; i < PLACES; i++)
+		pg_atomic_init_u32(&notes->databases[i], InvalidOid);
+}
+
+void
+wake_install(void)
+{
+	next_request_hook = shmem_request_hook;
+	shmem_request_hook = request_memory;
+	next_startup_hook = shmem_startup_hook;
+	shmem_startup_hook = attach_memory;
+}
