@@ -54,6 +54,60 @@ COMMENT ON TABLE cuboid.failure_catalog IS 'the cubes that the background worker
 -- See STAMP in src/catalog/directory.c.  This also makes every backend load its cubes again.
 UPDATE cuboid.cube_catalog SET options = options || '{"needs cuboid 0.2.0 or later": false}';
 
+-- The old and new values of written rows, until every cube on their table has folded them in.
+-- Like marks they are not dumped.  See src/changes/log.h.
+CREATE TABLE cuboid.change_log (
+	feed bigint NOT NULL,
+	transaction bigint NOT NULL,
+	command bigint NOT NULL,
+	entry bytea NOT NULL
+) USING heap WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000,
+                   vacuum_truncate = false);
+CREATE INDEX change_log_index ON cuboid.change_log (feed, transaction, command);
+ALTER TABLE cuboid.change_log REPLICA IDENTITY NOTHING, ALTER entry SET STATISTICS 0;
+COMMENT ON TABLE cuboid.change_log IS 'changed rows that some cube has not folded in yet';
+COMMENT ON INDEX cuboid.change_log_index IS 'finds the changes since a cube''s cursor';
+
+CREATE TABLE cuboid.ledgers (
+	cube_id bigint,
+	turn bigint,
+	body bytea NOT NULL,
+	PRIMARY KEY (cube_id, turn)
+) USING heap;
+COMMENT ON TABLE cuboid.ledgers IS 'each cube''s cursor in the change log, and its corrections';
+SELECT pg_catalog.pg_extension_config_dump('cuboid.ledgers', '');
+
+-- Default privileges must not open them: the log has rows of any table.
+DO $$
+DECLARE
+	grantee text;
+BEGIN
+	FOR grantee IN
+		SELECT DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
+		FROM pg_catalog.pg_class c, pg_catalog.aclexplode(c.relacl) a
+		WHERE c.oid IN ('cuboid.change_log'::regclass, 'cuboid.ledgers'::regclass)
+			AND a.grantee <> c.relowner
+	LOOP
+		EXECUTE 'REVOKE ALL ON cuboid.change_log, cuboid.ledgers FROM ' || grantee;
+	END LOOP;
+END $$;
+
+CREATE FUNCTION cuboid.log_write(cube_id bigint, "table" oid, version tid, is_old boolean)
+	RETURNS bigint AS 'MODULE_PATHNAME', 'cuboid_log_write' LANGUAGE c STRICT;
+COMMENT ON FUNCTION cuboid.log_write IS
+	'logs a row that this transaction has just written, and says whether it still needs a mark';
+GRANT EXECUTE ON FUNCTION cuboid.log_write TO PUBLIC;
+
+CREATE FUNCTION cuboid.changes_of(cube_id bigint)
+	RETURNS TABLE (pending_changes bigint, refreshed timestamptz)
+	AS 'MODULE_PATHNAME', 'cuboid_changes_of' LANGUAGE c STABLE STRICT ROWS 1;
+COMMENT ON FUNCTION cuboid.changes_of IS 'how far a cube is behind; see the view cuboid.cubes';
+
+CREATE FUNCTION cube_fold(name text) RETURNS bigint
+	AS 'MODULE_PATHNAME', 'cuboid_cube_fold' LANGUAGE c;
+COMMENT ON FUNCTION cube_fold(text) IS
+	'fold the logged changes into a cube''s corrections, and count the flat rows that changed';
+
 CREATE OR REPLACE VIEW cuboid.cubes AS
 SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
        CASE WHEN m.fault IS NOT NULL THEN 'broken'
@@ -64,10 +118,12 @@ SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
        m.dimensions, m.derived, m.measures, s.segments, s.dirty_segments, s.rows,
        CASE WHEN m.may_inspect THEN (SELECT count(*) FROM cuboid.cuboids_of(c.id)) END AS cuboids,
        s.cells, s.bytes, c.options - 'needs cuboid 0.2.0 or later' AS options, c.definition, m.fault,
+       l.pending_changes, l.refreshed,
        (SELECT f.message FROM cuboid.failure_catalog f
         WHERE f.cube_id = c.id AND m.may_inspect) AS last_error
 FROM cuboid.cube_catalog c
 CROSS JOIN cuboid.model_of(c.id) m
+LEFT JOIN cuboid.changes_of(c.id) l ON true
 LEFT JOIN LATERAL (
 	SELECT count(segment) AS built,
 	       count(*) FILTER (WHERE NOT is_gap OR reason IS NOT NULL) AS segments,

@@ -1,5 +1,6 @@
 -- Finding a value reads a few rows of the dictionary table, however many builds there have been.
 \i test/lib/checks.sql
+SET cuboid.change_log_limit = 0;
 CREATE SCHEMA growth;
 SET search_path = growth, public;
 SET cuboid.force = on;

@@ -1,5 +1,6 @@
 -- Only a write, or somebody with the right to make one, adds marks.
 \i test/lib/checks.sql
+SET cuboid.change_log_limit = 0;
 CREATE TABLE depot (id integer PRIMARY KEY, town text);
 CREATE TABLE batch (id integer PRIMARY KEY);
 CREATE TABLE parcel (day integer, depot integer, batch integer REFERENCES batch ON DELETE CASCADE,

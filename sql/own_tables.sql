@@ -1,5 +1,6 @@
 -- What superusers and their tools may do to the extension's own tables and views.
 \i test/lib/checks.sql
+SET cuboid.change_log_limit = 0;
 SET cuboid.force = on;
 \set SHOW_CONTEXT never
 CREATE TABLE tally (day integer, kind text, n integer);

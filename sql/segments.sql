@@ -1,4 +1,5 @@
 -- Which ranges are built, how they are cut, merged and dropped, and the log of it.
+SET cuboid.change_log_limit = 0;
 \i test/lib/checks.sql
 SET client_min_messages = warning;
 SET cuboid.force = on;

@@ -1,4 +1,5 @@
 -- cube_verify reports each kind of damage once, and nothing in a sound cube.
+SET cuboid.change_log_limit = 0;
 SET client_min_messages = warning;
 CREATE SCHEMA verify;
 SET search_path = verify, public;

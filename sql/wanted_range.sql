@@ -1,5 +1,6 @@
 -- A query looks only at the part of the axis that its filters allow.
 \i test/lib/checks.sql
+SET cuboid.change_log_limit = 0;
 SET cuboid.force = on;
 SET DateStyle = ISO;
 SET TimeZone = 'America/New_York';

@@ -45,10 +45,12 @@ SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
        m.dimensions, m.derived, m.measures, s.segments, s.dirty_segments, s.rows,
        CASE WHEN m.may_inspect THEN (SELECT count(*) FROM cuboid.cuboids_of(c.id)) END AS cuboids,
        s.cells, s.bytes, c.options - 'needs cuboid 0.2.0 or later' AS options, c.definition, m.fault,
+       l.pending_changes, l.refreshed,
        (SELECT f.message FROM cuboid.failure_catalog f
         WHERE f.cube_id = c.id AND m.may_inspect) AS last_error
 FROM cuboid.cube_catalog c
 CROSS JOIN cuboid.model_of(c.id) m
+LEFT JOIN cuboid.changes_of(c.id) l ON true
 LEFT JOIN LATERAL (
 	SELECT count(segment) AS built,
 	       count(*) FILTER (WHERE NOT is_gap OR reason IS NOT NULL) AS segments,

@@ -4,6 +4,11 @@ CREATE FUNCTION cube_build(name text, range_start text DEFAULT NULL, range_end t
 COMMENT ON FUNCTION cube_build(text, text, text, boolean) IS
 	'build what is missing or dirty in a cube, or in a range of it';
 
+CREATE FUNCTION cube_fold(name text) RETURNS bigint
+	AS 'MODULE_PATHNAME', 'cuboid_cube_fold' LANGUAGE c;
+COMMENT ON FUNCTION cube_fold(text) IS
+	'fold the logged changes into a cube''s corrections, and count the flat rows that changed';
+
 CREATE FUNCTION cube_merge(name text, range_start text DEFAULT NULL, range_end text DEFAULT NULL)
 	RETURNS bigint AS 'MODULE_PATHNAME', 'cuboid_cube_merge' LANGUAGE c;
 COMMENT ON FUNCTION cube_merge(text, text, text) IS

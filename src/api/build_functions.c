@@ -17,6 +17,7 @@
 #include "verify/verify.h"
 
 PG_FUNCTION_INFO_V1(cuboid_cube_build);
+PG_FUNCTION_INFO_V1(cuboid_cube_fold);
 PG_FUNCTION_INFO_V1(cuboid_cube_merge);
 PG_FUNCTION_INFO_V1(cuboid_cube_purge);
 PG_FUNCTION_INFO_V1(cuboid_cube_optimize);
@@ -58,6 +59,12 @@ cuboid_cube_build(PG_FUNCTION_ARGS)
 
 	return job_result(fcinfo,
 					  command_build(cube_name_argument(fcinfo), bounds_arguments(fcinfo), force));
+}
+
+PGDLLEXPORT Datum
+cuboid_cube_fold(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(command_fold(cube_name_argument(fcinfo)));
 }
 
 PGDLLEXPORT Datum

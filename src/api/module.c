@@ -9,9 +9,11 @@
 
 #include "base/simd.h"
 #include "base/version.h"
+#include "changes/log.h"
 #include "citus/install.h"
 #include "job/job.h"
 #include "maintenance/lookups.h"
+#include "maintenance/maintain.h"
 #include "rewrite/planning.h"
 #include "scan/node.h"
 #include "worker/launcher.h"
@@ -31,6 +33,8 @@ _PG_init(void)
 	citus_support_install();
 	launcher_install();
 	jobs_define_setting();
+	log_define_setting();
+	maintenance_define_setting();
 	stored_lookups_define_setting();
 	simd_define_setting();
 	version_define_setting();

@@ -39,7 +39,7 @@ cuboid_count_members_step(PG_FUNCTION_ARGS)
 		Bytes state = bytea_to_bytes(PG_GETARG_DATUM(1));
 		MemoryContext caller = MemoryContextSwitchTo(context);
 
-		bitmap = bitmap_merge(bitmap, state);
+		bitmap = bitmap_merge(bitmap, state, NULL);
 		MemoryContextSwitchTo(caller);
 	}
 	fcinfo->isnull = bitmap == NULL;

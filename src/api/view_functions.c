@@ -119,13 +119,13 @@ emit_segment(FunctionCallInfo fcinfo, const SegmentSummary *summary)
 	add_bigint(&row, segment->id);
 	add_text(&row, summary->start);
 	add_text(&row, summary->end);
-	add_bigint(&row, segment->rows);
+	add_bigint(&row, summary->rows);
 	add(&row, Int32GetDatum(segment->cuboid_count), false);
 	add_bigint(&row, summary->cells);
 	add_bigint(&row, summary->bytes);
 	add_text(&row, summary->why_dirty);
 	add_bigint(&row, segment->job);
-	add(&row, BoolGetDatum(segment->is_gap), false);
+	add(&row, BoolGetDatum(summary->is_gap), false);
 	add(&row, 0, true); /* shard */
 	add(&row, 0, true); /* node */
 	emit(fcinfo, &row);

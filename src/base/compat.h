@@ -121,6 +121,9 @@
 #define not_null_constraint(relid, column) NULL
 #endif
 
+/* Version 18 has generated columns that rows do not hold. */
+#define column_is_virtual(attribute) ((attribute)->attgenerated == 'v')
+
 /* merge_action(), and what OLD and NEW become in RETURNING, read the row that is being changed. */
 #if PG_VERSION_NUM >= 180000
 #define reads_changed_row(node) (IsA(node, MergeSupportFunc) || IsA(node, ReturningExpr))

@@ -39,6 +39,8 @@ static const struct
 	const ColumnRun *columns;
 } catalog_tables[] = {
 	{"marks", COLUMNS({INT8OID, 3})},
+	{"change_log", COLUMNS({INT8OID, 3}, {BYTEAOID, 1})},
+	{"ledgers", COLUMNS({INT8OID, 2}, {BYTEAOID, 1})},
 	{"segment_catalog", COLUMNS({INT8OID, 15}, {INT8ARRAYOID, 6})},
 	{"cube_catalog", COLUMNS({INT8OID, 1}, {TEXTOID, 1}, {REGCLASSOID, 2}, {JSONBOID, 1})},
 	{"job_catalog", COLUMNS({INT8OID, 2}, {TEXTOID, 1}, {TIMESTAMPTZOID, 1}, {INTERVALOID, 1},
@@ -184,7 +186,7 @@ is_plain_index(Relation index)
 		   heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL);
 }
 
-/* Whether it is valid, and sorts by the whole key.  Only that of the marks is not unique. */
+/* Whether it is valid, and sorts by the whole key.  Those of marks and changes are not unique. */
 static bool
 is_key_index(Relation index)
 {
@@ -276,7 +278,7 @@ index_row_everywhere(Relation table, ItemPointer place, const Datum *values, con
 
 uint32
 row_insert_as(Relation table, const Datum *values, const bool *nulls, CommandId command,
-			  BulkInsertState bulk)
+			  int options, BulkInsertState bulk)
 {
 	int count = column_count(table);
 	int places = RelationGetNumberOfAttributes(table);
@@ -293,7 +295,7 @@ row_insert_as(Relation table, const Datum *values, const bool *nulls, CommandId 
 	HeapTuple row = heap_form_tuple(RelationGetDescr(table), all_values, all_nulls);
 	uint32 length = row->t_len;
 
-	heap_insert(table, row, command, 0, bulk);
+	heap_insert(table, row, command, options, bulk);
 	index_row_everywhere(table, &row->t_self, all_values, all_nulls);
 	heap_freetuple(row);
 	pfree(all_values);
@@ -304,7 +306,7 @@ row_insert_as(Relation table, const Datum *values, const bool *nulls, CommandId 
 void
 row_insert(Relation table, const Datum *values, const bool *nulls)
 {
-	row_insert_as(table, values, nulls, GetCurrentCommandId(true), NULL);
+	row_insert_as(table, values, nulls, GetCurrentCommandId(true), 0, NULL);
 }
 
 SysScanDesc

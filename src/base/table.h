@@ -54,9 +54,9 @@ extern int64 own_sequence_next(const char *name);
 /* Adds a row, and its entry in every index.  "nulls" may be NULL. */
 extern void row_insert(Relation table, const Datum *values, const bool *nulls);
 
-/* The same in the name of a given command.  "bulk" may be NULL.  Returns the row's length. */
+/* The same with the last arguments of heap_insert().  Returns the row's length. */
 extern uint32 row_insert_as(Relation table, const Datum *values, const bool *nulls,
-							CommandId command, BulkInsertState bulk);
+							CommandId command, int options, BulkInsertState bulk);
 
 /*
  * Visits, in key order, the rows whose first columns have the given values.  A NULL snapshot sees

@@ -47,6 +47,7 @@ enum
 };
 
 #define FLAG_GAP 1
+#define FLAG_NEEDS_LEDGER 2
 
 /* The numbers that COLUMN_CUBOIDS has for each cuboid. */
 enum
@@ -176,6 +177,7 @@ segment_of_row(const Row *row)
 		.job = numbers[COLUMN_JOB],
 		.range = {numbers[COLUMN_RANGE_START], numbers[COLUMN_RANGE_END]},
 		.is_gap = (numbers[COLUMN_FLAGS] & FLAG_GAP) != 0,
+		.needs_ledger = (numbers[COLUMN_FLAGS] & FLAG_NEEDS_LEDGER) != 0,
 		.rows = numbers[COLUMN_ROWS],
 		.rows_checksum = numbers[COLUMN_ROWS_CHECKSUM],
 		.format = numbers[COLUMN_FORMAT],
@@ -216,7 +218,8 @@ segment_insert(const Store *store, const Segment *segment)
 				   [COLUMN_JOB] = segment->job,
 				   [COLUMN_RANGE_START] = segment->range.start,
 				   [COLUMN_RANGE_END] = segment->range.end,
-				   [COLUMN_FLAGS] = segment->is_gap ? FLAG_GAP : 0,
+				   [COLUMN_FLAGS] = (segment->is_gap ? FLAG_GAP : 0) |
+									(segment->needs_ledger ? FLAG_NEEDS_LEDGER : 0),
 				   [COLUMN_ROWS] = segment->rows,
 				   [COLUMN_ROWS_CHECKSUM] = (int64) segment->rows_checksum,
 				   [COLUMN_FORMAT] = (int64) segment->format,
@@ -362,7 +365,7 @@ segment_update(const Store *store, const Segment *segment, Snapshot snapshot)
 }
 
 static void
-delete_segment(const Store *store, int64 id, int deepest_layer, Snapshot snapshot)
+delete_blocks(const Store *store, int64 id, int deepest_layer, Snapshot snapshot)
 {
 	for (int layer = 0; layer <= deepest_layer; layer++)
 	{
@@ -372,17 +375,29 @@ delete_segment(const Store *store, int64 id, int deepest_layer, Snapshot snapsho
 		if (OidIsValid(own_relid(DATA_SCHEMA, name)))
 			delete_rows(DATA_SCHEMA, name, snapshot, &id, 1);
 	}
+}
+
+static void
+delete_row(const Store *store, int64 id, Snapshot snapshot)
+{
 	delete_rows(CATALOG_SCHEMA, SEGMENT_CATALOG, snapshot, (int64[]){store->id, id}, 2);
 }
 
 void
-segment_delete(const Store *store, const Segment *segment, Snapshot snapshot)
+segment_delete_blocks(const Store *store, const Segment *segment, Snapshot snapshot)
 {
 	int deepest = -1;
 
 	for (int i = 0; i < segment->cuboid_count; i++)
 		deepest = Max(deepest, segment->cuboids[i].layer);
-	delete_segment(store, segment->id, deepest, snapshot);
+	delete_blocks(store, segment->id, deepest, snapshot);
+}
+
+void
+segment_delete(const Store *store, const Segment *segment, Snapshot snapshot)
+{
+	segment_delete_blocks(store, segment, snapshot);
+	delete_row(store, segment->id, snapshot);
 }
 
 void
@@ -402,7 +417,8 @@ segments_discard_corrupt(const Store *store)
 				errmsg("dropping segment " INT64_FORMAT
 					   " of cube \"%s\", whose catalog entry is corrupt",
 					   row.numbers[COLUMN_ID], store->cube->name));
-		delete_segment(store, row.numbers[COLUMN_ID], deepest, NULL);
+		delete_blocks(store, row.numbers[COLUMN_ID], deepest, NULL);
+		delete_row(store, row.numbers[COLUMN_ID], NULL);
 		cube_invalidate_segments(store->cube);
 	}
 	systable_endscan(scan);
@@ -515,4 +531,13 @@ segments_within(List *segments, Range range)
 		within = lappend(within, lfirst(cell));
 	}
 	return within;
+}
+
+int
+segment_holding(List *segments, int64 position)
+{
+	int last = segments_before(segments, position + 1) - 1;
+
+	return last >= 0 && position < ((const Segment *) list_nth(segments, last))->range.end ? last
+																						   : -1;
 }

@@ -36,8 +36,9 @@ typedef struct Segment
 	ItemPointerData place; /* where the row was last seen */
 	int64 job;
 	Range range;
-	bool is_gap; /* nobody asked for it: it only records that its range had no rows */
-	int64 rows;	 /* flat rows; with none there are no cuboids */
+	bool is_gap;	   /* nobody asked for it: it only records that its range had no rows */
+	bool needs_ledger; /* later changes may be in the log, and not in marks */
+	int64 rows;		   /* flat rows; with none there are no cuboids */
 
 	/* What it was built from. */
 	uint64 rows_checksum; /* see materialize/checksum.h */
@@ -57,7 +58,7 @@ typedef struct Segment
 	int dimension_count;
 	int64 *key_order; /* every dimension's number */
 	int slot_count;
-	int64 *slot_extents; /* by slot: the largest magnitude in any one flat row, for SLOT_ADD */
+	int64 *slot_extents; /* see measure/extent.h */
 
 	int cuboid_count;
 	StoredCuboid *cuboids; /* by descending id */
@@ -76,11 +77,17 @@ extern List *segments_visible(List *segments, Snapshot snapshot);
 extern int segments_before(List *segments, int64 position);
 extern List *segments_within(List *segments, Range range);
 
+/* The place in the list of the one whose range has the position, or -1. */
+extern int segment_holding(List *segments, int64 position);
+
 extern int64 segment_new_id(void);
 extern void segment_insert(const Store *store, const Segment *segment);
 
 /* Replaces the row with this id, and leaves the blocks alone. */
 extern void segment_update(const Store *store, const Segment *segment, Snapshot snapshot);
+
+/* Deletes its blocks, and leaves any row alone. */
+extern void segment_delete_blocks(const Store *store, const Segment *segment, Snapshot snapshot);
 
 /* Deletes the row and its blocks. */
 extern void segment_delete(const Store *store, const Segment *segment, Snapshot snapshot);

@@ -13,14 +13,15 @@
 
 #include "base/compat.h"
 #include "base/recover.h"
-#include "maintenance/inventory.h"
 #include "catalog/data_tables.h"
+#include "catalog/ledger.h"
 #include "citus/cluster.h"
 #include "citus/shard_cubes.h"
 #include "citus/shard_definition.h"
 #include "citus/sql.h"
 #include "citus/tables.h"
 #include "freshness/triggers.h"
+#include "maintenance/inventory.h"
 
 /* Leaves room for the separator and a shard id. */
 #define MAX_DISTRIBUTED_NAME (MAX_CUBE_NAME - 10)
@@ -117,6 +118,7 @@ shed_local_cube(const Cube *cube)
 	}
 	triggers_remove(cube->id);
 	segments_forget(cube->id);
+	ledger_write(cube->id, NULL);
 	data_tables_drop(cube->name, InvalidOid, DROP_RESTRICT);
 	cube_invalidate(cube);
 }

@@ -128,5 +128,8 @@ segments_declare_read(const Store *store, List *segments, SourceSet sources, Ran
 	predicate_lock_range(reader.table, store->id, read, snapshot);
 	reader.reports_conflicts = true;
 	pfree(segments_marked(&reader, segments, sources, read));
+	reader.cube_id = conflict_marks_id(store->id);
+	if (store->lookup == FACT_SOURCE)
+		marks_pass_all(&reader, sources, read);
 	marks_close(&reader);
 }

@@ -42,7 +42,8 @@ inspect_triggers(Leaf *leaf, const Watch *watch)
 			continue;
 		if (form->tgenabled != TRIGGER_FIRES_ALWAYS || leaf->trigger_count == MAX_LEAF_TRIGGERS)
 			return LEAF_UNWATCHED;
-		if (trigger->label.signature == watch->label.signature)
+		if (trigger->label.signature == watch->label.signature ||
+			trigger->label.signature == watch->marking_signature)
 			missing &= ~form->tgtype;
 		leaf->digest += digest_trigger(trigger->row);
 		leaf->triggers[leaf->trigger_count++] = trigger->row->t_self;

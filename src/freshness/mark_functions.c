@@ -63,7 +63,8 @@ column_values(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 PGDLLEXPORT Datum
 cuboid_mark_source(PG_FUNCTION_ARGS)
 {
-	mark_source(PG_GETARG_INT64(0), valid_source(PG_GETARG_INT32(1)));
+	if (PG_GETARG_INT64(0) != NO_MARK)
+		mark_source(PG_GETARG_INT64(0), valid_source(PG_GETARG_INT32(1)));
 	PG_RETURN_BOOL(false);
 }
 
@@ -74,6 +75,8 @@ cuboid_mark_fact(PG_FUNCTION_ARGS)
 	bool nulls[FUNC_MAX_ARGS];
 
 	require_argument(!PG_ARGISNULL(0) && !PG_ARGISNULL(1));
+	if (PG_GETARG_INT64(0) == NO_MARK)
+		PG_RETURN_BOOL(false);
 	if (fcinfo->flinfo->fn_extra == NULL)
 	{
 		MemoryContext previous = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
@@ -95,6 +98,8 @@ cuboid_mark_key(PG_FUNCTION_ARGS)
 	Datum values[FUNC_MAX_ARGS];
 	bool nulls[FUNC_MAX_ARGS];
 
+	if (PG_GETARG_INT64(0) == NO_MARK)
+		PG_RETURN_BOOL(false);
 	if (fcinfo->flinfo->fn_extra == NULL)
 	{
 		MemoryContext previous = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);

@@ -81,3 +81,17 @@ segments_marked(MarkReader *reader, List *segments, SourceSet sources, Range wan
 			follow_lane(reader, mark, segments, wanted, marked);
 	return marked;
 }
+
+void
+marks_pass_all(MarkReader *reader, SourceSet sources, Range range)
+{
+	for (Mark mark = BEFORE_MARKS; marks_next_lane(reader, &mark);)
+	{
+		if ((sources & source_bit(mark.source)) == 0)
+			continue;
+		if (mark.level < LEVEL_WHOLE)
+			marks_pass(reader, mark, position_grain(range.start, mark.level), range.end - 1);
+		else
+			marks_pass(reader, mark, PG_INT64_MIN, PG_INT64_MAX);
+	}
+}

@@ -16,4 +16,7 @@
 extern SourceSet *segments_marked(MarkReader *reader, List *segments, SourceSet sources,
 								  Range wanted);
 
+/* Passes every mark of the sources that could touch the range, whether or not another does. */
+extern void marks_pass_all(MarkReader *reader, SourceSet sources, Range range);
+
 #endif

@@ -130,7 +130,9 @@ insert_mark(int64 cube_id, Mark mark, CommandId command)
 
 	wake_upkeep();
 	(void) GetCurrentCommandId(true);
-	row_insert_as(table, values, NULL, command, NULL);
+	row_insert_as(table, values, NULL, command, 0, NULL);
+	if (cube_id == conflict_marks_id(store_cube_id(cube_id)))
+		cube_id = store_cube_id(cube_id);
 	if (IsolationIsSerializable() && mark.level == 0)
 		predicate_check_position(table, cube_id, mark.grain);
 	else if (IsolationIsSerializable())
@@ -181,6 +183,12 @@ mark_source(int64 cube_id, int source)
 }
 
 void
+mark_source_always(int64 cube_id, int source)
+{
+	insert_mark(cube_id, (Mark){.source = source, .level = LEVEL_WHOLE}, GetCurrentCommandId(true));
+}
+
+void
 mark_key(int64 cube_id, int source, int64 key)
 {
 	Writer *writer = writer_of(cube_id);
@@ -198,6 +206,8 @@ marks_delete(int64 cube_id, Snapshot snapshot)
 	Relation table = own_table_open(CATALOG_SCHEMA, "marks", RowExclusiveLock);
 
 	rows_delete(table, snapshot, &cube_id, 1);
+	if (cube_id == store_cube_id(cube_id))
+		rows_delete(table, snapshot, &(int64){conflict_marks_id(cube_id)}, 1);
 	table_close(table, NoLock);
 	marks_forget();
 }
@@ -313,4 +323,15 @@ marks_seek(MarkReader *reader, Mark *mark, int64 first, int64 last)
 		}
 	}
 	return false;
+}
+
+void
+marks_pass(MarkReader *reader, Mark lane, int64 first, int64 last)
+{
+	start_scan(reader, lane, false, first, last);
+	while (index_getnext_slot(reader->scan, ForwardScanDirection, reader->slot))
+	{
+		CHECK_FOR_INTERRUPTS();
+		(void) is_visible(reader);
+	}
 }

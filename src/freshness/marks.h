@@ -16,6 +16,7 @@
 #include "executor/tuptable.h"
 #include "utils/rel.h"
 
+#include "catalog/cube.h"
 #include "model/axis.h"
 
 #define LEVEL_WHOLE 64
@@ -28,6 +29,12 @@ typedef struct Mark
 	int64 grain;
 } Mark;
 
+/* In the place of a Store's id: the write needs no mark. */
+#define NO_MARK 0
+
+/* Marks under this id make nothing dirty.  SERIALIZABLE finds its conflicts with logged writes. */
+#define conflict_marks_id(cube_id) lookup_store_id(cube_id, MAX_SOURCES)
+
 /*
  * "cube_id" is a Store's id, here and below.  These mark in the name of the running statement,
  * unless the transaction has that mark already or writers.h does not allow it.
@@ -36,10 +43,13 @@ extern void mark_position(int64 cube_id, int64 position);
 extern void mark_source(int64 cube_id, int source);
 extern void mark_key(int64 cube_id, int source, int64 key);
 
+/* The same whoever the user is, and whatever marks there are. */
+extern void mark_source_always(int64 cube_id, int source);
+
 /* Makes this transaction mark its writes again, as it must once a build has seen its marks. */
 extern void marks_forget(void);
 
-/* Deletes those that the snapshot sees.  The caller must keep other deleters out. */
+/* Deletes those of both kinds that the snapshot sees.  The caller must keep other deleters out. */
 extern void marks_delete(int64 cube_id, Snapshot snapshot);
 
 static inline int64
@@ -77,5 +87,8 @@ extern bool marks_next_lane(MarkReader *reader, Mark *mark);
 
 /* Moves *mark to the first visible one of its lane with a grain from "first" to "last", if any. */
 extern bool marks_seek(MarkReader *reader, Mark *mark, int64 first, int64 last);
+
+/* Goes over all the marks of a lane with those grains, for the conflicts that it reports. */
+extern void marks_pass(MarkReader *reader, Mark lane, int64 first, int64 last);
 
 #endif

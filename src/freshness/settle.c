@@ -70,7 +70,7 @@ marks_settle(const Store *store, List *kept, Snapshot snapshot)
 	{
 		Segment segment = *(const Segment *) list_nth(segments, i);
 
-		if ((marked[i] & ~segment.written) == 0)
+		if ((marked[i] & ~segment.written) == 0 && segment.revision != 0)
 			continue;
 		segment.written |= marked[i];
 		segment_update(store, &segment, snapshot);

@@ -25,7 +25,8 @@ extern uint64 *sources_fingerprints(const SourceStates *states, Range range);
 /*
  * Deletes the marks that the snapshot sees, after adding them to the "written" of the segments in
  * "kept", by segment_update().  Those are all the segments that the build leaves in place; it must
- * not update or delete them under this snapshot afterwards.
+ * not update or delete them under this snapshot afterwards.  One whose revision is 0 is a changed
+ * copy, and is stored in any case.
  */
 extern void marks_settle(const Store *store, List *kept, Snapshot snapshot);
 

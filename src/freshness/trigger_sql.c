@@ -26,17 +26,29 @@ column_list(Oid relid, const char *row, List *columns)
 	return list.data;
 }
 
+/* What a marking function takes first.  "written" is the row whose version tells of the write. */
 static char *
-mark_row(const Watch *watch, Oid relid, const char *row)
+marks_id(const Watch *watch, const char *written)
+{
+	char *id = psprintf("'" INT64_FORMAT "'", watch->label.cube_id);
+
+	if (!watch->label.logs)
+		return id;
+	return psprintf("cuboid.log_write(%s, %s.tableoid, %s.ctid, %s)", id, written, written,
+					strcmp(written, "old") == 0 ? "true" : "false");
+}
+
+static char *
+mark_row(const Watch *watch, Oid relid, const char *written, const char *row)
 {
 	List *columns = NIL;
 
 	if (watch->axis == NULL)
-		return psprintf("cuboid.mark_source('" INT64_FORMAT "', %d)", watch->label.cube_id,
+		return psprintf("cuboid.mark_source(%s, %d)", marks_id(watch, written),
 						watch->label.source);
 	foreach_node(Var, column, axis_columns(watch->axis))
 		columns = lappend_int(columns, column->varattno);
-	return psprintf("cuboid.mark_fact('" INT64_FORMAT "', %s, %s)", watch->label.cube_id,
+	return psprintf("cuboid.mark_fact(%s, %s, %s)", marks_id(watch, written),
 					quote_literal_cstr(axis_format(watch->axis)), column_list(relid, row, columns));
 }
 
@@ -44,22 +56,35 @@ static char *
 insert_condition(const Watch *watch, Oid relid)
 {
 	if (watch->key == NIL)
-		return mark_row(watch, relid, "new");
-	return psprintf("cuboid.mark_key('" INT64_FORMAT "', %d, %s)", watch->label.cube_id,
-					watch->label.source, column_list(relid, "new", watch->key));
+		return mark_row(watch, relid, "new", "new");
+	return psprintf("cuboid.mark_key(%s, %d, %s)", marks_id(watch, "new"), watch->label.source,
+					column_list(relid, "new", watch->key));
 }
 
 /* Images are compared, since 1.0 and 1.00 are equal and yet give different answers. */
 static char *
 update_condition(const Watch *watch, Oid relid)
 {
-	char *marks = mark_row(watch, relid, "old");
+	char *marks = mark_row(watch, relid, "old", "old");
 
 	if (watch->axis != NULL)
-		marks = psprintf("(%s OR %s)", marks, mark_row(watch, relid, "new"));
+		marks = psprintf("(%s OR %s)", marks, mark_row(watch, relid, "old", "new"));
+	if (watch->label.logs)
+		return marks;
 	return psprintf("record_image_ne(ROW(%s), ROW(%s)) AND %s",
 					column_list(relid, "old", watch->columns),
 					column_list(relid, "new", watch->columns), marks);
+}
+
+static char *
+logging_arguments(const WatchLabel *label)
+{
+	StringInfoData columns;
+
+	initStringInfo(&columns);
+	foreach_int(column, label->columns)
+		appendStringInfo(&columns, "%s%d", columns.len > 0 ? " " : "", column);
+	return psprintf(", '%d', '%s'", label->inserts_mark_little, columns.data);
 }
 
 char *
@@ -81,15 +106,16 @@ trigger_sql(const Watch *watch, Oid relid, int event)
 	else if (event == TRIGGER_TYPE_DELETE)
 	{
 		name = "delete";
-		condition = mark_row(watch, relid, "old");
+		condition = mark_row(watch, relid, "old", "old");
 	}
 	Assert(condition != NULL || event == TRIGGER_TYPE_TRUNCATE);
-	return psprintf("CREATE OR REPLACE TRIGGER cuboid_" INT64_FORMAT "_%d_%s %s %s ON %s %s "
-					"EXECUTE FUNCTION cuboid.watch('" INT64_FORMAT "', '%d', '" INT64_FORMAT "')",
-					watch->label.cube_id, watch->label.source, name, condition ? "AFTER" : "BEFORE",
-					name,
-					quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)),
-											   get_rel_name(relid)),
-					condition ? psprintf("FOR EACH ROW WHEN (%s)", condition) : "",
-					watch->label.cube_id, watch->label.source, watch->label.signature);
+	return psprintf(
+		"CREATE OR REPLACE TRIGGER cuboid_" INT64_FORMAT "_%d_%s %s %s ON %s %s "
+		"EXECUTE FUNCTION cuboid.watch('" INT64_FORMAT "', '%d', '" INT64_FORMAT "'%s)",
+		watch->label.cube_id, watch->label.source, name, condition ? "AFTER" : "BEFORE", name,
+		quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)),
+								   get_rel_name(relid)),
+		condition ? psprintf("FOR EACH ROW WHEN (%s)", condition) : "", watch->label.cube_id,
+		watch->label.source, watch->label.signature,
+		event == TRIGGER_TYPE_INSERT && watch->label.logs ? logging_arguments(&watch->label) : "");
 }

@@ -24,6 +24,7 @@
 
 #include "base/compat.h"
 #include "base/role.h"
+#include "base/version.h"
 #include "freshness/marks.h"
 #include "freshness/trigger_sql.h"
 #include "freshness/triggers.h"
@@ -139,12 +140,28 @@ drop_trigger(const WatchTrigger *trigger)
 	CommandCounterIncrement();
 }
 
+/* New triggers make every segment dirty, so a cube of 0.1.0 gets them only with "refresh" auto. */
+static Watch
+watch_to_install(const Store *store, int source, Relation table)
+{
+	Watch watch = watch_plan(store, source, table);
+	Watch marking = watch;
+
+	marking.label.logs = false;
+	marking.label.signature = watch.marking_signature;
+	if (!sql_is_current() ||
+		(!store->cube->model->options.auto_refresh &&
+		 find_trigger(&marking, RelationGetRelid(table), TRIGGER_TYPE_INSERT) != NULL))
+		return marking;
+	return watch;
+}
+
 static void
 watch_source(const Store *store, int source)
 {
 	Oid root = store->model->sources[source].relid;
 	Relation table = table_open(root, AccessShareLock);
-	Watch watch = watch_plan(store, source, table);
+	Watch watch = watch_to_install(store, source, table);
 	bool partitioned = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
 
 	table_close(table, NoLock);

@@ -20,6 +20,7 @@
 #include "freshness/watch.h"
 
 #define LABEL_ARGUMENTS 3
+#define LOGGING_ARGUMENTS 5
 
 static AttrNumber
 lookup_column(const OpExpr *key)
@@ -79,7 +80,7 @@ Watch
 watch_plan(const Store *store, int source, Relation table)
 {
 	const Source *described = &store->model->sources[source];
-	Watch watch = {.label = {store->id, source}};
+	Watch watch = {.label = {.cube_id = store->id, .source = source}};
 	uint64 signature = 0;
 
 	for (int column = -1; (column = bms_next_member(described->columns, column)) >= 0;)
@@ -100,7 +101,12 @@ watch_plan(const Store *store, int source, Relation table)
 		}
 	}
 	signature = digest_columns(digest_columns(signature, watch.columns), watch.key);
-	watch.label.signature = (int64) (signature >> 1);
+	watch.marking_signature = (int64) (signature >> 1);
+	watch.label.logs = store->lookup == FACT_SOURCE;
+	watch.label.signature =
+		(int64) ((watch.label.logs ? digest_string(signature, "log") : signature) >> 1);
+	watch.label.inserts_mark_little = watch.axis != NULL || watch.key != NIL;
+	watch.label.columns = watch.columns;
 	return watch;
 }
 
@@ -111,29 +117,45 @@ watch_row_events(const Watch *watch)
 		   (watch->columns != NIL ? TRIGGER_TYPE_UPDATE : 0);
 }
 
+static List *
+read_columns(char *text)
+{
+	List *columns = NIL;
+
+	for (long column; (column = strtol(text, &text, 10)) > 0 && column <= MaxHeapAttributeNumber;)
+		columns = lappend_int(columns, (int) column);
+	return columns;
+}
+
 bool
 watch_label_read(const Trigger *trigger, WatchLabel *label)
 {
 	int64 numbers[LABEL_ARGUMENTS];
 
-	if (trigger->tgnargs != LABEL_ARGUMENTS)
+	if (trigger->tgnargs != LABEL_ARGUMENTS && trigger->tgnargs != LOGGING_ARGUMENTS)
 		return false;
 	for (int i = 0; i < LABEL_ARGUMENTS; i++)
 		numbers[i] = strtoi64(trigger->tgargs[i], NULL, 10);
-	*label = (WatchLabel){numbers[0], (int) numbers[1], numbers[2]};
+	*label = (WatchLabel){numbers[0], (int) numbers[1], numbers[2],
+						  .logs = trigger->tgnargs == LOGGING_ARGUMENTS};
+	if (label->logs)
+	{
+		label->inserts_mark_little = strcmp(trigger->tgargs[LABEL_ARGUMENTS], "0") != 0;
+		label->columns = read_columns(trigger->tgargs[LABEL_ARGUMENTS + 1]);
+	}
 	return numbers[1] >= 0 && numbers[1] < MAX_SOURCES;
 }
 
 static bool
 row_label(Relation catalog, HeapTuple row, WatchLabel *label)
 {
-	char *arguments[LABEL_ARGUMENTS];
+	char *arguments[LOGGING_ARGUMENTS];
 	Trigger trigger = {.tgnargs = ((Form_pg_trigger) GETSTRUCT(row))->tgnargs, .tgargs = arguments};
 	char *next = (char *) bytea_to_bytes(row_value(catalog, row, Anum_pg_trigger_tgargs)).data;
 
-	if (trigger.tgnargs != LABEL_ARGUMENTS)
+	if (trigger.tgnargs > LOGGING_ARGUMENTS)
 		return false;
-	for (int i = 0; i < LABEL_ARGUMENTS; i++, next += strlen(next) + 1)
+	for (int i = 0; i < trigger.tgnargs; i++, next += strlen(next) + 1)
 		arguments[i] = next;
 	return watch_label_read(&trigger, label);
 }
@@ -163,7 +185,7 @@ watch_triggers(int64 cube_id, Oid relid)
 		WatchLabel label;
 
 		if (((Form_pg_trigger) GETSTRUCT(row))->tgfoid == function &&
-			row_label(catalog, row, &label) && label.cube_id == cube_id)
+			row_label(catalog, row, &label) && (cube_id == ANY_CUBE || label.cube_id == cube_id))
 		{
 			WatchTrigger *trigger = palloc(sizeof(WatchTrigger));
 

@@ -16,18 +16,25 @@ typedef struct WatchLabel
 	int64 cube_id;
 	int source;
 	int64 signature; /* of the Watch that it was made from */
+
+	/* The trigger on INSERT also says what to log, if it logs. */
+	bool logs;
+	bool inserts_mark_little; /* a new row's mark is of its position or key */
+	List *columns;
 } WatchLabel;
 
 /* Columns are lists of attribute numbers in the source's own table. */
 typedef struct Watch
 {
 	WatchLabel label;
-	List *columns;	  /* an UPDATE that changes none of them leaves no mark */
-	const Axis *axis; /* for a fact table with a partition column */
-	List *key;		  /* for a lookup in which a new row cannot repeat a key */
-	Oid key_index;	  /* and the index that sees to it */
+	int64 marking_signature; /* for triggers that only mark, as those of 0.1.0 do */
+	List *columns;			 /* an UPDATE that changes none of them leaves no mark */
+	const Axis *axis;		 /* for a fact table with a partition column */
+	List *key;				 /* for a lookup in which a new row cannot repeat a key */
+	Oid key_index;			 /* and the index that sees to it */
 } Watch;
 
+/* The triggers of a cube's own store are to log, and those of its stored lookups only to mark. */
 extern Watch watch_plan(const Store *store, int source, Relation table);
 
 /* Those that need a row trigger, as TRIGGER_TYPE_INSERT and the like. */
@@ -39,6 +46,8 @@ typedef struct WatchTrigger
 	WatchLabel label;
 	HeapTuple row;
 } WatchTrigger;
+
+#define ANY_CUBE 0
 
 /* The WatchTriggers of a cube on a table, or on all for InvalidOid. */
 extern List *watch_triggers(int64 cube_id, Oid relid);

@@ -19,6 +19,7 @@
 #include "citus/shard_cubes.h"
 #include "job/failure.h"
 #include "lifecycle/commands.h"
+#include "maintenance/fold.h"
 #include "maintenance/maintain.h"
 #include "maintenance/merge.h"
 #include "maintenance/purge.h"
@@ -113,6 +114,27 @@ command_build(const char *name, Bounds bounds, bool force)
 }
 
 int64
+command_fold(const char *name)
+{
+	const Cube *cube = lock_cube(name, "cube_fold()");
+
+	cube_require_model(cube);
+	if (cube->distributed)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot fold distributed cube \"%s\" by itself", cube->name),
+				errhint("Call cube_maintain(), which folds on every shard."));
+
+	OwnerSwitch caller;
+
+	owner_become(cube->owner, &caller);
+
+	int64 rows = cube_fold(cube);
+
+	owner_restore(&caller);
+	return rows;
+}
+
+int64
 command_merge(const char *name, Bounds bounds)
 {
 	const Cube *cube = lock_cube(name, "cube_merge()");
@@ -195,7 +217,9 @@ maintain(int64 cube_id)
 	if (cube != NULL && cube->distributed)
 		return shards_maintain(cube_id);
 
-	Turn turn = {cube_id, maintenance_create((BuildRequest){.range = WHOLE_RANGE}, true), true};
+	Turn turn = {cube_id,
+				 maintenance_create((BuildRequest){.range = WHOLE_RANGE, .folds = true}, true),
+				 true};
 	ErrorData *error = NULL;
 
 	while (turn.has_more && error == NULL)

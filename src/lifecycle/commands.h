@@ -28,4 +28,7 @@ extern int64 command_optimize(const char *name);
  */
 extern void command_maintain(const char *name, bool atomic);
 
+/* Returns how many flat rows have come and gone. */
+extern int64 command_fold(const char *name);
+
 #endif

@@ -10,6 +10,7 @@
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
+#include "changes/pending.h"
 #include "freshness/freshness.h"
 #include "lifecycle/describe.h"
 
@@ -62,8 +63,19 @@ reason_dirty(const Store *store, const Segment *segment, Staleness staleness)
 	return reasons.len > 0 ? reasons.data : NULL;
 }
 
+static void
+add_cuboids(SegmentSummary *summary, const Segment *piece)
+{
+	for (int i = 0; i < piece->cuboid_count; i++)
+	{
+		summary->cells += piece->cuboids[i].cells;
+		summary->bytes += piece->cuboids[i].tree.bytes;
+	}
+}
+
 static SegmentSummary *
-summarize_segment(const Store *store, const Segment *segment, Staleness staleness)
+summarize_segment(const Store *store, const Segment *segment, List *corrections,
+				  Staleness staleness)
 {
 	const Axis *axis = is_current(store, segment) ? store->model->options.axis : NULL;
 	SegmentSummary *summary = palloc(sizeof(SegmentSummary));
@@ -71,12 +83,12 @@ summarize_segment(const Store *store, const Segment *segment, Staleness stalenes
 	*summary = (SegmentSummary){.segment = segment,
 								.start = axis ? axis_show(axis, segment->range.start) : NULL,
 								.end = axis ? axis_show(axis, segment->range.end) : NULL,
+								.rows = corrected_rows(segment, corrections),
+								.is_gap = segment->is_gap && corrections == NIL,
 								.why_dirty = reason_dirty(store, segment, staleness)};
-	for (int i = 0; i < segment->cuboid_count; i++)
-	{
-		summary->cells += segment->cuboids[i].cells;
-		summary->bytes += segment->cuboids[i].tree.bytes;
-	}
+	add_cuboids(summary, segment);
+	foreach_ptr(Correction, correction, corrections)
+		add_cuboids(summary, &correction->cells);
 	return summary;
 }
 
@@ -84,16 +96,20 @@ List *
 describe_segments(const Store *store)
 {
 	List *segments = segments_to_show(store);
-	Staleness *staleness = NULL;
+
+	if (segments == NIL)
+		return NIL;
+
+	const Ledger *ledger = ledger_read(store->id, GetActiveSnapshot());
+	Staleness *staleness = store->model != NULL
+							   ? segments_written(store, ledger, segments, GetActiveSnapshot())
+							   : palloc0(list_length(segments) * sizeof(Staleness));
 	List *summaries = NIL;
 
-	if (segments != NIL && store->model != NULL)
-		staleness = segments_staleness(store, segments, every_source(store->model), WHOLE_RANGE,
-									   GetActiveSnapshot());
-	for (int i = 0; i < list_length(segments); i++)
-		summaries =
-			lappend(summaries, summarize_segment(store, list_nth(segments, i),
-												 staleness ? staleness[i] : (Staleness){0}));
+	foreach_ptr(Segment, segment, segments)
+		summaries = lappend(
+			summaries,
+			summarize_segment(store, segment, ledger_corrections(ledger, segment), *staleness++));
 	return summaries;
 }
 

@@ -12,6 +12,8 @@ typedef struct SegmentSummary
 	const Segment *segment;
 	char *start; /* NULL if the range is not on the cube's present axis */
 	char *end;
+	bool is_gap; /* these four count its corrections in */
+	int64 rows;
 	int64 cells;
 	int64 bytes;
 	const char *why_dirty; /* NULL if it is clean */

@@ -6,8 +6,8 @@
 
 #include "access/relation.h"
 #include "access/xact.h"
-#include "commands/trigger.h"
 #include "catalog/objectaddress.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
@@ -16,19 +16,21 @@
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
 
-#include "lifecycle/lifecycle.h"
 #include "base/compat.h"
 #include "base/owner.h"
-#include "maintenance/lookups.h"
 #include "base/table.h"
 #include "base/wake.h"
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
 #include "catalog/directory.h"
+#include "changes/indexes.h"
+#include "changes/trim.h"
 #include "citus/shard_cubes.h"
 #include "freshness/triggers.h"
 #include "freshness/watch.h"
 #include "job/failure.h"
+#include "lifecycle/lifecycle.h"
+#include "maintenance/lookups.h"
 #include "model/create.h"
 #include "model/options.h"
 
@@ -209,6 +211,8 @@ cube_create(const char *name, const char *query, Jsonb *options)
 	Cube *cube = install(listing.id, true);
 
 	advise_preloading();
+	if (cube->model->options.auto_refresh && !cube->distributed)
+		advise_indexes(cube);
 	return cube;
 }
 
@@ -302,9 +306,11 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 	cube_invalidate(cube);
 	directory_delete(cube->id);
 	segments_forget(cube->id);
+	ledger_write(cube->id, NULL);
 	jobs_forget(cube->id);
 	failure_forget(cube->id);
 	triggers_remove(cube->id);
+	log_sweep();
 	drop_stored_lookups(cube, NULL);
 	data_tables_drop(cube->name, cube->definition, behavior);
 }

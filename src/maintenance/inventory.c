@@ -9,8 +9,11 @@
 #include "storage/lmgr.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
+#include "utils/timestamp.h"
 
 #include "base/compat.h"
+#include "base/version.h"
+#include "changes/trim.h"
 #include "dictionary/extend.h"
 #include "maintenance/inventory.h"
 
@@ -35,6 +38,12 @@ inventory_take(const Store *store)
 
 	CommandCounterIncrement();
 	inventory->store = store;
+	if (store->lookup == FACT_SOURCE)
+		inventory->ledger = ledger_read(store->id, SnapshotSelf);
+	inventory->keeps_ledger =
+		store->lookup == FACT_SOURCE && store->model != NULL && sql_is_current();
+	if (inventory->keeps_ledger)
+		log_claim(store, inventory->ledger);
 	if (store->model != NULL)
 		inventory->sources = sources_capture(store);
 	inventory->snapshot = RegisterSnapshot(GetTransactionSnapshot());
@@ -51,6 +60,40 @@ inventory_release(Inventory *inventory)
 {
 	UnregisterSnapshot(inventory->snapshot);
 	pfree(inventory);
+}
+
+void
+inventory_trace(Inventory *inventory)
+{
+	inventory->pending = pending_find(inventory->store->model, inventory->ledger,
+									  inventory->segments, inventory->staleness,
+									  inventory->snapshot, (size_t) maintenance_work_mem * 1024);
+}
+
+List *
+inventory_pending(const Inventory *inventory, const Segment *segment)
+{
+	return inventory->pending.rows != NULL
+			   ? inventory->pending.rows[segments_before(inventory->segments, segment->range.start)]
+			   : NIL;
+}
+
+const Segment *
+inventory_latest(const Inventory *inventory, List *segments)
+{
+	List *pieces = list_copy(segments);
+
+	foreach_ptr(Segment, segment, segments)
+		foreach_ptr(Correction, correction, ledger_corrections(inventory->ledger, segment))
+			pieces = lappend(pieces, &correction->cells);
+	return segments_latest(inventory->store, pieces);
+}
+
+void
+inventory_note_residue(const Inventory *inventory)
+{
+	if (inventory->ledger != NULL && inventory->ledger->residue_since == 0)
+		inventory->ledger->residue_since = GetCurrentTimestamp();
 }
 
 Staleness
@@ -99,6 +142,8 @@ trim_dictionaries(const Inventory *inventory, List *segments)
 		if (segment->rows > 0 && (latest == NULL || segment->version > latest->version))
 			latest = segment;
 
+	latest = ledger_latest(inventory->ledger, inventory->store, latest);
+
 	const char *table = inventory->store->dictionary_table;
 
 	if (latest == NULL)
@@ -139,6 +184,22 @@ insert_segments(const Inventory *inventory, Job *job, List *dropped, List *added
 	MemoryContextDelete(context);
 }
 
+static void
+drop_corrections(const Inventory *inventory, List *dropped)
+{
+	Ledger *ledger = inventory->ledger;
+	List *kept = NIL;
+
+	foreach_ptr(Correction, correction, ledger->corrections)
+		if (has_segment(dropped,
+						&(Segment){.id = correction->segment, .range = correction->cells.range}))
+			segment_delete_blocks(inventory->store, &correction->cells, inventory->snapshot);
+		else
+			kept = lappend(kept, correction);
+	ledger->corrections = kept;
+	ledger_write(inventory->store->id, ledger);
+}
+
 void
 inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *added)
 {
@@ -154,6 +215,8 @@ inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *add
 		job->segments_dropped += !segment->is_gap;
 	}
 	insert_segments(inventory, job, dropped, added);
+	if (inventory->ledger != NULL)
+		drop_corrections(inventory, dropped);
 	trim_dictionaries(inventory, list_concat(inventory_without(inventory, dropped), added));
 	cube_invalidate_segments(store->cube);
 	job_step_end(job, job->segments_added, NULL);

@@ -4,11 +4,15 @@
  */
 #include "postgres.h"
 
+#include "utils/guc.h"
+#include "utils/timestamp.h"
+
 #include "base/compat.h"
 #include "base/owner.h"
 #include "freshness/triggers.h"
 #include "maintenance/cutter.h"
 #include "maintenance/fact_density.h"
+#include "maintenance/fold.h"
 #include "maintenance/maintain.h"
 #include "maintenance/merge.h"
 #include "maintenance/merge_policy.h"
@@ -23,6 +27,7 @@
 typedef enum Stage
 {
 	STAGE_PREPARE,
+	STAGE_FOLD,
 	STAGE_PLAN,
 	STAGE_BUILD,
 	STAGE_EXPIRE,
@@ -43,6 +48,17 @@ struct Maintenance
 	int64 other_job;
 };
 
+static int erase_after = 7 * SECS_PER_DAY;
+
+void
+maintenance_define_setting(void)
+{
+	DefineCustomIntVariable("cuboid.erase_after",
+							"How long a deleted value may stay in a cube that is kept current.",
+							"The cube is then built anew.  -1 turns that off.", &erase_after,
+							erase_after, -1, INT_MAX, PGC_SUSET, GUC_UNIT_S, NULL, NULL, NULL);
+}
+
 Maintenance *
 maintenance_create(BuildRequest request, bool piecemeal)
 {
@@ -50,7 +66,10 @@ maintenance_create(BuildRequest request, bool piecemeal)
 
 	/* Each piece would be taken for the bounds of a segment. */
 	Assert(!(piecemeal && request.by_hand));
-	*maintenance = (Maintenance){.request = request, .piecemeal = piecemeal};
+	*maintenance =
+		(Maintenance){.request = request,
+					  .piecemeal = piecemeal,
+					  .stage = range_is_empty(request.range) ? STAGE_FOLD : STAGE_PREPARE};
 	return maintenance;
 }
 
@@ -78,7 +97,18 @@ prepare(Maintenance *maintenance, const Cube *cube)
 	if (maintenance->piecemeal)
 		triggers_install(cube);
 	note_job(&maintenance->other_job, cube_expire(cube));
-	return STAGE_PLAN;
+	return maintenance->request.folds ? STAGE_FOLD : STAGE_PLAN;
+}
+
+/* Whoever accepts a stale answer gets that of the segments alone, so those must be built. */
+static Stage
+fold(Maintenance *maintenance, const Cube *cube)
+{
+	if (cube->model->options.allow_stale)
+		maintenance->request.folds = false;
+	else
+		cube_fold(cube);
+	return range_is_empty(maintenance->request.range) ? STAGE_DONE : STAGE_PLAN;
 }
 
 /* A piece for each cut that has rows.  A gap goes with the segment before it. */
@@ -109,10 +139,9 @@ add_pieces(List *pieces, Range range, List *cuts, const Density *densities, int 
  * and leaves nothing to do for the others that do.
  */
 static List *
-pieces_to_build(const Cube *cube, BuildRequest request)
+pieces_to_build(const Inventory *inventory, Work work)
 {
-	Inventory *inventory = inventory_take(cube->store);
-	Work work = refresh_plan(inventory, request);
+	const Cube *cube = inventory->store->cube;
 	int count;
 	Density *densities = fact_densities(cube->model, work.ranges, &count);
 	Cutter cutter =
@@ -122,21 +151,51 @@ pieces_to_build(const Cube *cube, BuildRequest request)
 	foreach_ptr(Range, range, work.ranges)
 		pieces = add_pieces(pieces, *range, cutter_cut(&cutter, *range, densities, count),
 							densities, count);
+	return pieces;
+}
+
+/* Only building all of a cube at once starts its dictionaries anew. */
+static bool
+is_due_for_erasure(const Inventory *inventory)
+{
+	const Ledger *ledger = inventory->ledger;
+
+	return erase_after >= 0 && inventory->store->model->options.auto_refresh && ledger != NULL &&
+		   ledger->residue_since != 0 &&
+		   GetCurrentTimestamp() - ledger->residue_since >= erase_after * USECS_PER_SEC;
+}
+
+/* NIL if there is nothing to build.  May make the request more thorough. */
+static List *
+plan_pieces(BuildRequest *request, const Cube *cube)
+{
+	Inventory *inventory = inventory_take(cube->store);
+
+	/* Which ranges were built cannot be told in today's terms. */
+	request->only_built &= !is_of_former_definition(inventory);
+	request->force |= is_due_for_erasure(inventory);
+	if (!request->folds)
+		inventory_trace(inventory);
+
+	Work work = refresh_plan(inventory, *request);
+	List *pieces = cube->model->options.axis != NULL && !request->force && work.ranges != NIL
+					   ? pieces_to_build(inventory, work)
+					   : NIL;
+
 	inventory_release(inventory);
+
+	/* Even with no segment to build, there may be stored lookups and marks to see to. */
+	if (pieces == NIL &&
+		(work.ranges != NIL || work.dropped != NIL || cube->lookups != NIL || !request->folds))
+		return list_make1(&request->range);
 	return pieces;
 }
 
 static Stage
 plan(Maintenance *maintenance, const Cube *cube)
 {
-	List *pieces = maintenance->piecemeal && cube->model->options.axis != NULL
-					   ? pieces_to_build(cube, maintenance->request)
-					   : NIL;
-
-	/* Even with no segment to build, there are stored lookups and marks to see to. */
-	if (pieces == NIL)
-		pieces = list_make1(&maintenance->request.range);
-
+	List *pieces = maintenance->piecemeal ? plan_pieces(&maintenance->request, cube)
+										  : list_make1(&maintenance->request.range);
 	int count = list_length(pieces);
 
 	for (int first = 0; first < count; first += per_step(count))
@@ -147,7 +206,7 @@ plan(Maintenance *maintenance, const Cube *cube)
 		Assert(maintenance->build_count < MAX_STEPS);
 		maintenance->builds[maintenance->build_count++] = (Range){oldest->start, newest->end};
 	}
-	return STAGE_BUILD;
+	return count > 0 ? STAGE_BUILD : STAGE_EXPIRE;
 }
 
 /* The newest rows are the most wanted, and they tell what has expired. */
@@ -182,7 +241,6 @@ merge(Maintenance *maintenance, const Cube *cube)
 
 	int64 job = merge_runs(inventory, list_truncate(runs, maintenance->merges_per_step));
 
-	inventory_release(inventory);
 	note_job(&maintenance->other_job, job);
 	return job != 0 ? STAGE_MERGE : STAGE_DONE;
 }
@@ -190,11 +248,9 @@ merge(Maintenance *maintenance, const Cube *cube)
 bool
 maintenance_step(Maintenance *maintenance, const Cube *cube)
 {
-	static Stage (*const steps[])(Maintenance *, const Cube *) = {[STAGE_PREPARE] = prepare,
-																  [STAGE_PLAN] = plan,
-																  [STAGE_BUILD] = build,
-																  [STAGE_EXPIRE] = expire,
-																  [STAGE_MERGE] = merge};
+	static Stage (*const steps[])(Maintenance *, const Cube *) = {
+		[STAGE_PREPARE] = prepare, [STAGE_FOLD] = fold,		[STAGE_PLAN] = plan,
+		[STAGE_BUILD] = build,	   [STAGE_EXPIRE] = expire, [STAGE_MERGE] = merge};
 	OwnerSwitch caller;
 
 	Assert(maintenance->stage != STAGE_DONE);

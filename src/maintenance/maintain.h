@@ -14,7 +14,8 @@ typedef struct Maintenance Maintenance;
 
 /*
  * It lives in the current memory context.  If it is "piecemeal", segments are built in several
- * steps, the newest first, at the price of reading the sources for each.
+ * steps, the newest first, at the price of reading the sources for each.  With an empty range it
+ * only folds.
  */
 extern Maintenance *maintenance_create(BuildRequest request, bool piecemeal);
 
@@ -26,5 +27,7 @@ extern bool maintenance_step(Maintenance *maintenance, const Cube *cube);
 
 /* The id of its last build, else of its last other job, else 0. */
 extern int64 maintenance_job(const Maintenance *maintenance);
+
+extern void maintenance_define_setting(void);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/compat.h"
 #include "maintenance/merge.h"
+#include "maintenance/refresh.h"
 #include "materialize/layers.h"
 #include "materialize/segments.h"
 
@@ -27,6 +28,9 @@ merged_segment(Job *job, const Inventory *inventory, List *parts)
 			if (altered & source_bit(source))
 				merged->fingerprints[source] = 0;
 	}
+	if (list_length(parts) == 1)
+		foreach_ptr(Correction, correction, ledger_corrections(inventory->ledger, linitial(parts)))
+			correction->segment = merged->id;
 	return merged;
 }
 
@@ -52,10 +56,36 @@ replace_runs(const Inventory *inventory, List *runs, const char *kind)
 	return job_finish(job);
 }
 
-int64
-merge_runs(const Inventory *inventory, List *runs)
+static bool
+has_corrections(const Inventory *inventory, List *parts)
 {
-	return replace_runs(inventory, runs, "merge");
+	foreach_ptr(Segment, part, parts)
+		if (ledger_corrections(inventory->ledger, part) != NIL)
+			return true;
+	return false;
+}
+
+static Range
+range_of(List *parts)
+{
+	return (Range){((Segment *) linitial(parts))->range.start,
+				   ((Segment *) llast(parts))->range.end};
+}
+
+int64
+merge_runs(Inventory *inventory, List *runs)
+{
+	const Cube *cube = inventory->store->cube;
+	List *plain = NIL;
+
+	foreach_ptr(List, run, runs)
+		if (!has_corrections(inventory, run))
+			plain = lappend(plain, run);
+
+	int64 job = replace_runs(inventory, plain, "merge");
+
+	inventory_release(inventory);
+	return plain != NIL || runs == NIL ? job : cube_merge_range(cube, range_of(linitial(runs)));
 }
 
 /* Writes are expected in the gaps at the ends, and must not make the merged segment stale. */
@@ -92,16 +122,34 @@ require_mergeable(const Cube *cube, List *parts)
 	}
 }
 
+static List *
+parts_within(const Inventory *inventory, Range range)
+{
+	List *parts = segments_within(inventory->segments, range);
+
+	return has_corrections(inventory, parts) ? parts : without_outer_gaps(parts);
+}
+
+/* The sets of a correction hold for its own segment alone, so that is first built again. */
 int64
 cube_merge_range(const Cube *cube, Range range)
 {
 	Inventory *inventory = inventory_take(cube->store);
-	List *parts = without_outer_gaps(segments_within(inventory->segments, range));
+	List *parts = parts_within(inventory, range);
+	int64 job = 0;
 
 	require_mergeable(cube, parts);
-
-	int64 job = list_length(parts) > 1 ? merge_runs(inventory, list_make1(parts)) : 0;
-
+	if (list_length(parts) > 1 && has_corrections(inventory, parts))
+	{
+		inventory_release(inventory);
+		job = cube_refresh(cube, (BuildRequest){range_of(parts), .only_built = true});
+		inventory = inventory_take(cube->store);
+		parts = parts_within(inventory, range);
+		require_mergeable(cube, parts);
+	}
+	Assert(list_length(parts) <= 1 || !has_corrections(inventory, parts));
+	if (list_length(parts) > 1)
+		job = replace_runs(inventory, list_make1(parts), "merge");
 	inventory_release(inventory);
 	return job;
 }

@@ -19,6 +19,7 @@ drop_segments(Inventory *inventory, List *segments, const char *kind)
 	{
 		Job *job = job_start(inventory->store, kind, inventory->snapshot);
 
+		inventory_note_residue(inventory);
 		inventory_publish(inventory, job, segments, NIL);
 		id = job_finish(job);
 	}

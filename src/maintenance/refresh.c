@@ -6,8 +6,10 @@
 
 #include "base/compat.h"
 #include "catalog/data_tables.h"
+#include "changes/trim.h"
 #include "freshness/triggers.h"
 #include "maintenance/cutter.h"
+#include "maintenance/fold.h"
 #include "maintenance/lookups.h"
 #include "maintenance/refresh.h"
 #include "materialize/checksum.h"
@@ -20,6 +22,12 @@ is_outdated(const Inventory *inventory, const Segment *segment)
 	return segment->format != inventory->store->model->format;
 }
 
+bool
+is_of_former_definition(const Inventory *inventory)
+{
+	return inventory->segments != NIL && is_outdated(inventory, linitial(inventory->segments));
+}
+
 /* The range of a segment of another format may not even be on today's axis. */
 static bool
 must_replace(const Inventory *inventory, const Segment *segment, BuildRequest request)
@@ -29,6 +37,10 @@ must_replace(const Inventory *inventory, const Segment *segment, BuildRequest re
 	if (!range_meets(request.range, segment->range))
 		return false;
 	if (inventory_is_stale(inventory, segment))
+		return true;
+	if (request.folds ? is_worth_compacting(inventory, segment)
+					  : inventory_pending(inventory, segment) != NIL ||
+							ledger_corrections(inventory->ledger, segment) != NIL)
 		return true;
 	return request.force && (!segment->is_gap || range_holds(request.range, segment->range));
 }
@@ -66,9 +78,6 @@ refresh_plan(const Inventory *inventory, BuildRequest request)
 	int64 horizon = horizon_of(inventory);
 	int64 covered = NULL_POSITION;
 
-	/* Which ranges were built cannot be told in today's terms. */
-	if (inventory->segments != NIL && is_outdated(inventory, linitial(inventory->segments)))
-		request.only_built = false;
 	foreach_ptr(Segment, segment, inventory->segments)
 	{
 		bool replace = must_replace(inventory, segment, request);
@@ -105,9 +114,12 @@ maybe_unchanged(const Inventory *inventory, List *dropped, const FlatTable *flat
 	foreach_ptr(Segment, segment, dropped)
 	{
 		int64 rows = 0;
+		SourceSet written =
+			inventory_staleness(inventory, segment).written |
+			(inventory_pending(inventory, segment) != NIL ? inventory->pending.trace->changed : 0);
 
-		if (is_outdated(inventory, segment) ||
-			(inventory_staleness(inventory, segment).written & source_bit(FACT_SOURCE)))
+		if (is_outdated(inventory, segment) || (written & source_bit(FACT_SOURCE)) ||
+			ledger_corrections(inventory->ledger, segment) != NIL)
 			continue;
 		for (; next < count && densities[next].range.start < segment->range.end; next++)
 		{
@@ -150,6 +162,17 @@ cut_ranges(const Model *model, const FlatTable *flat, List *ranges, List *kept, 
 	return cuts;
 }
 
+/* Deletes that fired a trigger are in the log.  Those that fired none show in the fingerprints. */
+static void
+note_residue(const Inventory *inventory, List *dropped, bool starts_dictionaries)
+{
+	foreach_ptr(Segment, segment, dropped)
+		if (segment->rows > 0 && inventory_staleness(inventory, segment).altered != 0)
+			inventory_note_residue(inventory);
+	if (starts_dictionaries && inventory->ledger != NULL)
+		inventory->ledger->residue_since = 0;
+}
+
 static List *
 build_ranges(Job *job, const Inventory *inventory, Work work, BuildRequest request)
 {
@@ -161,13 +184,14 @@ build_ranges(Job *job, const Inventory *inventory, Work work, BuildRequest reque
 						: maybe_unchanged(inventory, work.dropped, flat);
 
 	/* The newest codes may be known only to a segment that is being replaced. */
-	const Segment *latest = formers != NIL || segments_latest(job->store, kept) != NULL
-								? segments_latest(job->store, inventory->segments)
+	const Segment *latest = formers != NIL || inventory_latest(inventory, kept) != NULL
+								? inventory_latest(inventory, inventory->segments)
 								: NULL;
 	bool cut = model->options.axis != NULL && (!request.by_hand || model->options.segment != NULL);
 	List *cuts = cut ? cut_ranges(model, flat, work.ranges, kept, formers) : work.ranges;
 
 	flat_table_encode(job, flat, latest);
+	note_residue(inventory, work.dropped, latest == NULL);
 
 	List *segments =
 		segments_build(job, flat, ranges_to_array(cuts), list_length(cuts), latest, formers);
@@ -177,6 +201,7 @@ build_ranges(Job *job, const Inventory *inventory, Work work, BuildRequest reque
 		segment->is_gap = cut && segment->rows == 0;
 		segment->fingerprints = sources_fingerprints(inventory->sources, segment->range);
 		segment->written = 0;
+		segment->needs_ledger = inventory->keeps_ledger;
 	}
 	return segments;
 }
@@ -190,6 +215,9 @@ cube_refresh(const Cube *cube, BuildRequest request)
 	List *lookups =
 		stored_lookups_outdated(cube, request.force && range_holds(request.range, WHOLE_RANGE));
 	Inventory *inventory = inventory_take(cube->store);
+
+	inventory_trace(inventory);
+
 	Work work = refresh_plan(inventory, request);
 	List *kept = inventory_without(inventory, work.dropped);
 	int64 id = 0;
@@ -208,9 +236,12 @@ cube_refresh(const Cube *cube, BuildRequest request)
 			added = build_ranges(job, inventory, work, request);
 		stored_lookups_rebuild(job, lookups);
 		inventory_publish(inventory, job, work.dropped, added);
+		fold_into(inventory, kept, added);
+		log_sweep();
 		id = job_finish(job);
 	}
-	marks_settle(cube->store, kept, inventory->snapshot);
+	else
+		fold_into(inventory, kept, NIL);
 	inventory_release(inventory);
 	return id;
 }

@@ -12,6 +12,7 @@ typedef struct BuildRequest
 	Range range;
 	bool force;		 /* clean segments are rebuilt too */
 	bool by_hand;	 /* the user gave both bounds, and means them as the bounds of a segment */
+	bool folds;		 /* changed rows are folded in, until rebuilding their segment is worth it */
 	bool only_built; /* what no segment covers stays unbuilt */
 } BuildRequest;
 
@@ -20,6 +21,9 @@ typedef struct Work
 	List *ranges;  /* a set */
 	List *dropped; /* the Segments that they replace */
 } Work;
+
+/* Whether its segments, which all have one format, have another than the model. */
+extern bool is_of_former_definition(const Inventory *inventory);
 
 /* What cube_refresh() would do.  Changes nothing. */
 extern Work refresh_plan(const Inventory *inventory, BuildRequest request);

@@ -9,14 +9,15 @@
 #include "postgres.h"
 
 #include "base/compat.h"
-#include "materialize/base_cuboid.h"
-#include "materialize/checksum.h"
-#include "job/parallel.h"
-#include "materialize/layers.h"
-#include "materialize/readback.h"
 #include "cubing/share.h"
 #include "cubing/sorter.h"
 #include "flat/recode.h"
+#include "job/parallel.h"
+#include "materialize/base_cuboid.h"
+#include "materialize/checksum.h"
+#include "materialize/layers.h"
+#include "materialize/readback.h"
+#include "measure/extent.h"
 #include "storage/bitpack.h"
 
 #define BASE_STEP "base cuboid"
@@ -82,14 +83,21 @@ without_segment(const Cells *cells)
 static void
 note_extents(BaseSort *sort, const Cells *rows, int slot)
 {
-	const int64 *words = (const int64 *) rows->words[slot];
+	bool holds_digits = slot_holds_digits(rows->layout, slot);
+	const uint64 *words = rows->words[slot];
+	const uint64 *nulls = holds_digits ? rows->words[rows->layout->owners[slot]->nulls_slot] : NULL;
 
+	if (!holds_digits && (words == NULL || rows->layout->kinds[slot] != SLOT_ADD))
+		return;
 	for (int row = 0; row < rows->count; row++)
 	{
 		int64 *extent = &sort->pieces[rows->keys[SEGMENT_KEY][row]]->slot_extents[slot];
+		int64 own = !holds_digits ? integer_extent(words[row])
+								  : digits_extent(words != NULL ? words[row] : 0,
+												  nulls != NULL ? nulls[row] : 0);
 
-		if (unlikely(words[row] > *extent || -words[row] > *extent))
-			*extent = Max(words[row], -words[row]);
+		if (unlikely(own > *extent))
+			*extent = own;
 	}
 }
 
@@ -110,8 +118,7 @@ take_flat_rows(void *receiver, const Cells *rows)
 		piece->unmatched |= rows->keys[1 + UNMATCHED_KEY][row];
 	}
 	for (int slot = 0; slot < rows->layout->count; slot++)
-		if (rows->words[slot] != NULL && rows->layout->kinds[slot] == SLOT_ADD)
-			note_extents(sort, rows, slot);
+		note_extents(sort, rows, slot);
 	sorter_add(sort->sorter, rows);
 	sort->rows += rows->count;
 	if (sort->worker->job != NULL)

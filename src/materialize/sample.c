@@ -59,12 +59,6 @@ draw_from(Sampler *sampler, const Cells *cells)
 	}
 }
 
-static bool
-holds_sets(const SlotLayout *layout, int slot)
-{
-	return layout->owners[slot] != NULL && layout->owners[slot]->kind == &distinct_measure;
-}
-
 static double
 measure_bytes_of(const CellBlock *block)
 {
@@ -76,7 +70,7 @@ measure_bytes_of(const CellBlock *block)
 
 		if (column->encoding != COLUMN_STATES)
 			bytes += (double) column_size(column, block->count);
-		else if (!holds_sets(block->layout, slot))
+		else if (!slot_holds_sets(block->layout, slot))
 			bytes += (double) column->span;
 	}
 	return bytes;

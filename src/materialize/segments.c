@@ -5,12 +5,13 @@
 #include "postgres.h"
 
 #include "base/compat.h"
+#include "flat/orphans.h"
+#include "freshness/waiting.h"
 #include "materialize/base_cuboid.h"
 #include "materialize/layers.h"
 #include "materialize/readback.h"
 #include "materialize/segments.h"
-#include "flat/orphans.h"
-#include "freshness/waiting.h"
+#include "measure/extent.h"
 #include "model/time_columns.h"
 
 static int64 *
@@ -117,6 +118,7 @@ adopt_former(Segment *segment, List *formers)
 
 		adopted.version = segment->version;
 		adopted.code_limits = segment->code_limits;
+		adopted.slot_extents = segment->slot_extents;
 		adopted.waiting = segment->waiting;
 		adopted.waiting_count = segment->waiting_count;
 		*segment = adopted;
@@ -181,9 +183,10 @@ segments_merge(Job *job, List *segments)
 		merged->rows += part->rows;
 		merged->rows_checksum += part->rows_checksum;
 		merged->unmatched |= part->unmatched;
+		merged->needs_ledger |= part->needs_ledger;
 		waiting_add_segment(waiting, part);
-		for (int slot = 0; slot < merged->slot_count; slot++)
-			merged->slot_extents[slot] = Max(merged->slot_extents[slot], part->slot_extents[slot]);
+		if (part->rows > 0)
+			extents_add(&job->store->model->layout, merged->slot_extents, part->slot_extents);
 	}
 	waiting_store(waiting, merged);
 	require_summable(job, merged);

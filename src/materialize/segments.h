@@ -2,7 +2,7 @@
  * segments.h
  *	  Computing and storing the cells of segments.
  *
- * These fill in every field of a Segment but "is_gap", "fingerprints" and "written", and store its
+ * These fill in every field of a Segment but "is_gap" and those of freshness, and store its
  * blocks.  The caller publishes it.
  */
 #ifndef CUBOID_SEGMENTS_H

@@ -78,7 +78,7 @@ bitmap_create(void)
 	return bitmap;
 }
 
-uint64 *
+static uint64 *
 bitmap_chunk(CodeBitmap *bitmap, uint32 chunk)
 {
 	MemoryContext context = GetMemoryChunkContext(bitmap);
@@ -210,9 +210,26 @@ make_room(CodeBitmap *bitmap, int count)
 	bitmap->list_capacity = capacity;
 }
 
-void
-bitmap_add_codes(CodeBitmap *bitmap, const uint32 *codes, int count)
+static int
+without_masked(uint32 *codes, int count, const CodeBitmap *mask)
 {
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		const uint64 *bits = bits_for(mask, codes[i]);
+
+		codes[kept] = codes[i];
+		kept += bits == NULL || (bits[codes[i] % CHUNK_CODES / 64] >> codes[i] % 64 & 1) == 0;
+	}
+	return kept;
+}
+
+void
+bitmap_add_codes(CodeBitmap *bitmap, uint32 *codes, int count, const CodeBitmap *except)
+{
+	if (except != NULL)
+		count = without_masked(codes, count, except);
 	if (bitmap->list_count + count > bitmap->list_capacity)
 		make_room(bitmap, count);
 
@@ -230,6 +247,38 @@ bitmap_add_codes(CodeBitmap *bitmap, const uint32 *codes, int count)
 	}
 	bitmap->list_count = (uint32) (next - bitmap->list);
 	bitmap->is_settled = false;
+}
+
+static VECTORIZED void
+unite_bits(uint64 *restrict bits, const uint8 *restrict more, const uint64 *restrict except)
+{
+	for (size_t i = 0; i < CHUNK_WORDS; i++)
+		bits[i] |=
+			load_u64(more + i * sizeof(uint64)) & (except != NULL ? ~except[i] : PG_UINT64_MAX);
+}
+
+void
+bitmap_add_bits(CodeBitmap *bitmap, uint32 chunk, const uint8 *bits, const CodeBitmap *except)
+{
+	unite_bits(bitmap_chunk(bitmap, chunk), bits,
+			   except != NULL ? bits_for(except, chunk * CHUNK_CODES) : NULL);
+}
+
+CodeBitmap *
+mask_add(CodeBitmap *mask, CodeBitmap *more)
+{
+	if (mask == NULL)
+		mask = bitmap_create();
+	for (uint32 i = 0; i < more->list_count; i++)
+		set_bit(bitmap_chunk(mask, more->list[i] / CHUNK_CODES), more->list[i] % CHUNK_CODES);
+	for (uint32 chunk = 0; chunk < more->chunk_count; chunk++)
+	{
+		uint64 *bits = more->chunks[chunk] != NULL ? bitmap_chunk(mask, chunk) : NULL;
+
+		for (int i = 0; bits != NULL && i < CHUNK_WORDS; i++)
+			bits[i] |= more->chunks[chunk][i];
+	}
+	return mask;
 }
 
 uint64

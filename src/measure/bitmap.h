@@ -6,8 +6,8 @@
  *and adding to it is one instruction.  The codes of all other chunks wait in one list, which is
  *sorted when it fills.  So the memory of a set follows the codes that it has taken in.
  */
-#ifndef CUBOID_MEASURE_BITMAP_H
-#define CUBOID_MEASURE_BITMAP_H
+#ifndef CUBOID_BITMAP_H
+#define CUBOID_BITMAP_H
 
 #include "base/bytes.h"
 
@@ -28,10 +28,17 @@ typedef struct CodeBitmap
 } CodeBitmap;
 
 extern CodeBitmap *bitmap_create(void);
-extern void bitmap_add_codes(CodeBitmap *bitmap, const uint32 *codes, int count);
 
-/* The bits of a chunk, for the caller to set more of. */
-extern uint64 *bitmap_chunk(CodeBitmap *bitmap, uint32 chunk);
+/* May overwrite the codes.  "except" is NULL, or a mask: a set made by mask_add() alone. */
+extern void bitmap_add_codes(CodeBitmap *bitmap, uint32 *codes, int count,
+							 const CodeBitmap *except);
+
+/* Adds the bits of a chunk, which are little-endian words. */
+extern void bitmap_add_bits(CodeBitmap *bitmap, uint32 chunk, const uint8 *bits,
+							const CodeBitmap *except);
+
+/* Adds the codes of any set to a mask, which starts as NULL. */
+extern CodeBitmap *mask_add(CodeBitmap *mask, CodeBitmap *more);
 
 extern void bitmap_settle(CodeBitmap *bitmap);
 extern uint64 bitmap_count(CodeBitmap *bitmap);

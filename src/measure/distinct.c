@@ -41,7 +41,7 @@ next_step(const uint8 **next, const uint8 *end)
 }
 
 static void
-read_steps(const uint8 *next, const uint8 *end, CodeBitmap *into)
+read_steps(const uint8 *next, const uint8 *end, CodeBitmap *into, const CodeBitmap *except)
 {
 	uint32 codes[BATCH_CODES];
 	uint32 code = 0;
@@ -52,7 +52,7 @@ read_steps(const uint8 *next, const uint8 *end, CodeBitmap *into)
 
 		while (next < end && count < BATCH_CODES)
 			codes[count++] = code += next_step(&next, end);
-		bitmap_add_codes(into, codes, count);
+		bitmap_add_codes(into, codes, count, except);
 	}
 }
 
@@ -79,7 +79,7 @@ write_steps(CodeBitmap *bitmap, StringInfo state)
 }
 
 CodeBitmap *
-bitmap_merge(CodeBitmap *bitmap, Bytes state)
+bitmap_merge(CodeBitmap *bitmap, Bytes state, const CodeBitmap *except)
 {
 	if (bitmap == NULL)
 		bitmap = bitmap_create();
@@ -87,9 +87,9 @@ bitmap_merge(CodeBitmap *bitmap, Bytes state)
 					   (state.data[0] == FORMAT_STEPS || state.data[0] == FORMAT_ROARING),
 				   "bitmap");
 	if (state.data[0] == FORMAT_STEPS)
-		read_steps(state.data + 1, state.data + state.length, bitmap);
+		read_steps(state.data + 1, state.data + state.length, bitmap, except);
 	else
-		roaring_read(bytes_of(state.data + 1, state.length - 1), bitmap);
+		roaring_read(bytes_of(state.data + 1, state.length - 1), bitmap, except);
 	return bitmap;
 }
 
@@ -128,7 +128,7 @@ distinct_start(const Measure *measure, Datum code, uint64 *words, Arena *states)
 static void *
 distinct_merge(const Measure *measure, void *accumulator, Bytes state)
 {
-	return bitmap_merge(accumulator, state);
+	return bitmap_merge(accumulator, state, NULL);
 }
 
 /* Steps take a byte a code, or a little more. */

@@ -37,3 +37,11 @@ count_set_up(Measure *measure)
 }
 
 const MeasureKind count_measure = {.name = "count", .set_up = count_set_up};
+
+bool
+measure_subtracts(const Measure *measure)
+{
+	if (measure->kind == &extreme_measure)
+		return measure->codec.by_value || measure->codec.type == NUMERICOID;
+	return measure->kind == &distinct_measure || measure->slots[0] == SLOT_ADD;
+}

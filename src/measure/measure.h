@@ -122,4 +122,7 @@ measure_start(const Measure *measure, Datum input, bool isnull, uint64 *words, A
 /* The measure's partial value, from all the words of a group. */
 extern Datum measure_finish(const Measure *measure, const uint64 *words, bool *isnull);
 
+/* Whether a row that leaves can as a rule be taken out of it, without a look at those that stay. */
+extern bool measure_subtracts(const Measure *measure);
+
 #endif

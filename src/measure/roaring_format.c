@@ -44,27 +44,21 @@ take(Bytes *rest, size_t length)
 }
 
 static void
-read_array(const uint8 *halves, uint32 key, uint32 size, CodeBitmap *into)
+read_array(const uint8 *halves, uint32 key, uint32 size, CodeBitmap *into, const CodeBitmap *except)
 {
 	uint32 codes[MAX_ARRAY_SIZE];
 
 	for (size_t i = 0; i < size; i++)
 		codes[i] = key * CHUNK_CODES + load_u16(halves + 2 * i);
-	bitmap_add_codes(into, codes, (int) size);
-}
-
-static VECTORIZED void
-read_bits(const uint8 *restrict saved, uint64 *restrict bits)
-{
-	for (size_t i = 0; i < CHUNK_WORDS; i++)
-		bits[i] |= load_u64(saved + i * sizeof(uint64));
+	bitmap_add_codes(into, codes, (int) size, except);
 }
 
 /* A run is its first value, and its length less one. */
 static void
-read_runs(Bytes *rest, uint64 *bits)
+read_runs(Bytes *rest, uint32 key, CodeBitmap *into, const CodeBitmap *except)
 {
 	size_t count = load_u16(take(rest, 2));
+	uint64 bits[CHUNK_WORDS] = {0};
 
 	for (const uint8 *run = take(rest, 4 * count); count > 0; count--, run += 4)
 	{
@@ -73,13 +67,14 @@ read_runs(Bytes *rest, uint64 *bits)
 
 		require_stored(last < CHUNK_CODES, "bitmap");
 		for (; first <= last; first = (first | 63) + 1)
-			bits[first / 64] |=
-				PG_UINT64_MAX << first % 64 & PG_UINT64_MAX >> (63 - Min(last, first | 63) % 64);
+			bits[first / 64] |= little_endian64(PG_UINT64_MAX << first % 64 &
+												PG_UINT64_MAX >> (63 - Min(last, first | 63) % 64));
 	}
+	bitmap_add_bits(into, key, (const uint8 *) bits, except);
 }
 
 void
-roaring_read(Bytes saved, CodeBitmap *into)
+roaring_read(Bytes saved, CodeBitmap *into, const CodeBitmap *except)
 {
 	uint32 cookie = load_u32(take(&saved, 4));
 	bool has_runs = (cookie & PG_UINT16_MAX) == RUNS_COOKIE;
@@ -98,11 +93,11 @@ roaring_read(Bytes saved, CodeBitmap *into)
 
 		require_stored(i == 0 || load_u16(header - 4) < key, "bitmap");
 		if (has_runs && (is_run[i / 8] >> i % 8 & 1))
-			read_runs(&saved, bitmap_chunk(into, key));
+			read_runs(&saved, key, into, except);
 		else if (size > MAX_ARRAY_SIZE)
-			read_bits(take(&saved, CHUNK_BYTES), bitmap_chunk(into, key));
+			bitmap_add_bits(into, key, take(&saved, CHUNK_BYTES), except);
 		else
-			read_array(take(&saved, (size_t) 2 * size), key, size, into);
+			read_array(take(&saved, (size_t) 2 * size), key, size, into, except);
 	}
 	require_stored(saved.length == 0, "bitmap");
 }

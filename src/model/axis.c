@@ -291,3 +291,12 @@ axis_times(const Axis *axis, Range range)
 		times.end = axis_step_up(axis, Max(range.end, axis->first)) * USECS_PER_MINUTE;
 	return times;
 }
+
+double
+days_within(const Axis *axis, Range range)
+{
+	if (axis == NULL || !axis_is_time(axis) || range.start <= NULL_POSITION + 1 ||
+		range.end == END_POSITION)
+		return 1;
+	return Max((double) (range.end - range.start) / MINUTES_PER_DAY, 1);
+}

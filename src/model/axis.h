@@ -35,4 +35,7 @@ extern Range axis_cover(const Axis *axis, Datum lower, Datum upper, bool upper_i
 /* For one column of a time type: a range of times, as in calendar/unit.h, that covers the rows. */
 extern Range axis_times(const Axis *axis, Range range);
 
+/* 1 unless the axis, which may be NULL, is of time, and the range has both its ends. */
+extern double days_within(const Axis *axis, Range range);
+
 #endif

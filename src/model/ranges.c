@@ -30,6 +30,50 @@ ranges_extend(List *set, Range range)
 	return set;
 }
 
+static int
+by_start(const ListCell *a, const ListCell *b)
+{
+	int64 first = ((const Range *) lfirst(a))->start;
+	int64 second = ((const Range *) lfirst(b))->start;
+
+	return (first > second) - (first < second);
+}
+
+List *
+ranges_sorted(List *ranges)
+{
+	list_sort(ranges, by_start);
+	return ranges;
+}
+
+List *
+ranges_within(List *ranges, Range bounds)
+{
+	List *set = NIL;
+
+	foreach_ptr(Range, range, ranges)
+		if (range_meets(*range, bounds))
+			set = ranges_extend(set, range_common(*range, bounds));
+	return set;
+}
+
+bool
+ranges_hold(List *ranges, int64 position)
+{
+	int low = 0;
+
+	for (int high = list_length(ranges); low < high;)
+	{
+		int middle = low + (high - low) / 2;
+
+		if (((const Range *) list_nth(ranges, middle))->end <= position)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < list_length(ranges) && ((const Range *) list_nth(ranges, low))->start <= position;
+}
+
 Range *
 ranges_to_array(List *ranges)
 {

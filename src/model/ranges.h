@@ -52,6 +52,15 @@ extern List *ranges_append(List *ranges, Range range);
 /* Adds a range that starts no earlier than any in the set. */
 extern List *ranges_extend(List *set, Range range);
 
+/* Sorts any ranges by their starts, in place. */
+extern List *ranges_sorted(List *ranges);
+
+/* The set of what some ranges, which ascend by their starts, have of another. */
+extern List *ranges_within(List *ranges, Range bounds);
+
+/* Whether one of some ranges, which ascend and do not overlap, has the position. */
+extern bool ranges_hold(List *ranges, int64 position);
+
 extern Range *ranges_to_array(List *ranges);
 
 /* For messages.  The axis may be NULL. */

@@ -8,13 +8,13 @@
 
 #include "access/htup_details.h"
 #include "access/relation.h"
-#include "catalog/pg_index.h"
 #include "catalog/pg_statistic.h"
 #include "optimizer/optimizer.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "base/compat.h"
+#include "changes/indexes.h"
 #include "query/expr.h"
 #include "rewrite/column_choice.h"
 #include "rewrite/late.h"
@@ -106,7 +106,10 @@ offer_create(const Cube *cube, Match *match, Snapshot snapshot)
 	const Focus *focus =
 		focus_create(holdings, offer->question.request, wanted_range(&offer->question));
 
-	offer->coverage = coverage_create(holdings, focus, &offer->question);
+	Coverage *coverage = coverage_create(holdings, focus, &offer->question, (Caution){0});
+
+	coverage->change_cost = change_cost(&offer->question, coverage);
+	offer->coverage = coverage;
 	offer->cuboid = coverage_cuboid(offer->coverage);
 	decode_late(match, offer->coverage);
 	return offer;
@@ -165,38 +168,6 @@ rows_per_value(Relation table, AttrNumber column, double rows)
 	return distinct > 0 ? rows / distinct : distinct < 0 ? -1 / distinct : 1;
 }
 
-static AttrNumber
-leading_column(Oid index)
-{
-	HeapTuple row = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
-
-	if (row == NULL)
-		return InvalidAttrNumber;
-
-	AttrNumber column = ((Form_pg_index) GETSTRUCT(row))->indkey.values[0];
-
-	ReleaseSysCache(row);
-	return column;
-}
-
-static bool
-leads_an_index(const Model *model, const Expr *expression)
-{
-	const Var *column = (const Var *) expression;
-
-	if (!IsA(expression, Var))
-		return false;
-
-	Relation table = relation_open(model->sources[column->varno - 1].relid, NoLock);
-	List *indexes = RelationGetIndexList(table);
-
-	relation_close(table, NoLock);
-	foreach_oid(index, indexes)
-		if (leading_column(index) == column->varattno)
-			return true;
-	return false;
-}
-
 static double
 wanted_rows(const Coverage *coverage)
 {
@@ -211,11 +182,13 @@ offer_is_needless(const Offer *offer)
 	if (wanted_rows(coverage) > Min(FEW_ROWS, FEW_ROWS_SHARE * coverage->holdings->segments.rows))
 		return false;
 	foreach_ptr(Periods, periods, coverage->periods)
-		if (periods->uses->decided != NIL &&
-			leads_an_index(
-				offer->cube->model,
-				((TimeColumn *) list_nth(offer->cube->model->times, periods->time))->expression))
+	{
+		const TimeColumn *time = list_nth(offer->cube->model->times, periods->time);
+
+		if (periods->uses->decided != NIL && IsA(time->expression, Var) &&
+			leads_an_index(offer->cube->model, (Var *) time->expression))
 			return true;
+	}
 	return false;
 }
 
@@ -227,7 +200,7 @@ least_index_cost(const Offer *offer)
 
 	foreach_oid(index, RelationGetIndexList(fact))
 	{
-		AttrNumber column = leading_column(index);
+		AttrNumber column = index_leading_column(index);
 
 		if (column == InvalidAttrNumber || bms_is_member(column, offer->match->restricted))
 			rows =

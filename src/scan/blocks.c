@@ -129,6 +129,16 @@ derive_periods(BlockScan *blocks, int time, uint32 *periods)
 						  blocks->block->count, periods);
 }
 
+/* So cells and logged rows that the query cannot tell apart have the same key. */
+static void
+keep_wanted_lookups(const BlockScan *blocks, uint32 *unmatched)
+{
+	SourceSet wanted = blocks->scan->request->sources & ~REMOVED_CELL;
+
+	for (int i = 0; i < blocks->block->count; i++)
+		unmatched[i] &= wanted;
+}
+
 uint32 *
 blocks_codes(BlockScan *blocks, int key)
 {
@@ -143,6 +153,8 @@ blocks_codes(BlockScan *blocks, int key)
 	else
 		column_read_keys(&blocks->block->keys[blocks->places[key]], blocks->block->count,
 						 blocks->codes[key]);
+	if (key == UNMATCHED_KEY)
+		keep_wanted_lookups(blocks, blocks->codes[key]);
 	blocks->unpacked[key] = true;
 	return blocks->codes[key];
 }
@@ -153,4 +165,23 @@ blocks_end(BlockScan *blocks)
 	for (size_t layer = 0; layer < lengthof(blocks->readers); layer++)
 		if (blocks->readers[layer] != NULL)
 			layer_close(blocks->readers[layer]);
+}
+
+int
+blocks_split_removed(const BlockScan *blocks, uint32 *rows, int *count, uint32 *removed)
+{
+	uint32 first_keys[BATCH_CELLS];
+	int removed_count = 0;
+	int kept = 0;
+
+	column_read_keys(&blocks->block->keys[UNMATCHED_KEY], blocks->block->count, first_keys);
+	for (int i = 0; i < *count; i++)
+	{
+		if (first_keys[rows[i]] & REMOVED_CELL)
+			removed[removed_count++] = rows[i];
+		else
+			rows[kept++] = rows[i];
+	}
+	*count = kept;
+	return removed_count;
 }

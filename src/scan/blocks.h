@@ -43,6 +43,10 @@ extern uint32 *blocks_codes(BlockScan *blocks, int key);
 extern bool blocks_key_is_constant(const BlockScan *blocks, int key);
 extern Overlap blocks_overlap(const BlockScan *blocks, int key, const CodeSet *set);
 
+/* Moves the removed cells of a correction from "rows" to "removed", and returns how many they are.
+ */
+extern int blocks_split_removed(const BlockScan *blocks, uint32 *rows, int *count, uint32 *removed);
+
 extern void blocks_end(BlockScan *blocks);
 
 #endif

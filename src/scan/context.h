@@ -20,6 +20,10 @@ typedef struct ScanCounts
 	int64 live_ranges;
 	int64 split_buckets;
 	int64 live_rows;
+	int64 corrections_read;
+	int64 logged_changes;
+	int64 rows_added; /* flat rows, by those changes */
+	int64 rows_removed;
 } ScanCounts;
 
 typedef struct ScanContext
@@ -30,6 +34,7 @@ typedef struct ScanContext
 	Question question;
 	const Holdings *holdings;
 	const Coverage *coverage; /* of the current pass */
+	struct Trace *trace;	  /* of the logged changes; NULL if they change no flat row */
 
 	/* By attribute.  Rows of several rescans may be rolled up together, so codes must hold. */
 	Vocabulary *vocabularies;
@@ -61,7 +66,7 @@ key_limit(const ScanContext *scan, int key)
 {
 	if (key_time(scan, key) >= 0)
 		return coverage_periods(scan->coverage, key_time(scan, key))->count;
-	return key == UNMATCHED_KEY ? (uint64) scan->coverage->focus->unmatched + 1
+	return key == UNMATCHED_KEY ? (uint64) scan->request->sources + 1
 								: scan->vocabularies[key_dimension(key)].dictionary.code_limit;
 }
 

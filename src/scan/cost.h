@@ -15,4 +15,8 @@ extern Cost rough_live_cost(const Coverage *coverage);
 /* By the plans of the live queries, for rows of so many columns.  0 if there are none. */
 extern Cost live_cost(const Question *question, const Coverage *coverage, int columns);
 
+/* Of the logged changes, and of what removed rows leave in doubt.  The others take it from the
+ * Coverage. */
+extern Cost change_cost(const Question *question, const Coverage *coverage);
+
 #endif

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "base/compat.h"
+#include "changes/log.h"
 #include "freshness/freshness.h"
 #include "measure/sum.h"
 #include "model/stored_lookups.h"
@@ -44,8 +45,23 @@ holdings_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 		(Holdings){cube, snapshot, segment_index_open(cube->store, request->allow_stale, snapshot),
 				   .sources = request->sources | axis_lookups(cube->model),
 				   .dimensions = request_dimensions(request, cube->model, &needed)};
+	holdings->ledger = request->allow_stale ? NULL : ledger_read(cube->id, snapshot);
+	holdings->latest = ledger_latest(holdings->ledger, cube->store, holdings->segments.latest);
 	holdings->unusable_lookups = find_stored_lookups(holdings, cube, request, needed, snapshot);
 	return holdings;
+}
+
+int64
+holdings_pending(const Holdings *holdings, int64 limit)
+{
+	const Model *model = holdings->cube->model;
+	int64 count = 0;
+
+	for (int source = 0; holdings->ledger != NULL && source < model->source_count; source++)
+		if (holdings->sources & source_bit(source))
+			count += log_estimate(feed_of(model->sources[source].relid), &holdings->ledger->cursor,
+								  limit);
+	return count;
 }
 
 Dictionary
@@ -57,8 +73,7 @@ holdings_dictionary(const Holdings *holdings, int attribute)
 	const Segment *segment = holdings->lookups[source];
 
 	if (source == FACT_SOURCE)
-		return segment_dictionary(cube->store, holdings->segments.latest, attribute,
-								  holdings->snapshot);
+		return segment_dictionary(cube->store, holdings->latest, attribute, holdings->snapshot);
 	return segment_dictionary(
 		cube_lookup_store(cube, source), segment != NULL && segment->rows > 0 ? segment : NULL,
 		list_length(lookup->hosts) + attribute - lookup->first_column, holdings->snapshot);
@@ -90,6 +105,15 @@ all_terms_add_up(const Model *model, const ScanRequest *request, const Segment *
 	return true;
 }
 
+static bool
+corrected_terms_add_up(const Holdings *holdings, const ScanRequest *request, const Segment *segment)
+{
+	foreach_ptr(Correction, correction, ledger_corrections(holdings->ledger, segment))
+		if (!all_terms_add_up(holdings->cube->model, request, &correction->cells))
+			return false;
+	return all_terms_add_up(holdings->cube->model, request, segment);
+}
+
 static void
 note_unusable(Focus *focus, const Segment *segment, Staleness staleness)
 {
@@ -101,11 +125,15 @@ note_unusable(Focus *focus, const Segment *segment, Staleness staleness)
 }
 
 static void
-note_usable(Focus *focus, Segment *segment)
+note_usable(Focus *focus, Segment *segment, List *corrections)
 {
 	focus->usable = lappend(focus->usable, segment);
 	focus->usable_rows += (double) segment->rows;
-	focus->unmatched |= segment->unmatched;
+	foreach_ptr(Correction, correction, corrections)
+	{
+		focus->usable_rows += (double) correction->cells.rows;
+		focus->has_removed_cells |= correction->removed > 0;
+	}
 }
 
 Focus *
@@ -127,11 +155,16 @@ focus_create(const Holdings *holdings, const ScanRequest *request, Range wanted)
 	for (int i = 0; i < focus->segment_count; i++)
 	{
 		Segment *segment = list_nth(segments, i);
+
+		staleness[i].written |= holdings->untraced;
+		if (!request->allow_stale && !ledger_vouches(holdings->ledger, segment))
+			staleness[i].altered = holdings->sources;
+
 		bool is_stored = holdings->unusable_lookups == 0 &&
 						 segment->format == cube->model->format && !is_stale(staleness[i]);
 
 		focus->outside_count -= segment->rows > 0;
-		if (!is_stored || !all_terms_add_up(cube->model, request, segment))
+		if (!is_stored || !corrected_terms_add_up(holdings, request, segment))
 		{
 			note_unusable(focus, segment, staleness[i]);
 			focus->terms_fail |= is_stored;
@@ -139,7 +172,7 @@ focus_create(const Holdings *holdings, const ScanRequest *request, Range wanted)
 		}
 		focus->uncovered = ranges_append(focus->uncovered, (Range){covered, segment->range.start});
 		covered = segment->range.end;
-		note_usable(focus, segment);
+		note_usable(focus, segment, ledger_corrections(holdings->ledger, segment));
 	}
 	focus->uncovered =
 		request->allow_stale ? NIL : ranges_append(focus->uncovered, (Range){covered, wanted.end});
@@ -179,7 +212,10 @@ split_times_in_segments(const Coverage *coverage, Periods *periods)
 	{
 		Range times = segment_times(coverage->holdings->cube->model, segment, periods);
 
-		for (; segment->rows > 0 && next < list_length(split) &&
+		bool has_cells =
+			segment->rows > 0 || ledger_corrections(coverage->holdings->ledger, segment) != NIL;
+
+		for (; has_cells && next < list_length(split) &&
 			   ((Range *) list_nth(split, next))->start < times.end;
 			 next++)
 			if (range_meets(*(Range *) list_nth(split, next), times))
@@ -222,14 +258,83 @@ dictionary_of(int attribute, const void *holdings)
 	return holdings_dictionary(holdings, attribute);
 }
 
+static List *
+live_ranges(const Focus *focus, List *holes)
+{
+	if (holes == NIL)
+		return focus->uncovered;
+	return ranges_within(ranges_sorted(list_concat_copy(focus->uncovered, holes)), focus->wanted);
+}
+
+/* "like" has all but what segment_parts() fills in. */
+static List *
+piece_parts(const Coverage *coverage, const Question *question, const Segment *piece,
+			StoredPart like)
+{
+	const Model *model = question->cube->model;
+	CuboidId dimensions = coverage->holdings->dimensions;
+	int located = coverage->locator != NULL ? coverage->locator->dimension : -1;
+
+	if (located >= 0 && (like.kept != NULL || (like.correction && like.correction->removed > 0)))
+		dimensions |= dimension_bit(located, model->dimension_count);
+
+	List *parts =
+		like.correction != NULL && piece->cuboid_count == 1
+			? uncubed_part(piece, dimensions, question->is_estimate ? NIL : coverage->periods)
+			: segment_parts(model, piece, dimensions, coverage->periods, question->request->cuboid);
+
+	foreach_ptr(StoredPart, part, parts)
+	{
+		part->owner = like.owner;
+		part->correction = like.correction;
+		part->kept = like.kept;
+	}
+	return parts;
+}
+
+static void
+add_stored_parts(Coverage *coverage, const Question *question)
+{
+	List *of_segments = NIL;
+
+	for (int i = 0; i < list_length(coverage->focus->usable); i++)
+	{
+		const Segment *segment = list_nth(coverage->focus->usable, i);
+		List *holes = ranges_within(coverage->caution.holes, segment->range);
+		StoredPart like = {.owner = i};
+
+		if (holes != NIL && range_holds(*(Range *) linitial(holes), segment->range))
+			continue;
+		if (holes != NIL)
+			like.kept = codes_outside(coverage->locator, segment->range, holes);
+		if (segment->rows > 0)
+			of_segments = list_concat(of_segments, piece_parts(coverage, question, segment, like));
+		foreach_ptr(Correction, correction, ledger_corrections(coverage->holdings->ledger, segment))
+		{
+			like.correction = correction;
+			coverage->stored = list_concat(
+				coverage->stored, piece_parts(coverage, question, &correction->cells, like));
+		}
+	}
+	coverage->stored = list_concat(coverage->stored, of_segments);
+}
+
 Coverage *
-coverage_create(const Holdings *holdings, const Focus *focus, const Question *question)
+coverage_create(const Holdings *holdings, const Focus *focus, const Question *question,
+				Caution caution)
 {
 	const Model *model = holdings->cube->model;
 	Coverage *coverage = palloc(sizeof(Coverage));
 
-	*coverage = (Coverage){holdings, focus, .filters = question->filters, .period_count = 1};
-	add_live_part(coverage, (LivePart){.ranges = focus->uncovered});
+	*coverage = (Coverage){holdings, focus, .filters = question->filters, .caution = caution,
+						   .period_count = 1};
+	if (caution.locates)
+	{
+		coverage->locator = palloc(sizeof(Locator));
+		*coverage->locator =
+			locator_create(holdings->cube->store, holdings->latest, holdings->snapshot);
+	}
+	add_live_part(coverage, (LivePart){.ranges = live_ranges(focus, caution.holes)});
 	for (int time = 0; time < list_length(model->times) && focus->usable_rows > 0; time++)
 	{
 		Periods *periods = periods_create(question, time, dictionary_of, holdings);
@@ -237,11 +342,7 @@ coverage_create(const Holdings *holdings, const Focus *focus, const Question *qu
 		if (periods != NULL)
 			add_time(coverage, periods);
 	}
-	foreach_ptr(Segment, segment, focus->usable)
-		if (segment->rows > 0)
-			coverage->stored = list_concat(
-				coverage->stored, segment_parts(model, segment, holdings->dimensions,
-												coverage->periods, question->request->cuboid));
+	add_stored_parts(coverage, question);
 	foreach_ptr(StoredPart, part, coverage->stored)
 	{
 		coverage->cells += part->cells * sampling_scale(coverage);
@@ -249,6 +350,16 @@ coverage_create(const Holdings *holdings, const Focus *focus, const Question *qu
 			part->share * (double) part->segment->rows * sampling_scale(coverage);
 	}
 	return coverage;
+}
+
+bool
+coverage_stores(const Coverage *coverage, int64 position)
+{
+	const Focus *focus = coverage->focus;
+
+	return position >= focus->wanted.start && position < focus->wanted.end &&
+		   segment_holding(focus->usable, position) >= 0 &&
+		   !ranges_hold(coverage->caution.holes, position);
 }
 
 Periods *

@@ -2,14 +2,16 @@
  * coverage.h
  *	  The parts that an answer is the sum of, under one snapshot.
  *
- * Stored parts are cells, and live parts are source rows under a condition.  Each source row that
- * passes the filters is in exactly one part.  Deciding them, here, is apart from reading them
- * (stored.h, live.h) and from pricing them (cost.h).
+ * Stored parts are the cells of segments and of their corrections, and live parts are source rows
+ * under a condition.  What the log has changed in the stored parts comes on top (logged.h).  So
+ *each source row that passes the filters counts exactly once.  Deciding them, here, is apart from
+ *reading them (stored.h, live.h) and from pricing them (cost.h).
  */
 #ifndef CUBOID_COVERAGE_H
 #define CUBOID_COVERAGE_H
 
 #include "catalog/segment_index.h"
+#include "scan/holes.h"
 #include "scan/parts.h"
 #include "scan/question.h"
 
@@ -19,6 +21,9 @@ typedef struct Holdings
 	const Cube *cube;
 	Snapshot snapshot;
 	SegmentIndex segments;
+	const Ledger *ledger;  /* or NULL */
+	const Segment *latest; /* whose dictionaries serve all segments and corrections */
+	SourceSet untraced;	   /* sources whose logged changes could not be followed */
 	const Segment *lookups[MAX_SOURCES];
 	SourceSet unusable_lookups;
 	SourceSet sources;	 /* whose changes count */
@@ -29,12 +34,12 @@ typedef struct Holdings
 typedef struct Focus
 {
 	Range wanted;
-	List *usable;	   /* Segments */
-	List *uncovered;   /* Ranges: all that no usable segment covers */
-	int segment_count; /* those that meet the range */
-	int outside_count; /* the others that have rows */
-	SourceSet unmatched;
-	double usable_rows;
+	List *usable;		/* Segments */
+	List *uncovered;	/* Ranges: all that no usable segment covers */
+	int segment_count;	/* those that meet the range */
+	int outside_count;	/* the others that have rows */
+	double usable_rows; /* those of corrections too, of either sign */
+	bool has_removed_cells;
 	double stale_rows;
 	SourceSet stale_sources;
 	bool stale_elsewhere; /* for a cause that is likely to reach the other segments too */
@@ -49,20 +54,31 @@ typedef struct LivePart
 	double rows; /* expected, in split buckets */
 } LivePart;
 
+/* What earlier tries at an answer have learnt: see netting.h. */
+typedef struct Caution
+{
+	bool locates; /* removed cells must be read with the locator's dimension */
+	List *holes;  /* a set of Ranges within the usable segments */
+} Caution;
+
 typedef struct Coverage
 {
 	const Holdings *holdings;
 	const Focus *focus;
 	List *periods; /* for each time that is used */
 	List *filters; /* those that cells must still be tested for */
-	List *stored;  /* StoredParts, by segment */
-	List *live;	   /* LivePart; each leaves out the rows of those before it */
+	Caution caution;
+	Locator *locator; /* if the caution has any use for one */
+	List *
+		stored; /* StoredParts: of corrections, by segment and the newest first; then of segments */
+	List *live; /* LivePart; each leaves out the rows of those before it */
 
 	/* Estimates. */
 	double cells;		/* to be read */
 	double stored_rows; /* that those stand for */
 	double split_rows;
 	double period_count;
+	Cost change_cost; /* for the planner to set */
 } Coverage;
 
 /* All three live in the current memory context. */
@@ -71,10 +87,16 @@ extern Holdings *holdings_create(const Cube *cube, const ScanRequest *request, S
 /* Locks the sources in that range. */
 extern Focus *focus_create(const Holdings *holdings, const ScanRequest *request, Range wanted);
 extern Coverage *coverage_create(const Holdings *holdings, const Focus *focus,
-								 const Question *question);
+								 const Question *question, Caution caution);
+
+/* Whether the rows at this position are to come from cells. */
+extern bool coverage_stores(const Coverage *coverage, int64 position);
 
 /* Tells SERIALIZABLE that the source rows behind the usable segments are being read. */
 extern void focus_declare_read(const Focus *focus, const Holdings *holdings);
+
+/* At least how many logged changes the scan has to read, up to a limit for each source. */
+extern int64 holdings_pending(const Holdings *holdings, int64 limit);
 
 extern Dictionary holdings_dictionary(const Holdings *holdings, int attribute);
 

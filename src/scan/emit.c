@@ -127,16 +127,19 @@ find_member(Emitter *emitter)
 	return emitter->member_count > 0;
 }
 
+/* A group whose rows have all been subtracted is gone, whatever else is left of it. */
 static bool
 next_group(Emitter *emitter)
 {
 	const Totals *totals = emitter->totals;
 
+	while (emitter->skips_empty && emitter->next_group < totals->groups->count &&
+		   totals_word(totals, ROWS_SLOT, emitter->next_group) == 0)
+		emitter->next_group++;
 	if (emitter->next_group == totals->groups->count)
 		return false;
 	for (int slot = 0; slot < totals->layout->count; slot++)
-		emitter->words[slot] =
-			totals->words[slot] != NULL ? totals->words[slot][emitter->next_group] : 0;
+		emitter->words[slot] = totals_word(totals, slot, emitter->next_group);
 	emitter->next_group++;
 	emitter->member_output = -1;
 	return true;

@@ -33,6 +33,7 @@ typedef struct Emitter
 	int output_count;
 	Output *outputs;
 	bool by_members;
+	bool skips_empty; /* for the caller to set, if rows may have been subtracted */
 	const Totals *totals;
 	uint32 next_group;
 	uint64 *words; /* of the current group */

@@ -142,14 +142,16 @@ groups_assign(GroupTable *table, uint32 *const *keys, const uint32 *rows, int co
 }
 
 void
-groups_find(const GroupTable *table, uint32 *const *keys, int count, uint32 *groups)
+groups_find(const GroupTable *table, uint32 *const *keys, const uint32 *rows, int count,
+			uint32 *groups)
 {
-	for (int row = 0; row < count; row++)
+	for (int i = 0; i < count; i++)
 	{
+		uint32 row = rows != NULL ? rows[i] : (uint32) i;
 		uint64 tag = 0;
 
 		for (int key = 0; key < table->key_count; key++)
 			tag += keys[key][row] * table->strides[key];
-		groups[row] = Min(*bucket_for(table, tag, keys, row) - 1, table->count);
+		groups[i] = Min(*bucket_for(table, tag, keys, row) - 1, table->count);
 	}
 }

@@ -28,7 +28,8 @@ extern GroupTable *groups_create(int key_count, const uint64 *limits, double cel
 extern void groups_assign(GroupTable *table, uint32 *const *keys, const uint32 *rows, int count,
 						  uint32 *groups);
 
-/* The same for all the rows, without adding any: a combination that is absent gets table->count. */
-extern void groups_find(const GroupTable *table, uint32 *const *keys, int count, uint32 *groups);
+/* The same without adding any: one that is absent gets table->count.  NULL is for all rows. */
+extern void groups_find(const GroupTable *table, uint32 *const *keys, const uint32 *rows, int count,
+						uint32 *groups);
 
 #endif

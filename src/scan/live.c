@@ -18,6 +18,7 @@
 #include "scan/emit.h"
 #include "scan/live.h"
 #include "scan/live_query.h"
+#include "scan/logged.h"
 
 #define LIVE_BATCH 1024
 
@@ -30,6 +31,13 @@ struct LiveScan
 	List *outputs;	  /* the keys, and then each measure's input */
 	List *waiting;	  /* LiveQueries */
 	QueryDesc *query; /* the running one; NULL at the end */
+
+	/* What the log has added comes first. */
+	List *added; /* FlatRows */
+	int next_added;
+	ExprState **added_outputs;
+	Datum *values;
+	bool *nulls;
 
 	int key_count;
 	Vocabulary *keys;  /* their codes mean nothing outside one set of totals */
@@ -136,12 +144,23 @@ start_next_query(LiveScan *live)
 	return true;
 }
 
+static void
+prepare_added(LiveScan *live, List *added)
+{
+	live->added = added;
+	live->added_outputs = row_expressions(live->scan->trace->tracer.reader, live->outputs);
+	live->values = palloc(list_length(live->outputs) * sizeof(Datum));
+	live->nulls = palloc(list_length(live->outputs) * sizeof(bool));
+	live->scan->counts.rows_added += list_length(added);
+}
+
 LiveScan *
 live_scan_begin(ScanContext *scan)
 {
 	List *queries = live_queries(&scan->question, scan->coverage);
+	List *added = logged_rows(scan, false);
 
-	if (queries == NIL)
+	if (queries == NIL && added == NIL)
 		return NULL;
 
 	LiveScan *live = palloc0(sizeof(LiveScan));
@@ -155,6 +174,8 @@ live_scan_begin(ScanContext *scan)
 	live->periods = palloc0(column_count * sizeof(Periods *));
 	live->outputs = question_bind(&scan->question, add_outputs(live));
 	live->waiting = queries;
+	if (added != NIL)
+		prepare_added(live, added);
 	foreach_ptr(LiveQuery, query, queries)
 		scan->counts.live_ranges += query->range_count;
 	start_next_query(live);
@@ -193,17 +214,16 @@ next_source_row(LiveScan *live)
 }
 
 static void
-add_row(LiveScan *live, TupleTableSlot *row)
+add_row(LiveScan *live, const Datum *values, const bool *nulls)
 {
 	int column = live->key_count;
 
-	slot_getallattrs(row);
 	memset(live->words, 0, live->layout.count * sizeof(uint64));
 	live->words[ROWS_SLOT] = 1;
 	foreach_ptr(Measure, measure, live->measures)
 	{
-		Datum input = row->tts_values[column];
-		bool isnull = row->tts_isnull[column++];
+		Datum input = values[column];
+		bool isnull = nulls[column++];
 
 		if (measure->kind->takes_codes && !isnull)
 			input = UInt32GetDatum(
@@ -215,7 +235,38 @@ add_row(LiveScan *live, TupleTableSlot *row)
 
 	for (int key = 0; key < live->key_count; key++)
 		live->batch->cells.keys[key][cell] =
-			row->tts_isnull[key] ? NULL_CODE : key_code(live, key, row->tts_values[key]);
+			nulls[key] ? NULL_CODE : key_code(live, key, values[key]);
+}
+
+static bool
+has_rows_left(const LiveScan *live)
+{
+	return live->next_added < list_length(live->added) || live->query != NULL;
+}
+
+/* False at the end. */
+static bool
+add_next_row(LiveScan *live)
+{
+	if (live->next_added < list_length(live->added))
+	{
+		RowReader *reader = live->scan->trace->tracer.reader;
+
+		row_load(reader, list_nth(live->added, live->next_added++));
+		for (int i = 0; i < list_length(live->outputs); i++)
+			live->values[i] = row_evaluate(reader, live->added_outputs[i], &live->nulls[i]);
+		add_row(live, live->values, live->nulls);
+		return true;
+	}
+
+	TupleTableSlot *row = live->query != NULL ? next_source_row(live) : NULL;
+
+	if (row == NULL)
+		return false;
+	slot_getallattrs(row);
+	add_row(live, row->tts_values, row->tts_isnull);
+	live->scan->counts.live_rows++;
+	return true;
 }
 
 static void
@@ -224,13 +275,10 @@ sum_batch(LiveScan *live, Totals *totals)
 	uint32 rows[LIVE_BATCH];
 	int count = 0;
 
-	for (TupleTableSlot *row; count < LIVE_BATCH && (row = next_source_row(live)) != NULL; count++)
-	{
-		add_row(live, row);
+	MemoryContextSwitchTo(live->batch_context);
+	for (; count < LIVE_BATCH && add_next_row(live); count++)
 		rows[count] = count;
-	}
 	totals_add(totals, &live->batch->cells, rows, count, false);
-	live->scan->counts.live_rows += count;
 	buffer_remove_first(live->batch, count);
 	MemoryContextReset(live->batch_context);
 }
@@ -252,7 +300,7 @@ sum_rows(LiveScan *live)
 
 	Totals *totals = totals_create(&live->layout, live->key_count, limits, 0);
 
-	for (int64 rows = LIVE_BATCH; live->query != NULL && rows <= MAX_SUMMED_ROWS;
+	for (int64 rows = LIVE_BATCH; has_rows_left(live) && rows <= MAX_SUMMED_ROWS;
 		 rows += LIVE_BATCH)
 	{
 		sum_batch(live, totals);
@@ -268,7 +316,7 @@ live_scan_next(LiveScan *live, TupleTableSlot *row)
 {
 	while (!emitter_next(live->emitter, row))
 	{
-		if (live->query == NULL)
+		if (!has_rows_left(live))
 			return false;
 		emitter_start(live->emitter, sum_rows(live));
 	}

@@ -24,8 +24,8 @@
 #include "model/axis_condition.h"
 #include "query/comparison.h"
 #include "query/expr.h"
+#include "query/plan_cache.h"
 #include "scan/live_query.h"
-#include "scan/plan_cache.h"
 
 /*
  * An index is searched for at most so many ranges of time.  Nearby ones are joined to keep to it.
@@ -84,8 +84,7 @@ behind(List *earlier, Expr *condition)
 	return guards != NIL ? make_and_then(make_ands_explicit(guards), condition) : condition;
 }
 
-/* As for stored cells, a filter that could fail sees only what the safe ones let through. */
-static List *
+List *
 source_conditions(const Question *question)
 {
 	List *safe = question_bind(question, question->request->where);

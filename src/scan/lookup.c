@@ -200,7 +200,7 @@ lookup_rows(ScanContext *scan, int source, uint32 *const *hosts, int count, uint
 		for (int i = 0; i < count; i++)
 			keys[key][i] = lookup->key_codes[key][hosts[key][i]];
 	}
-	groups_find(lookup->rows, keys, count, rows);
+	groups_find(lookup->rows, keys, NULL, count, rows);
 	for (int key = 0; key < lookup->key_count; key++)
 		pfree(keys[key]);
 }

@@ -19,10 +19,14 @@
 #include "base/compat.h"
 #include "query/expr.h"
 #include "scan/live.h"
+#include "scan/logged.h"
 #include "scan/node.h"
 #include "scan/stored.h"
 #include "scan/wanted.h"
 #include "workload/workload.h"
+
+/* A scan that is still in doubt after so many tries suspects every removed cell. */
+#define HOPEFUL_TRIES 3
 
 typedef enum Stage
 {
@@ -106,7 +110,10 @@ open_cube(ScanContext *scan)
 	EState *estate = scan->node->state;
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
 
-	scan->holdings = holdings_create(scan->cube, scan->request, estate->es_snapshot);
+	Holdings *holdings = holdings_create(scan->cube, scan->request, estate->es_snapshot);
+
+	scan->holdings = holdings;
+	logged_trace(scan, holdings);
 	scan->vocabularies = palloc(model->column_count * sizeof(Vocabulary));
 	for (int i = 0; i < model->column_count; i++)
 		scan->vocabularies[i] = vocabulary_of(holdings_dictionary(scan->holdings, i));
@@ -133,16 +140,17 @@ refocus(CuboidScanState *state)
 
 /* Parameters may have changed since the last pass. */
 static void
-decide_parts(CuboidScanState *state)
+decide_parts(CuboidScanState *state, Caution caution)
 {
 	ScanContext *scan = &state->scan;
 	MemoryContext caller = CurrentMemoryContext;
 
-	if (refocus(state) || scan->coverage->periods != NIL)
+	if (refocus(state) || scan->coverage->periods != NIL || caution.locates ||
+		scan->coverage->caution.locates)
 	{
 		MemoryContextReset(state->coverage_context);
 		MemoryContextSwitchTo(state->coverage_context);
-		scan->coverage = coverage_create(scan->holdings, state->focus, &scan->question);
+		scan->coverage = coverage_create(scan->holdings, state->focus, &scan->question, caution);
 	}
 	MemoryContextSwitchTo(caller);
 	scan->counts.segments += state->focus->outside_count;
@@ -165,6 +173,30 @@ end_stage(CuboidScanState *state)
 }
 
 static void
+begin_stored(CuboidScanState *state)
+{
+	ScanContext *scan = &state->scan;
+	ScanCounts counts = scan->counts;
+	Caution caution = {0};
+
+	for (int try = 1;; try++)
+	{
+		decide_parts(state, caution);
+		state->stored = stored_scan_begin(scan);
+		if (state->stored == NULL ||
+			stored_scan_settle(state->stored, try > HOPEFUL_TRIES, &caution))
+			return;
+
+		/* The holes must outlast the stage. */
+		MemoryContextSwitchTo(state->focus_context);
+		caution.holes = ranges_within(caution.holes, WHOLE_RANGE);
+		MemoryContextSwitchTo(state->pass_context);
+		end_stage(state);
+		scan->counts = counts;
+	}
+}
+
+static void
 next_stage(CuboidScanState *state)
 {
 	if (state->scan.holdings == NULL)
@@ -174,10 +206,7 @@ next_stage(CuboidScanState *state)
 	MemoryContext caller = MemoryContextSwitchTo(state->pass_context);
 
 	if (++state->stage == STAGE_STORED)
-	{
-		decide_parts(state);
-		state->stored = stored_scan_begin(&state->scan);
-	}
+		begin_stored(state);
 	else if (state->stage == STAGE_LIVE)
 		state->live = live_scan_begin(&state->scan);
 	MemoryContextSwitchTo(caller);
@@ -281,6 +310,18 @@ explain_time(const ScanContext *scan, ExplainState *explain)
 }
 
 static void
+explain_changes(const ScanCounts *counts, ExplainState *explain)
+{
+	if (counts->corrections_read > 0)
+		ExplainPropertyInteger("Corrections Read", NULL, counts->corrections_read, explain);
+	if (counts->logged_changes == 0)
+		return;
+	ExplainPropertyInteger("Logged Changes", NULL, counts->logged_changes, explain);
+	ExplainPropertyInteger("Rows Added", NULL, counts->rows_added, explain);
+	ExplainPropertyInteger("Rows Removed", NULL, counts->rows_removed, explain);
+}
+
+static void
 explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
 	const ScanContext *scan = &((CuboidScanState *) node)->scan;
@@ -311,6 +352,7 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 	ExplainPropertyInteger("Cells Read", NULL, scan->counts.cells_read, explain);
 	if (scan->coverage != NULL && scan->coverage->periods != NIL)
 		explain_time(scan, explain);
+	explain_changes(&scan->counts, explain);
 	ExplainPropertyInteger("Live Ranges", NULL, scan->counts.live_ranges, explain);
 	ExplainPropertyInteger("Live Rows", NULL, scan->counts.live_rows, explain);
 }

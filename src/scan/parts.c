@@ -211,6 +211,20 @@ cover_spans(Cover *cover)
 	}
 }
 
+static void
+take_specials(Take *take, const Periods *periods)
+{
+	for (uint32 period = PERIOD_NULL; period < SPECIAL_PERIODS; period++)
+	{
+		uint32 code = period == PERIOD_NULL
+						  ? NULL_CODE
+						  : take->rung->timeline->infinities[period - PERIOD_MINUS_INFINITY];
+
+		if (periods->special_passes[period])
+			add_run(take, (PeriodRun){code, code, period});
+	}
+}
+
 /* NULL and the infinities are a bucket in every level, and go with the coarsest that is read. */
 static void
 cover_specials(Cover *cover)
@@ -222,16 +236,7 @@ cover_specials(Cover *cover)
 		return;
 	while (take < cover->takes + periods->rung_count && take->slice.run_count == 0)
 		take++;
-	take = take < cover->takes + periods->rung_count ? take : cover->takes;
-	for (uint32 period = PERIOD_NULL; period < SPECIAL_PERIODS; period++)
-	{
-		uint32 code = period == PERIOD_NULL
-						  ? NULL_CODE
-						  : take->rung->timeline->infinities[period - PERIOD_MINUS_INFINITY];
-
-		if (periods->special_passes[period])
-			add_run(take, (PeriodRun){code, code, period});
-	}
+	take_specials(take < cover->takes + periods->rung_count ? take : cover->takes, periods);
 }
 
 /* A level is of use only if it has a smaller cuboid than the finer ones. */
@@ -293,6 +298,14 @@ by_code(const void *a, const void *b)
 	return ((const PeriodRun *) a)->first_code < ((const PeriodRun *) b)->first_code ? -1 : 1;
 }
 
+static void
+finish_slice(TimeSlice *slice)
+{
+	qsort(slice->runs, slice->run_count, sizeof(PeriodRun), by_code);
+	for (int i = 0; i < slice->run_count; i++)
+		code_set_add(&slice->codes, slice->runs[i].first_code, slice->runs[i].last_code);
+}
+
 static StoredPart *
 part_of(const Cover *cover, Take *take, const StoredPart *whole, bool clustered)
 {
@@ -301,16 +314,14 @@ part_of(const Cover *cover, Take *take, const StoredPart *whole, bool clustered)
 	double share = take->buckets / Max(cover->buckets, 1);
 	double read = clustered ? share + take->stretches / (double) take->cuboid->tree.leaves : 1;
 
-	qsort(slice->runs, slice->run_count, sizeof(PeriodRun), by_code);
-	for (int i = 0; i < slice->run_count; i++)
-		code_set_add(&slice->codes, slice->runs[i].first_code, slice->runs[i].last_code);
+	finish_slice(slice);
 	*part = (StoredPart){
 		whole->segment,
 		take->cuboid,
 		lappend(list_copy(whole->slices), slice),
 		whole->dimensions | dimension_bit(slice->dimension, whole->segment->dimension_count),
 		Min(read, 1) * whole->cells / (double) whole->cuboid->cells * (double) take->cuboid->cells,
-		share * whole->share};
+		.share = share * whole->share};
 	return part;
 }
 
@@ -338,7 +349,7 @@ segment_parts(const Model *model, const Segment *segment, CuboidId dimensions, L
 	List *parts = list_make1(palloc(sizeof(StoredPart)));
 
 	*(StoredPart *) linitial(parts) =
-		(StoredPart){segment, cuboid, NIL, dimensions, (double) cuboid->cells, 1};
+		(StoredPart){segment, cuboid, NIL, dimensions, (double) cuboid->cells, .share = 1};
 	foreach_ptr(Periods, each, periods)
 	{
 		List *divided = NIL;
@@ -348,6 +359,71 @@ segment_parts(const Model *model, const Segment *segment, CuboidId dimensions, L
 		parts = divided;
 	}
 	return parts;
+}
+
+static TimeSlice *
+slice_of_all_spans(Periods *periods)
+{
+	if (periods->all_spans != NULL)
+		return periods->all_spans;
+
+	Rung *finest = finest_rung(periods);
+	Take *take = palloc(sizeof(Take));
+
+	*take = (Take){finest, .slice = {periods, .dimension = finest->dimension}};
+	for (const Span *span = periods->spans; span < periods->spans + periods->span_count; span++)
+		if (span->period < SPAN_SKIPPED)
+			take_buckets(take,
+						 (Range){level_cut_after(&finest->level, span->times.start).bucket,
+								 level_cut_before(&finest->level, span->times.end).bucket},
+						 span->period);
+	take_specials(take, periods);
+	if (take->slice.run_count > 0)
+		finish_slice(&take->slice);
+	return periods->all_spans = &take->slice;
+}
+
+List *
+uncubed_part(const Segment *segment, CuboidId dimensions, List *periods)
+{
+	StoredPart *part = palloc(sizeof(StoredPart));
+
+	*part = (StoredPart){segment, segment->cuboids, NIL, dimensions,
+						 .cells = (double) segment->cuboids->cells};
+	foreach_ptr(Periods, each, periods)
+	{
+		if (slice_of_all_spans(each)->run_count == 0)
+			return NIL;
+		part->slices = lappend(part->slices, slice_of_all_spans(each));
+	}
+	return list_make1(part);
+}
+
+uint32
+stored_period(Periods *periods, Datum value, bool isnull)
+{
+	int64 time = isnull ? 0 : time_from_datum(periods->uses->type, value);
+	Rung *finest = finest_rung(periods);
+
+	if (isnull || TIMESTAMP_NOT_FINITE(time))
+	{
+		uint32 period = isnull ? PERIOD_NULL : time < 0 ? PERIOD_MINUS_INFINITY : PERIOD_INFINITY;
+
+		return periods->special_passes[period] ? period : SPAN_REJECTED;
+	}
+
+	int span = first_span_after(periods, time);
+
+	if (span == periods->span_count || periods->spans[span].times.start > time ||
+		periods->spans[span].period >= SPAN_SKIPPED)
+		return SPAN_REJECTED;
+
+	/* A span also reaches over buckets without rows, which may be of other periods. */
+	int64 bucket = level_bucket(&finest->level, time);
+
+	return timeline_rank(finest->timeline, bucket + 1) > timeline_rank(finest->timeline, bucket)
+			   ? periods->spans[span].period
+			   : SPAN_REJECTED;
 }
 
 static const PeriodRun *

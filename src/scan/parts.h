@@ -5,7 +5,7 @@
 #ifndef CUBOID_PARTS_H
 #define CUBOID_PARTS_H
 
-#include "catalog/segment.h"
+#include "catalog/ledger.h"
 #include "scan/code_set.h"
 #include "scan/periods.h"
 
@@ -35,6 +35,11 @@ typedef struct StoredPart
 	CuboidId dimensions; /* those needed of the cuboid */
 	double cells;		 /* about how many must be read */
 	double share;		 /* of the segment's rows */
+
+	/* "segment" is either the usable one with this number, or the cells of a correction of it. */
+	int owner;
+	const Correction *correction;
+	const CodeSet *kept; /* codes of the locator's dimension, where the owner has holes */
 } StoredPart;
 
 /*
@@ -43,6 +48,12 @@ typedef struct StoredPart
  */
 extern List *segment_parts(const Model *model, const Segment *segment, CuboidId dimensions,
 						   List *periods, int64 preferred);
+
+/* The same for one that has only its base cuboid, in a time that does not grow with the periods. */
+extern List *uncubed_part(const Segment *segment, CuboidId dimensions, List *periods);
+
+/* The period that cells have for a stored row of this time; SPAN_REJECTED if none is read. */
+extern uint32 stored_period(Periods *periods, Datum time, bool isnull);
 
 /* Covers the times of a segment's rows, from cut to cut of the finest level. */
 extern Range segment_times(const Model *model, const Segment *segment, Periods *periods);

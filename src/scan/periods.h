@@ -60,6 +60,7 @@ typedef struct Periods
 	ValueTable *numbers; /* of ordinary periods, by the values of the keys */
 	uint32 count;
 	int64 *examples;
+	struct TimeSlice *all_spans; /* at the finest level, once parts.c has needed it */
 } Periods;
 
 #define finest_rung(periods) (&(periods)->rungs[(periods)->rung_count - 1])

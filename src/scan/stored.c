@@ -8,16 +8,20 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "scan/removals.h"
 #include "utils/memutils.h"
 
 #include "base/compat.h"
 #include "measure/sum.h"
 #include "model/stored_lookups.h"
+#include "query/comparison.h"
 #include "query/expr.h"
 #include "scan/emit.h"
 #include "scan/filter.h"
+#include "scan/logged.h"
 #include "scan/lookup.h"
 #include "scan/narrow.h"
+#include "scan/netting.h"
 #include "scan/stored.h"
 
 /* With fewer than one cell in so many left, words are picked out and not unpacked. */
@@ -36,14 +40,21 @@ struct StoredScan
 	List *bounds;
 	bool finds_nothing;
 	List *group_keys;
+	List *measures;
 	List *slots;
 	Emitter *emitter;
+
+	/* If rows have been removed. */
+	Netting *netting;
+	List *removed_rows; /* by the log */
+	List *late_filters; /* they could fail on a row that is gone, and so see only what is left */
+	Totals *held;		/* has every group that lost a row, and is returned last */
 
 	/* The part being read. */
 	int next_part;
 	const StoredPart *part;
 	int64 blocks_read;
-	const Segment *last_read; /* the last segment of which a block was */
+	Bitmapset *owners_read; /* the usable segments of which a block was */
 	BlockScan *blocks;
 
 	/* The block being read. */
@@ -55,6 +66,7 @@ struct StoredScan
 static void
 need_measure(StoredScan *stored, const Measure *measure)
 {
+	stored->measures = list_append_unique_ptr(stored->measures, unconstify(Measure *, measure));
 	stored->slots = list_append_unique_int(stored->slots, ROWS_SLOT);
 	stored->slots = list_append_unique_int(stored->slots, measure->nulls_slot);
 	for (int i = 0; i < measure->slot_count; i++)
@@ -140,9 +152,14 @@ create_filters(StoredScan *stored)
 	foreach_ptr(Expr, condition, stored->scan->coverage->filters)
 	{
 		Filter *filter = filter_create(stored->scan, condition);
-		List **list = filter->set != NULL ? &stored->filters : &lazy;
+		bool is_late = stored->netting != NULL && !filter_is_safe(condition);
+		List **list = filter->set != NULL ? &stored->filters
+					  : is_late			  ? &stored->late_filters
+										  : &lazy;
 
 		*list = lappend(*list, filter);
+		for (int i = 0; is_late && i < filter->key_count; i++)
+			need_key(stored, filter->keys[i]);
 		if (filter->set != NULL)
 			add_bound(stored, filter->keys[0], filter->set);
 	}
@@ -177,12 +194,19 @@ stored_scan_begin(ScanContext *scan)
 			add_output(stored, column, position);
 		position++;
 	}
+	stored->removed_rows = logged_rows(scan, true);
+	if (stored->removed_rows != NIL || scan->coverage->focus->has_removed_cells)
+	{
+		stored->netting = netting_create(scan);
+		stored->slots = list_append_unique_int(stored->slots, ROWS_SLOT);
+		stored->emitter->skips_empty = true;
+	}
+	create_filters(stored);
 	stored->words = palloc0(model->layout.count * sizeof(uint64 *));
 	stored->cells = (Cells){.key_count = list_length(stored->group_keys),
 							.keys = palloc(list_length(stored->group_keys) * sizeof(uint32 *)),
 							.layout = &model->layout,
 							.words = palloc0(model->layout.count * sizeof(uint64 *))};
-	create_filters(stored);
 	return stored;
 }
 
@@ -208,11 +232,18 @@ finish_part(StoredScan *stored, const StoredPart *part)
 {
 	ScanCounts *counts = &stored->scan->counts;
 
-	if (stored->blocks_read > 0 && part->segment != stored->last_read)
+	const Segment *owner = list_nth(stored->scan->coverage->focus->usable, part->owner);
+
+	if (stored->blocks_read > 0 && owner->rows > 0 &&
+		!bms_is_member(part->owner, stored->owners_read))
 	{
+		MemoryContext caller = MemoryContextSwitchTo(stored->context);
+
 		counts->segments_read++;
-		stored->last_read = part->segment;
+		stored->owners_read = bms_add_member(stored->owners_read, part->owner);
+		MemoryContextSwitchTo(caller);
 	}
+	counts->corrections_read += part->correction != NULL && stored->blocks_read > 0;
 	counts->blocks_read += stored->blocks_read;
 	counts->blocks_skipped += part->cuboid->tree.leaves - stored->blocks_read;
 	stored->blocks_read = 0;
@@ -262,6 +293,17 @@ select_in_slice(StoredScan *stored, const TimeSlice *slice, int count)
 	return kept;
 }
 
+/* For a part that has holes or removed cells.  NULL if they are not being located. */
+static const uint32 *
+located_codes(StoredScan *stored)
+{
+	const Locator *locator = stored->scan->coverage->locator;
+
+	return locator != NULL && locator->dimension >= 0
+			   ? blocks_codes(stored->blocks, dimension_key(locator->dimension))
+			   : NULL;
+}
+
 static int
 select_cells(StoredScan *stored)
 {
@@ -269,7 +311,8 @@ select_cells(StoredScan *stored)
 
 	foreach_ptr(TimeSlice, slice, stored->part->slices)
 		count = select_in_slice(stored, slice, count);
-
+	if (stored->part->kept != NULL)
+		count = code_set_select(stored->part->kept, located_codes(stored), stored->rows, count);
 	foreach_ptr(Filter, filter, stored->filters)
 	{
 		if (count == 0 || (filter->set != NULL && blocks_overlap(stored->blocks, filter->keys[0],
@@ -310,6 +353,47 @@ slot_words(StoredScan *stored, int slot, int count)
 	return stored->words[slot];
 }
 
+/* Returns how many of the chosen cells are left to add. */
+static int
+remove_cells(StoredScan *stored, Totals *totals, int count)
+{
+	uint32 removed[BATCH_CELLS];
+	int removed_count = blocks_split_removed(stored->blocks, stored->rows, &count, removed);
+
+	(void) netting_masks(stored->netting, stored->part);
+	netting_remove(stored->netting, totals, &stored->cells, removed, removed_count,
+				   (Origin){stored->part, .located = located_codes(stored)});
+	return count;
+}
+
+static void
+add_cells(StoredScan *stored, Totals *totals, int count, bool one_group)
+{
+	Totals *held = stored->held;
+
+	if (stored->netting != NULL)
+		totals->masks = netting_masks(stored->netting, stored->part);
+	if (held != NULL)
+	{
+		uint32 rows[BATCH_CELLS];
+		int held_count = 0;
+		int kept = 0;
+
+		groups_find(held->groups, stored->cells.keys, stored->rows, count, rows);
+		for (int i = 0; i < count; i++)
+		{
+			if (rows[i] < held->groups->count)
+				rows[held_count++] = stored->rows[i];
+			else
+				stored->rows[kept++] = stored->rows[i];
+		}
+		held->masks = totals->masks;
+		totals_add(held, &stored->cells, rows, held_count, one_group);
+		count = kept;
+	}
+	totals_add(totals, &stored->cells, stored->rows, count, one_group);
+}
+
 static void
 sum_block(StoredScan *stored, Totals *totals)
 {
@@ -330,7 +414,9 @@ sum_block(StoredScan *stored, Totals *totals)
 	}
 	foreach_int(slot, stored->slots)
 		stored->cells.words[slot] = slot_words(stored, slot, count);
-	totals_add(totals, &stored->cells, stored->rows, count, one_group);
+	if (stored->part->correction != NULL && stored->part->correction->removed > 0)
+		count = remove_cells(stored, totals, count);
+	add_cells(stored, totals, count, one_group);
 	MemoryContextReset(stored->block_context);
 }
 
@@ -352,21 +438,27 @@ fresh_totals(StoredScan *stored)
 	return totals;
 }
 
-/* Reads on until the end, or until the totals must be handed over. */
-static Totals *
-sum_blocks(StoredScan *stored)
+static bool
+has_read_all(const StoredScan *stored)
+{
+	return stored->part == NULL && stored->next_part == list_length(stored->scan->coverage->stored);
+}
+
+/* Reads on until the end, or until the totals must be handed over, but past all corrections. */
+static void
+sum_blocks(StoredScan *stored, Totals *totals)
 {
 	const Coverage *coverage = stored->scan->coverage;
-	Totals *totals = fresh_totals(stored);
 	int64 rows = stored->part != NULL ? stored->part->segment->rows : 0;
 
-	while (stored->part != NULL || stored->next_part < list_length(coverage->stored))
+	while (!has_read_all(stored))
 	{
 		if (stored->part == NULL)
 		{
 			const StoredPart *part = list_nth(coverage->stored, stored->next_part);
 
-			if (rows > 0 && rows + part->segment->rows > MAX_SUMMED_ROWS)
+			if (rows > 0 && part->correction == NULL &&
+				rows + part->segment->rows > MAX_SUMMED_ROWS)
 				break;
 			rows += part->segment->rows;
 			stored->next_part++;
@@ -380,11 +472,11 @@ sum_blocks(StoredScan *stored)
 		else
 		{
 			sum_block(stored, totals);
-			if (totals->groups->count > 0 && totals_are_full(totals))
+			if (stored->part->correction == NULL && totals->groups->count > 0 &&
+				totals_are_full(totals))
 				break;
 		}
 	}
-	return totals;
 }
 
 static void
@@ -396,22 +488,97 @@ name_segment(void *argument)
 		segment_error_context(stored->scan->cube->store, stored->part->segment->id);
 }
 
+static void
+sum_in_context(StoredScan *stored, Totals *totals)
+{
+	ErrorContextCallback callback = {error_context_stack, name_segment, stored};
+
+	error_context_stack = &callback;
+	sum_blocks(stored, totals);
+	error_context_stack = callback.previous;
+}
+
+/* A group that fails is left with no rows. */
+static void
+apply_late_filters(StoredScan *stored, Totals *totals)
+{
+	uint32 *rows = stored->rows;
+
+	for (uint32 first = 0; stored->late_filters != NIL && first < totals->groups->count;
+		 first += BATCH_CELLS)
+	{
+		int size = (int) Min(totals->groups->count - first, BATCH_CELLS);
+		uint64 *counts = totals->words[ROWS_SLOT] + first;
+		int count = 0;
+
+		for (int i = 0; i < size; i++)
+			if (totals_word(totals, ROWS_SLOT, first + i) != 0)
+				rows[count++] = i;
+		if (count == 0)
+			continue;
+		foreach_ptr(Filter, filter, stored->late_filters)
+		{
+			for (int i = 0; i < filter->key_count; i++)
+				filter->codes[i] = totals->groups->keys[need_key(stored, filter->keys[i])] + first;
+			count = filter_select(filter, rows, count);
+		}
+		for (int i = 0, passed = 0; i < size; i++)
+		{
+			if (passed < count && rows[passed] == (uint32) i)
+				passed++;
+			else
+				counts[i] = 0;
+		}
+	}
+}
+
+bool
+stored_scan_settle(StoredScan *stored, bool last_try, Caution *caution)
+{
+	if (stored->netting == NULL)
+		return true;
+
+	Totals *totals = fresh_totals(stored);
+
+	removals_apply(&(Removals){stored->scan, stored->netting, totals, stored->filters,
+							   stored->group_keys, stored->measures},
+				   stored->removed_rows);
+	sum_in_context(stored, totals);
+	if (has_read_all(stored))
+		apply_late_filters(stored, totals);
+	stored->held = totals;
+	stored->totals_context =
+		AllocSetContextCreate(stored->context, "cuboid totals", ALLOCSET_DEFAULT_SIZES);
+	return netting_settle(stored->netting, totals, has_read_all(stored), last_try, caution);
+}
+
+/* NULL at the end. */
+static Totals *
+next_totals(StoredScan *stored)
+{
+	Totals *totals = stored->held;
+
+	if (has_read_all(stored))
+		stored->held = NULL;
+	else
+		sum_in_context(stored, totals = fresh_totals(stored));
+	if (totals != NULL)
+		apply_late_filters(stored, totals);
+	return totals;
+}
+
 bool
 stored_scan_next(StoredScan *stored, TupleTableSlot *row)
 {
 	while (!emitter_next(stored->emitter, row))
 	{
-		if (stored->part == NULL &&
-			stored->next_part == list_length(stored->scan->coverage->stored))
-			return false;
-
-		ErrorContextCallback callback = {error_context_stack, name_segment, stored};
 		MemoryContext caller = MemoryContextSwitchTo(stored->context);
+		Totals *totals = next_totals(stored);
 
-		error_context_stack = &callback;
-		emitter_start(stored->emitter, sum_blocks(stored));
-		error_context_stack = callback.previous;
 		MemoryContextSwitchTo(caller);
+		if (totals == NULL)
+			return false;
+		emitter_start(stored->emitter, totals);
 	}
 	return true;
 }

@@ -16,4 +16,8 @@ extern StoredScan *stored_scan_begin(ScanContext *scan);
 extern bool stored_scan_next(StoredScan *stored, TupleTableSlot *row);
 extern void stored_scan_end(StoredScan *stored);
 
+/* Must come before any row.  If it fails, end the scan, and begin again with the caution it adds.
+ */
+extern bool stored_scan_settle(StoredScan *stored, bool last_try, Caution *caution);
+
 #endif

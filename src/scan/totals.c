@@ -7,6 +7,8 @@
 #include "miscadmin.h"
 
 #include "base/simd.h"
+#include "measure/distinct.h"
+#include "measure/slot.h"
 #include "scan/totals.h"
 
 Totals *
@@ -69,29 +71,78 @@ sum_words(const uint64 *words, const uint32 *rows, int count)
 	return sum;
 }
 
+static void
+assign_groups(Totals *totals, const Cells *cells, const uint32 *rows, int count, uint32 *groups)
+{
+	groups_assign(totals->groups, cells->keys, rows, count, groups);
+	if (totals->groups->capacity > totals->capacity)
+		make_room(totals);
+}
+
+static uint64 *
+slot_totals(Totals *totals, int slot)
+{
+	if (totals->words[slot] == NULL)
+		totals->words[slot] =
+			palloc_extended(totals->capacity * sizeof(uint64), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	return totals->words[slot];
+}
+
+static void
+add_masked_sets(uint64 *sets, const uint32 *groups, const uint64 *words, const uint32 *rows,
+				int count, const CodeBitmap *mask)
+{
+	for (int i = 0; i < count; i++)
+		if (words[rows[i]] != 0)
+			sets[groups[i]] = (uintptr_t) bitmap_merge(word_to_pointer(sets[groups[i]]),
+													   word_to_state(words[rows[i]]), mask);
+}
+
 void
 totals_add(Totals *totals, const Cells *cells, const uint32 *rows, int count, bool one_group)
 {
+	if (count == 0)
+		return;
+
 	MemoryContext caller = MemoryContextSwitchTo(totals->context);
 	uint32 groups[BATCH_CELLS];
 
-	groups_assign(totals->groups, cells->keys, rows, one_group ? 1 : count, groups);
+	assign_groups(totals, cells, rows, one_group ? 1 : count, groups);
 	for (int i = 1; one_group && i < count; i++)
 		groups[i] = groups[0];
-	if (totals->groups->capacity > totals->capacity)
-		make_room(totals);
 	for (int slot = 0; slot < totals->layout->count; slot++)
 	{
-		if (cells->words[slot] == NULL)
+		const uint64 *words = cells->words[slot];
+
+		if (words == NULL)
 			continue;
-		if (totals->words[slot] == NULL)
-			totals->words[slot] = palloc_extended(totals->capacity * sizeof(uint64),
-												  MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 		if (one_group && totals->layout->kinds[slot] == SLOT_ADD)
-			totals->words[slot][groups[0]] += sum_words(cells->words[slot], rows, count);
+			slot_totals(totals, slot)[groups[0]] += sum_words(words, rows, count);
+		else if (totals->masks != NULL && totals->masks[slot] != NULL)
+			add_masked_sets(slot_totals(totals, slot), groups, words, rows, count,
+							totals->masks[slot]);
 		else
-			slot_accumulate(totals->layout, slot, totals->words[slot], groups, cells->words[slot],
-							rows, count);
+			slot_accumulate(totals->layout, slot, slot_totals(totals, slot), groups, words, rows,
+							count);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+void
+totals_subtract(Totals *totals, const Cells *cells, const uint32 *rows, int count, uint32 *groups)
+{
+	MemoryContext caller = MemoryContextSwitchTo(totals->context);
+
+	assign_groups(totals, cells, rows, count, groups);
+	for (int slot = 0; slot < totals->layout->count; slot++)
+	{
+		if (cells->words[slot] == NULL || totals->layout->kinds[slot] != SLOT_ADD)
+			continue;
+
+		uint64 *sums = slot_totals(totals, slot);
+
+		for (int i = 0; i < count; i++)
+			sums[groups[i]] -= cells->words[slot][rows[i]];
 	}
 	MemoryContextSwitchTo(caller);
 }

@@ -5,6 +5,7 @@
 #ifndef CUBOID_TOTALS_H
 #define CUBOID_TOTALS_H
 
+#include "measure/bitmap.h"
 #include "scan/groups.h"
 #include "storage/cells.h"
 
@@ -15,6 +16,9 @@ typedef struct Totals
 	const SlotLayout *layout;
 	uint64 **words; /* [slot][group]; NULL for a slot that has been 0 so far */
 	uint32 capacity;
+
+	/* By slot, or NULL: codes to leave out of the sets that are added.  The caller may set it. */
+	CodeBitmap *const *masks;
 } Totals;
 
 /* Everything lives in the current memory context, which it should have to itself. */
@@ -26,6 +30,17 @@ extern Totals *totals_create(const SlotLayout *layout, int key_count, const uint
  */
 extern void totals_add(Totals *totals, const Cells *cells, const uint32 *rows, int count,
 					   bool one_group);
+
+/* Takes the chosen cells out of the integer slots alone, and sets groups[i] to the group of each.
+ */
+extern void totals_subtract(Totals *totals, const Cells *cells, const uint32 *rows, int count,
+							uint32 *groups);
+
+static inline uint64
+totals_word(const Totals *totals, int slot, uint32 group)
+{
+	return totals->words[slot] != NULL ? totals->words[slot][group] : 0;
+}
 
 extern bool totals_are_full(const Totals *totals);
 

@@ -83,7 +83,7 @@ insert_block(LayerWriter *writer, Bytes payload, Bytes states)
 	block_seal((uint8 *) VARDATA(DatumGetPointer(values[COLUMN_PAYLOAD])), payload.length,
 			   seal_of(writer->tree, writer->tree->root));
 	writer->tree->bytes +=
-		row_insert_as(writer->table, values, nulls, GetCurrentCommandId(true), writer->bulk);
+		row_insert_as(writer->table, values, nulls, GetCurrentCommandId(true), 0, writer->bulk);
 	pfree(DatumGetPointer(values[COLUMN_PAYLOAD]));
 	pfree(DatumGetPointer(values[COLUMN_STATES_BYTES]));
 }

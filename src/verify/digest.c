@@ -10,8 +10,9 @@
 
 #include <math.h>
 
-#include "verify/digest.h"
+#include "catalog/ledger.h"
 #include "measure/distinct.h"
+#include "verify/digest.h"
 
 #define BUCKETS 256
 
@@ -24,6 +25,7 @@ struct Digest
 	const SlotLayout *layout;
 	uint64 (*totals)[BUCKETS];	   /* by slot */
 	double (*magnitudes)[BUCKETS]; /* by slot, for floats */
+	bool *is_spoilt;			   /* by slot */
 };
 
 Digest *
@@ -33,7 +35,7 @@ digest_create(const SlotLayout *layout)
 
 	*digest =
 		(Digest){CurrentMemoryContext, layout, palloc0(layout->count * sizeof(uint64[BUCKETS])),
-				 palloc0(layout->count * sizeof(double[BUCKETS]))};
+				 palloc0(layout->count * sizeof(double[BUCKETS])), palloc0(layout->count)};
 	return digest;
 }
 
@@ -51,7 +53,8 @@ hash_keys(const Cells *cells, int cell)
 
 	for (int key = 0; key < cells->key_count; key++)
 	{
-		hash = (hash + cells->keys[key][cell]) * UINT64CONST(0x9E3779B97F4A7C15);
+		hash = (hash + (cells->keys[key][cell] & (key == UNMATCHED_KEY ? ~REMOVED_CELL : ~0U))) *
+			   UINT64CONST(0x9E3779B97F4A7C15);
 		hash ^= hash >> 32;
 	}
 	return hash;
@@ -67,15 +70,16 @@ digest_add(Digest *digest, const Cells *cells)
 	{
 		uint64 hash = hash_keys(cells, (int) cell);
 		uint32 bucket = hash % BUCKETS;
+		bool is_removed = (cells->keys[UNMATCHED_KEY][cell] & REMOVED_CELL) != 0;
 
 		for (int slot = 0; slot < layout->count; slot++)
 		{
 			const uint64 *words = cells->words[slot];
 
-			if (words == NULL)
+			if (words == NULL || (is_removed && layout->kinds[slot] != SLOT_ADD))
 				continue;
 			if (layout->kinds[slot] == SLOT_ADD)
-				digest->totals[slot][0] += words[cell] * (hash | 1);
+				digest->totals[slot][0] += (is_removed ? -words[cell] : words[cell]) * (hash | 1);
 			else if (layout->kinds[slot] != SLOT_STATE || is_exact(layout->owners[slot]))
 				slot_accumulate(layout, slot, digest->totals[slot], &bucket, words, &cell, 1);
 			if (layout->kinds[slot] == SLOT_ADD_FLOAT)
@@ -83,6 +87,17 @@ digest_add(Digest *digest, const Cells *cells)
 		}
 	}
 	MemoryContextSwitchTo(caller);
+}
+
+void
+digest_keep_subtracted(Digest *digest, uint64 lost_sets)
+{
+	const SlotLayout *layout = digest->layout;
+
+	for (int slot = 0; slot < layout->count; slot++)
+		digest->is_spoilt[slot] |= slot_holds_sets(layout, slot)
+									   ? (lost_sets & set_bit_of(layout->owners[slot])) != 0
+									   : layout->kinds[slot] != SLOT_ADD;
 }
 
 static Bytes
@@ -107,7 +122,8 @@ static bool
 states_agree(const Measure *measure, void *a, void *b)
 {
 	if (a == NULL || b == NULL)
-		return a == b;
+		return a == b ||
+			   (measure->kind == &distinct_measure && bitmap_count(a != NULL ? a : b) == 0);
 	if (measure->kind == &distinct_measure)
 		return bitmap_count(a) == bitmap_count(b) &&
 			   memcmp(bitmap_codes(a), bitmap_codes(b), bitmap_count(a) * sizeof(uint32)) == 0;
@@ -151,7 +167,7 @@ digests_agree(Digest *a, Digest *b)
 {
 	for (int slot = 0; slot < a->layout->count; slot++)
 		for (int bucket = 0; bucket < BUCKETS; bucket++)
-			if (!buckets_agree(a, b, slot, bucket))
+			if (!a->is_spoilt[slot] && !b->is_spoilt[slot] && !buckets_agree(a, b, slot, bucket))
 				return false;
 	return true;
 }

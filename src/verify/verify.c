@@ -3,8 +3,8 @@
  *	  Checking what a cube has stored.
  *
  * Dictionaries and blocks are read whole, which tests their checksums.  Then each cuboid is
- * compared with its parent, and the base cuboid of a clean segment with the sources.  What rests on
- * a faulty part is not compared, so that one fault is reported once.
+ * compared with its parent, and the base cuboid of a clean segment, corrections applied, with the
+ * sources.  What rests on a faulty part is not compared, so that one fault is reported once.
  */
 #include "postgres.h"
 
@@ -13,8 +13,10 @@
 #include "base/compat.h"
 #include "base/owner.h"
 #include "base/recover.h"
+#include "changes/pending.h"
 #include "freshness/freshness.h"
 #include "materialize/readback.h"
+#include "materialize/replay.h"
 #include "verify/digest.h"
 #include "verify/source_cells.h"
 #include "verify/verify.h"
@@ -27,6 +29,7 @@ typedef struct Verifier
 	List *faults;
 
 	List *segments;
+	const Ledger *ledger;
 	const Segment *latest; /* whose dictionaries serve them all */
 
 	/* What is being checked. */
@@ -70,7 +73,9 @@ check_catalog(void *argument)
 
 	MemoryContextSwitchTo(verifier->context);
 	verifier->segments = segments_read(verifier->store, verifier->snapshot);
-	verifier->latest = segments_latest(verifier->store, verifier->segments);
+	verifier->ledger = ledger_read(verifier->store->id, verifier->snapshot);
+	verifier->latest = ledger_latest(verifier->ledger, verifier->store,
+									 segments_latest(verifier->store, verifier->segments));
 }
 
 static void
@@ -155,6 +160,51 @@ verify_segment(Verifier *verifier, const Segment *segment, bool compare_sources)
 	pfree(is_sound);
 }
 
+static void
+check_corrected(void *argument)
+{
+	Verifier *verifier = argument;
+	const Segment *segment = verifier->segment;
+	Digest *found = digest_create(&verifier->store->model->layout);
+	Digest *expected = digest_create(&verifier->store->model->layout);
+	Replay *replay = replay_create(verifier->store, segment->key_order, verifier->snapshot,
+								   add_to_digest, found);
+
+	foreach_ptr(Correction, correction, ledger_corrections(verifier->ledger, segment))
+		replay_stored(replay, &correction->cells, correction->lost_sets);
+	if (segment->rows > 0)
+		replay_stored(replay, segment, 0);
+	foreach_ptr(Correction, correction, ledger_corrections(verifier->ledger, segment))
+		if (correction->removed > 0)
+			digest_keep_subtracted(found, correction->lost_sets);
+	source_cells_of_segment(verifier->store, segment, verifier->latest, verifier->snapshot,
+							add_to_digest, expected);
+	if (!digests_agree(found, expected))
+		add_fault(verifier, "corrected cells differ from ", "the source");
+}
+
+/* A correction's faults are listed under its segment. */
+static void
+verify_corrected(Verifier *verifier, const Segment *segment, bool compare_sources)
+{
+	List *corrections = ledger_corrections(verifier->ledger, segment);
+	int earlier = list_length(verifier->faults);
+
+	verify_segment(verifier, segment, compare_sources && corrections == NIL);
+
+	int own = list_length(verifier->faults);
+
+	foreach_ptr(Correction, correction, corrections)
+		verify_segment(verifier, &correction->cells, false);
+	foreach_ptr(Fault, fault, list_copy_tail(verifier->faults, own))
+		*fault =
+			(Fault){segment, fault->cuboid, psprintf("in a correction: %s", fault->description)};
+	verifier->segment = segment;
+	verifier->cuboid = NULL;
+	if (corrections != NIL && compare_sources && list_length(verifier->faults) == earlier)
+		passes(verifier, check_corrected, "");
+}
+
 static bool
 verify_dictionaries(Verifier *verifier)
 {
@@ -181,8 +231,8 @@ store_faults(const Store *store)
 		return verifier.faults;
 
 	bool dictionaries_sound = verify_dictionaries(&verifier);
-	const Staleness *staleness = segments_staleness(
-		store, verifier.segments, every_source(store->model), WHOLE_RANGE, verifier.snapshot);
+	const Staleness *staleness =
+		segments_written(store, verifier.ledger, verifier.segments, verifier.snapshot);
 
 	for (int i = 0; i < list_length(verifier.segments); i++)
 	{
@@ -190,7 +240,7 @@ store_faults(const Store *store)
 
 		/* No query reads a segment of another format, and this model could not. */
 		if (segment->format == store->model->format)
-			verify_segment(&verifier, segment, dictionaries_sound && !is_stale(staleness[i]));
+			verify_corrected(&verifier, segment, dictionaries_sound && !is_stale(staleness[i]));
 	}
 
 	return verifier.faults;

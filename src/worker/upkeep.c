@@ -11,6 +11,7 @@
 #include "base/owner.h"
 #include "base/version.h"
 #include "job/failure.h"
+#include "model/ranges.h"
 #include "worker/attempt.h"
 #include "worker/restoring.h"
 #include "worker/upkeep.h"
@@ -31,11 +32,11 @@ typedef struct Step
 } Step;
 
 Upkeep *
-upkeep_create(const Listing *listing)
+upkeep_create(const Listing *listing, bool only_folds)
 {
 	Upkeep *upkeep = MemoryContextAlloc(TopMemoryContext, sizeof(Upkeep));
 
-	*upkeep = (Upkeep){.cube_id = listing->id, .due = NEVER};
+	*upkeep = (Upkeep){.cube_id = listing->id, .only_folds = only_folds, .due = NEVER};
 	snprintf(upkeep->activity, sizeof(upkeep->activity), "refreshing cube \"%s\"", listing->name);
 	return upkeep;
 }
@@ -47,7 +48,10 @@ begin_pass(Upkeep *upkeep)
 		AllocSetContextCreate(TopMemoryContext, "cuboid pass", ALLOCSET_SMALL_SIZES));
 
 	upkeep->pass =
-		maintenance_create((BuildRequest){.range = WHOLE_RANGE, .only_built = true}, true);
+		maintenance_create((BuildRequest){.range = upkeep->only_folds ? EMPTY_RANGE : WHOLE_RANGE,
+										  .folds = true,
+										  .only_built = true},
+						   true);
 	upkeep->due = NEVER;
 	MemoryContextSwitchTo(caller);
 }
@@ -125,7 +129,7 @@ take_step(void *argument)
 	if (step->is_first)
 		require_restored(cube);
 	step->has_more = maintenance_step(step->upkeep->pass, cube);
-	if (!step->has_more)
+	if (!step->has_more && !step->upkeep->only_folds)
 		failure_forget(cube->id);
 }
 

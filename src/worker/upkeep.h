@@ -14,6 +14,7 @@
 typedef struct Upkeep
 {
 	int64 cube_id;
+	bool only_folds; /* it stands in while the cube's other Upkeep is busy or resting */
 	char activity[2 * NAMEDATALEN];
 	TimestampTz due;	/* when the next pass may begin, or NEVER */
 	TimestampTz rested; /* when its work so far has been made up for */
@@ -21,7 +22,7 @@ typedef struct Upkeep
 } Upkeep;
 
 /* No pass is due yet.  It lasts until upkeep_free(). */
-extern Upkeep *upkeep_create(const Listing *listing);
+extern Upkeep *upkeep_create(const Listing *listing, bool only_folds);
 extern void upkeep_free(Upkeep *upkeep);
 
 /*

@@ -3,7 +3,7 @@
  *	  The process that keeps the cubes of one database current, while they need it.
  *
  * When woken it surveys the cubes, which makes a pass due for each.  It takes their steps in the
- *order of their times, so one long rebuild alternates with the short passes of the others.
+ * order of their times, so one long rebuild alternates with the short passes of the others.
  */
 #include "postgres.h"
 
@@ -51,15 +51,15 @@ typedef struct Worker
 PGDLLEXPORT void cuboid_worker_main(Datum argument);
 
 static Upkeep *
-take_upkeep(Worker *worker, const Listing *listing)
+take_upkeep(Worker *worker, const Listing *listing, bool only_folds)
 {
 	foreach_ptr(Upkeep, upkeep, worker->upkeeps)
-		if (upkeep->cube_id == listing->id)
+		if (upkeep->cube_id == listing->id && upkeep->only_folds == only_folds)
 		{
 			worker->upkeeps = list_delete_ptr(worker->upkeeps, upkeep);
 			return upkeep;
 		}
-	return upkeep_create(listing);
+	return upkeep_create(listing, only_folds);
 }
 
 static void
@@ -70,10 +70,15 @@ make_passes_due(Worker *worker, List *listings)
 
 	foreach_ptr(Listing, listing, listings)
 	{
-		Upkeep *upkeep = take_upkeep(worker, listing);
+		Upkeep *upkeep = take_upkeep(worker, listing, false);
+		Upkeep *folding = take_upkeep(worker, listing, true);
 
+		/* Readers pay for every change that waits, so the rest after a build does not hold folds
+		 * up. */
+		if (upkeep->pass != NULL || upkeep->rested - REST_ON_CREDIT > worker->surveyed)
+			folding->due = Min(folding->due, worker->surveyed);
 		upkeep->due = Min(upkeep->due, worker->surveyed);
-		upkeeps = lappend(upkeeps, upkeep);
+		upkeeps = lappend(lappend(upkeeps, upkeep), folding);
 	}
 	foreach_ptr(Upkeep, dropped, worker->upkeeps)
 		upkeep_free(dropped);
@@ -168,7 +173,8 @@ step_and_rest(const Worker *worker, Upkeep *upkeep, TimestampTz started)
 	TimestampTz now = GetCurrentTimestamp();
 
 	foreach_ptr(Upkeep, other, worker->upkeeps)
-		sharing += other != upkeep && other->rested > now;
+		sharing += other->cube_id != upkeep->cube_id && other->only_folds == upkeep->only_folds &&
+				   other->rested > now;
 
 	int64 period = (int64) ((double) (now - started) * sharing / WORKING_SHARE);
 

@@ -90,12 +90,15 @@ sub random_write
 	my ($schema) = @_;
 	my $write = write_statement($schema);
 
-	return $write if chance(0.75);
+	return $write, q{SELECT cube_fold('one')} if chance(0.35);
+	return $write if chance(0.7);
 	return @{
 		pick(
 			[ 'SET session_replication_role = replica', $write, 'RESET session_replication_role' ],
 			[ 'BEGIN', 'SAVEPOINT s', $write, 'ROLLBACK TO s', $write, 'COMMIT' ],
-			[ 'BEGIN', $write, q{SELECT cube_build('one')}, write_statement($schema), 'COMMIT' ],
+			[ 'SET cuboid.change_log_limit = ' . pick(0, 2), $write, 'RESET cuboid.change_log_limit' ],
+			[   'BEGIN', $write, 'SELECT cube_' . pick(qw(build fold)) . q{('one')},
+				write_statement($schema), 'COMMIT' ],
 			[ { before => [ 'BEGIN', $write ], after => [ pick('COMMIT', 'ROLLBACK') ] } ],
 			[   {   before => [ 'BEGIN', $write, q{SELECT cube_build('one')} ],
 					after => ['ROLLBACK'] } ]) };

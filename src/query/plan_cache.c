@@ -1,6 +1,6 @@
 /*
  * plan_cache.c
- *	  The plans of the latest live queries.
+ *	  The plans of the latest queries that we have composed.
  */
 #include "postgres.h"
 
@@ -12,7 +12,7 @@
 #include "utils/syscache.h"
 
 #include "base/compat.h"
-#include "scan/plan_cache.h"
+#include "query/plan_cache.h"
 
 #define MAX_PLANS 128
 

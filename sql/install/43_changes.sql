@@ -1,0 +1,49 @@
+-- The old and new values of written rows, until every cube on their table has folded them in.
+-- Like marks they are not dumped.  See src/changes/log.h.
+CREATE TABLE cuboid.change_log (
+	feed bigint NOT NULL,
+	transaction bigint NOT NULL,
+	command bigint NOT NULL,
+	entry bytea NOT NULL
+) USING heap WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000,
+                   vacuum_truncate = false);
+CREATE INDEX change_log_index ON cuboid.change_log (feed, transaction, command);
+ALTER TABLE cuboid.change_log REPLICA IDENTITY NOTHING, ALTER entry SET STATISTICS 0;
+COMMENT ON TABLE cuboid.change_log IS 'changed rows that some cube has not folded in yet';
+COMMENT ON INDEX cuboid.change_log_index IS 'finds the changes since a cube''s cursor';
+
+CREATE TABLE cuboid.ledgers (
+	cube_id bigint,
+	turn bigint,
+	body bytea NOT NULL,
+	PRIMARY KEY (cube_id, turn)
+) USING heap;
+COMMENT ON TABLE cuboid.ledgers IS 'each cube''s cursor in the change log, and its corrections';
+SELECT pg_catalog.pg_extension_config_dump('cuboid.ledgers', '');
+
+-- Default privileges must not open them: the log has rows of any table.
+DO $$
+DECLARE
+	grantee text;
+BEGIN
+	FOR grantee IN
+		SELECT DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END
+		FROM pg_catalog.pg_class c, pg_catalog.aclexplode(c.relacl) a
+		WHERE c.oid IN ('cuboid.change_log'::regclass, 'cuboid.ledgers'::regclass)
+			AND a.grantee <> c.relowner
+	LOOP
+		EXECUTE 'REVOKE ALL ON cuboid.change_log, cuboid.ledgers FROM ' || grantee;
+	END LOOP;
+END $$;
+
+CREATE FUNCTION cuboid.log_write(cube_id bigint, "table" oid, version tid, is_old boolean)
+	RETURNS bigint AS 'MODULE_PATHNAME', 'cuboid_log_write' LANGUAGE c STRICT;
+COMMENT ON FUNCTION cuboid.log_write IS
+	'logs a row that this transaction has just written, and says whether it still needs a mark';
+GRANT EXECUTE ON FUNCTION cuboid.log_write TO PUBLIC;
+
+CREATE FUNCTION cuboid.changes_of(cube_id bigint)
+	RETURNS TABLE (pending_changes bigint, refreshed timestamptz)
+	AS 'MODULE_PATHNAME', 'cuboid_changes_of' LANGUAGE c STABLE STRICT ROWS 1;
+COMMENT ON FUNCTION cuboid.changes_of IS 'how far a cube is behind; see the view cuboid.cubes';
+
