@@ -1,6 +1,5 @@
 -- Finding a value reads a few rows of the dictionary table, however many builds there have been.
 \i test/lib/checks.sql
-SET cuboid.change_log_limit = 0;
 CREATE SCHEMA growth;
 SET search_path = growth, public;
 SET cuboid.force = on;
@@ -50,6 +49,7 @@ TABLE faults;
 -- The list of pieces and of levels, two directories and leaves, a filter for each level, and then
 -- the entries, the directory and the leaf that have the value.
 \c
+SET cuboid.change_log_limit = 0;
 LOAD 'cuboid';
 SET search_path = growth, public;
 SET cuboid.force = on;

@@ -6,14 +6,16 @@
 
 #include "executor/spi.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
 #include "base/compat.h"
+#include "base/role.h"
 #include "maintenance/cutter.h"
-#include "model/ranges.h"
 #include "maintenance/fact_density.h"
 #include "model/axis_condition.h"
+#include "model/ranges.h"
 #include "query/expr.h"
 
 #define MAX_DENSITIES 65536
@@ -112,10 +114,15 @@ fact_densities(const Model *model, List *ranges, int *count)
 	DensityList list = {.options = &model->options,
 						.densities = palloc(MAX_DENSITIES * sizeof(Density))};
 
+	int guc_level = NewGUCNestLevel();
+
+	/* Other styles write an abbreviation, such as LMT, that cannot be read back. */
+	set_until_restored("DateStyle", "ISO");
 	SPI_connect();
 	foreach_ptr(Range, range, ranges)
 		count_range(&list, counting_query(model, *range));
 	SPI_finish();
+	AtEOXact_GUC(false, guc_level);
 	*count = list.count;
 	return list.densities;
 }
