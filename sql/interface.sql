@@ -8,6 +8,7 @@ cube_create(name text, query text, options jsonb DEFAULT '{}'::jsonb) void
 cube_definition(name text) text
 cube_drop(name text, if_exists boolean DEFAULT false) void
 cube_explain(query text) TABLE(cube text, used boolean, cuboid bigint, reason text, hint text, dimensions text[])
+cube_fold(name text) bigint
 cube_graph(name text) text
 cube_import_kylin(model jsonb, cube jsonb, name text DEFAULT NULL::text) void
 cube_maintain(IN name text DEFAULT NULL::text)
@@ -19,6 +20,8 @@ cube_recommend(queries text[]) SETOF text
 cube_reset_workload(name text) void
 cube_verify(name text) TABLE(segment bigint, cuboid bigint, fault text)
 cuboid.allow_stale = off
+cuboid.auto_refresh = on
+cuboid.change_log_limit = 200000
 cuboid.cubes.cube text
 cuboid.cubes.owner regrole
 cuboid.cubes.fact regclass
@@ -35,6 +38,9 @@ cuboid.cubes.bytes bigint
 cuboid.cubes.options jsonb
 cuboid.cubes.definition regclass
 cuboid.cubes.fault text
+cuboid.cubes.pending_changes bigint
+cuboid.cubes.refreshed timestamp with time zone
+cuboid.cubes.last_error text
 cuboid.cuboids.cube text
 cuboid.cuboids.cuboid bigint
 cuboid.cuboids.dimensions text[]
@@ -43,6 +49,7 @@ cuboid.cuboids.parent bigint
 cuboid.cuboids.cells bigint
 cuboid.cuboids.bytes bigint
 cuboid.cuboids.segments integer
+cuboid.erase_after = 604800
 cuboid.force = off
 cuboid.notice_interval = 5
 cuboid.job_steps.cube text
