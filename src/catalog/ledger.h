@@ -69,7 +69,7 @@ ledger_repeats_feed(const Ledger *ledger, int source)
 	return false;
 }
 
-/* NULL if there is none, or it is damaged.  SnapshotSelf finds the latest. */
+/* NULL if there is none, or it is damaged.  SnapshotSelf serves only under the lock for jobs. */
 extern Ledger *ledger_read(int64 cube_id, Snapshot snapshot);
 
 /* Replaces the cube's ledger, or deletes it for NULL.  The caller holds the cube's lock for jobs.

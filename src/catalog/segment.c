@@ -8,6 +8,8 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/indexing.h"
+#include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "utils/hsearch.h"
 
@@ -391,6 +393,48 @@ segment_delete_blocks(const Store *store, const Segment *segment, Snapshot snaps
 	for (int i = 0; i < segment->cuboid_count; i++)
 		deepest = Max(deepest, segment->cuboids[i].layer);
 	delete_blocks(store, segment->id, deepest, snapshot);
+}
+
+static bool
+lists_id(List *segments, int64 id)
+{
+	foreach_ptr(Segment, segment, segments)
+		if (segment->id == id)
+			return true;
+	return false;
+}
+
+static void
+delete_other_blocks(const char *table_name, List *segments, Snapshot snapshot)
+{
+	Relation table = own_table_open(DATA_SCHEMA, table_name, RowExclusiveLock);
+	SysScanDesc scan = rows_begin(table, snapshot, NULL, 0);
+	int64 listed = 0;
+
+	for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
+	{
+		int64 id = DatumGetInt64(row_value(table, row, 1));
+
+		CHECK_FOR_INTERRUPTS();
+		if (id == listed || lists_id(segments, id))
+			listed = id;
+		else
+			CatalogTupleDelete(table, &row->t_self);
+	}
+	systable_endscan(scan);
+	table_close(table, NoLock);
+}
+
+void
+segments_delete_other_blocks(const Store *store, List *segments, Snapshot snapshot)
+{
+	for (int layer = 0; layer <= MAX_DIMENSIONS; layer++)
+	{
+		char *name = layer_table_name(store->cube->name, store->lookup, layer);
+
+		if (OidIsValid(own_relid(DATA_SCHEMA, name)))
+			delete_other_blocks(name, segments, snapshot);
+	}
 }
 
 void

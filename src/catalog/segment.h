@@ -89,6 +89,9 @@ extern void segment_update(const Store *store, const Segment *segment, Snapshot 
 /* Deletes its blocks, and leaves any row alone. */
 extern void segment_delete_blocks(const Store *store, const Segment *segment, Snapshot snapshot);
 
+/* Reads all of a store's blocks, and deletes those that are of none of these segments. */
+extern void segments_delete_other_blocks(const Store *store, List *segments, Snapshot snapshot);
+
 /* Deletes the row and its blocks. */
 extern void segment_delete(const Store *store, const Segment *segment, Snapshot snapshot);
 

@@ -21,6 +21,7 @@
 #include "changes/log.h"
 #include "changes/table_plan.h"
 #include "freshness/marks.h"
+#include "freshness/watch.h"
 
 /* A transaction logs this many rows of a table, or this share of it, and marks the rest. */
 #define FEW_ROWS 1024
@@ -63,6 +64,7 @@ typedef struct TableLog
 {
 	Oid relid;
 	int logged;
+	BlockNumber blocks; /* at least */
 	bool marks_inserts;
 	TransactionId noted_removal; /* the subtransaction that did */
 } TableLog;
@@ -75,6 +77,7 @@ typedef struct Transaction
 	HTAB *logged; /* WriteIds */
 	TableLog *last_table;
 	Outcome last;
+	CommandId first_unconsumed;
 } Transaction;
 
 typedef struct Backlog
@@ -129,6 +132,16 @@ table_log(Oid relid)
 	return transaction->last_table;
 }
 
+static bool
+has_block(Relation table, BlockNumber block)
+{
+	TableLog *log = table_log(RelationGetRelid(table));
+
+	if (block >= log->blocks || storage_is_new(table))
+		log->blocks = RelationGetNumberOfBlocks(table);
+	return block < log->blocks;
+}
+
 /* A copy, or NULL. */
 static HeapTuple
 fetch_version(Relation table, ItemPointerData place)
@@ -137,7 +150,7 @@ fetch_version(Relation table, ItemPointerData place)
 	Buffer buffer;
 
 	if (ItemPointerGetOffsetNumberNoCheck(&place) == InvalidOffsetNumber ||
-		ItemPointerGetBlockNumberNoCheck(&place) == InvalidBlockNumber ||
+		!has_block(table, ItemPointerGetBlockNumberNoCheck(&place)) ||
 		!heap_fetch(table, SnapshotAny, &row, &buffer, false))
 		return NULL;
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
@@ -213,11 +226,15 @@ append_column(StringInfo entry, Relation table, HeapTuple row, const LoggedColum
 static Bytes
 entry_of(Relation table, const Feed *feed, const Write *write, const Outcome *outcome)
 {
+	bool in_partition = feed->source != write->id.relid;
 	StringInfoData entry;
 
 	initStringInfo(&entry);
 	appendStringInfoChar(&entry, (char) ((write->before != NULL ? ENTRY_OLD : 0) |
-										 (write->after != NULL ? ENTRY_NEW : 0)));
+										 (write->after != NULL ? ENTRY_NEW : 0) |
+										 (in_partition ? ENTRY_IN_PARTITION : 0)));
+	if (in_partition)
+		append_varint(&entry, write->id.relid);
 	foreach_ptr(LoggedColumn, column, feed->columns)
 	{
 		append_varint(&entry, column->in_source);
@@ -262,7 +279,6 @@ has_room(Relation table, const TablePlan *plan, const Write *write)
 	return true;
 }
 
-/* So that the cubes know that their dictionaries may hold deleted values. */
 static void
 note_unlogged_removal(const TablePlan *plan, const Write *write)
 {
@@ -272,7 +288,7 @@ note_unlogged_removal(const TablePlan *plan, const Write *write)
 		return;
 	foreach_ptr(Feed, feed, plan->feeds)
 		if (feed_has_room(feed_of(feed->source)))
-			log_append(feed_of(feed->source), write->id.command, bytes_of("", 1));
+			log_note_removal(feed_of(feed->source), write->id.command);
 	log->noted_removal = write->id.subtransaction;
 }
 
@@ -281,7 +297,7 @@ log_write(Relation table, const Write *write, const Outcome *outcome)
 {
 	if (hash_search(transaction->logged, &write->id, HASH_FIND, NULL) != NULL)
 		return true;
-	if (!has_room(table, outcome->plan, write))
+	if (write->id.command < transaction->first_unconsumed || !has_room(table, outcome->plan, write))
 	{
 		if (write->before != NULL)
 			note_unlogged_removal(outcome->plan, write);
@@ -347,6 +363,9 @@ capture_write(int64 cube_id, Oid relid, ItemPointer place, bool is_old)
 	WriteId id = {relid, GetCurrentTransactionIdIfAny(), GetCurrentCommandId(false), *place,
 				  is_old};
 
+	/* A partitioned table hears of a moved row, which its leaves have deleted and inserted. */
+	if (is_old && !OidIsValid(relid) && !ItemPointerIsValid(place))
+		return NO_MARK;
 	if (transaction == NULL)
 		begin_transaction();
 	if (!is_old && table_log(relid)->marks_inserts)
@@ -362,4 +381,12 @@ capture_write(int64 cube_id, Oid relid, ItemPointer place, bool is_old)
 		MemoryContextSwitchTo(caller);
 	}
 	return mark_needed(&transaction->last, cube_id);
+}
+
+void
+capture_resume_at(CommandId command)
+{
+	if (transaction == NULL)
+		begin_transaction();
+	transaction->first_unconsumed = command;
 }

@@ -16,4 +16,10 @@
  */
 extern int64 capture_write(int64 cube_id, Oid relid, ItemPointer place, bool is_old);
 
+/*
+ * For a job whose cursor passes the earlier commands of its transaction.  One of those may have
+ * called the job and go on writing, so its further rows are marked instead of logged.
+ */
+extern void capture_resume_at(CommandId command);
+
 #endif

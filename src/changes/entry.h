@@ -2,7 +2,7 @@
  * entry.h
  *	  What the change log holds of one written row.
  *
- *	entry  = sides:u8  column*
+ *	entry  = flags:u8  [partition:varint]  column*
  *	column = number:varint  value[one for each side, the old first]
  *	value  = 0, for NULL;  or 1, for the same as the old;  or length + 2, and the bytes of its codec
  *
@@ -20,6 +20,8 @@
 
 #define ENTRY_OLD 1
 #define ENTRY_NEW 2
+#define ENTRY_SIDES (ENTRY_OLD | ENTRY_NEW)
+#define ENTRY_IN_PARTITION 4
 
 #define VALUE_NULL 0
 #define VALUE_SAME 1

@@ -10,6 +10,7 @@
 #include "changes/entry.h"
 #include "changes/images.h"
 #include "changes/log.h"
+#include "freshness/source_state.h"
 
 #define SIDES 2
 
@@ -17,6 +18,10 @@ typedef struct LogReading
 {
 	ImageSet *set;
 	int64 limit;
+	const Store *store;
+	int source;
+	List *present; /* partitions */
+	List *departed;
 } LogReading;
 
 ImageSet *
@@ -102,19 +107,44 @@ project_entry(ImageSet *set, int sides, Bytes rest)
 	return true;
 }
 
+/*
+ * The segments that have rows of a departed partition are stale.  But one that came after the build
+ * and has left again leaves every fingerprint as it was, so its entries must not count.
+ */
+static bool
+has_departed(LogReading *reading, Oid partition)
+{
+	if (list_member_oid(reading->present, partition))
+		return false;
+	if (list_member_oid(reading->departed, partition))
+		return true;
+
+	bool is_kept = source_keeps_leaf(reading->store, reading->source, partition);
+	List **known = is_kept ? &reading->present : &reading->departed;
+
+	*known = lappend_oid(*known, partition);
+	return !is_kept;
+}
+
 static bool
 take_entry(void *receiver, Bytes entry)
 {
-	ImageSet *set = ((LogReading *) receiver)->set;
+	LogReading *reading = receiver;
+	ImageSet *set = reading->set;
 	StringInfo old = &set->scratch[0];
 	StringInfo new = &set->scratch[1];
-	int sides = (int) take_varint(&entry);
+	int flags = (int) take_varint(&entry);
+	int sides = flags & ENTRY_SIDES;
 
 	set->has_removals |= sides != ENTRY_NEW;
-	if (++set->entries > ((LogReading *) receiver)->limit ||
-		(sides != 0 && !project_entry(set, sides, entry)))
+	if (++set->entries > reading->limit)
 		return false;
-	if (sides == (ENTRY_OLD | ENTRY_NEW) &&
+	if (sides == 0 ||
+		((flags & ENTRY_IN_PARTITION) && has_departed(reading, (Oid) take_varint(&entry))))
+		return true;
+	if (!project_entry(set, sides, entry))
+		return false;
+	if (sides == ENTRY_SIDES &&
 		bytes_compare(bytes_of(old->data, old->len), bytes_of(new->data, new->len)) == 0)
 		return true;
 	if (sides & ENTRY_OLD)
@@ -125,7 +155,9 @@ take_entry(void *receiver, Bytes entry)
 }
 
 bool
-images_read_log(ImageSet *set, int64 feed, const LogCursor *cursor, Snapshot snapshot, int64 limit)
+images_read_log(ImageSet *set, const Store *store, int source, const LogCursor *cursor,
+				Snapshot snapshot, int64 limit)
 {
-	return log_read(feed, cursor, snapshot, take_entry, &(LogReading){set, limit});
+	return log_read(feed_of(store->model->sources[source].relid), cursor, snapshot, take_entry,
+					&(LogReading){set, limit, store, .source = source});
 }

@@ -3,7 +3,7 @@
  *	  Rows of one source, cut down to the columns that are wanted.
  *
  * Rows that agree in those columns are one image.  So adding up the log by image cancels a change
- *to any other column, and a row that came and went.
+ * to any other column, and a row that came and went.
  */
 #ifndef CUBOID_IMAGES_H
 #define CUBOID_IMAGES_H
@@ -37,7 +37,7 @@ extern ImageSet *images_create(List *columns);
 extern Image *image_of(ImageSet *set, const Datum *values, const bool *nulls);
 
 /* False if there are more entries than the limit, or one lacks a column. */
-extern bool images_read_log(ImageSet *set, int64 feed, const LogCursor *cursor, Snapshot snapshot,
-							int64 limit);
+extern bool images_read_log(ImageSet *set, const Store *store, int source, const LogCursor *cursor,
+							Snapshot snapshot, int64 limit);
 
 #endif

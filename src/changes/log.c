@@ -3,7 +3,7 @@
  *	  Writing, reading and deleting the rows of the change log.
  *
  * With every so many entries goes a tally, an empty row under the negated feed.  Counting those
- *tells a writer when the log is full, with no counter to contend for.
+ * tells a writer when the log is full, with no counter to contend for.
  */
 #include "postgres.h"
 
@@ -96,6 +96,12 @@ log_append(int64 feed, CommandId command, Bytes entry)
 	if (pg_prng_uint32(&pg_global_prng_state) % ENTRIES_PER_TALLY == 0)
 		insert_row(table, -feed, command, bytes_of(NULL, 0));
 	table_close(table, NoLock);
+}
+
+void
+log_note_removal(int64 feed, CommandId command)
+{
+	log_append(feed, command, bytes_of("", 1));
 }
 
 static int

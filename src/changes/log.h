@@ -4,7 +4,7 @@
  *
  * A feed is the changes of one table, for all the cubes that read it.  A writer inserts an entry in
  * the name of the command that wrote the row, so a snapshot sees both or neither.  Each cube has
- *its own cursor, and an entry is deleted once all have passed it.
+ * its own cursor, and an entry is deleted once all have passed it.
  */
 #ifndef CUBOID_LOG_H
 #define CUBOID_LOG_H
@@ -22,6 +22,9 @@ extern int64 feed_of(Oid relid);
 
 /* "entry" is as in entry.h. */
 extern void log_append(int64 feed, CommandId command, Bytes entry);
+
+/* Tells the cubes that their dictionaries may hold values whose removal is not in the log. */
+extern void log_note_removal(int64 feed, CommandId command);
 
 /* Roughly how many entries the feed holds, at a small fraction of the cost of counting them. */
 extern int64 log_backlog(int64 feed);

@@ -32,9 +32,10 @@ distribute(Pending *pending, List *segments, const Staleness *staleness)
 }
 
 Pending
-pending_find(const Model *model, const Ledger *ledger, List *segments, Staleness *staleness,
+pending_find(const Store *store, const Ledger *ledger, List *segments, Staleness *staleness,
 			 Snapshot snapshot, size_t memory)
 {
+	const Model *model = store->model;
 	int count = list_length(segments);
 	Pending pending = {.rows = palloc0((count + 1) * sizeof(List *))};
 
@@ -46,7 +47,7 @@ pending_find(const Model *model, const Ledger *ledger, List *segments, Staleness
 
 	/* With no allowance it only finds out which sources have entries. */
 	Trace *trace = pending.trace = trace_changes(&(TraceRequest){
-		model, ledger, snapshot, every_source(model), stored_expressions(model), segments,
+		store, ledger, snapshot, every_source(model), stored_expressions(model), segments,
 		any_is_clean(staleness, count) ? (int64) (memory / TRACED_ROW_BYTES) : 0});
 
 	distribute(&pending, segments, staleness);
@@ -62,7 +63,7 @@ segments_written(const Store *store, const Ledger *ledger, List *segments, Snaps
 	const Model *model = store->model;
 	Staleness *staleness =
 		segments_staleness(store, segments, every_source(model), WHOLE_RANGE, snapshot);
-	Pending pending = pending_find(model, ledger, segments, staleness, snapshot,
+	Pending pending = pending_find(store, ledger, segments, staleness, snapshot,
 								   (size_t) maintenance_work_mem * 1024);
 
 	for (int i = 0; i < list_length(segments); i++)

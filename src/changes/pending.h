@@ -18,7 +18,7 @@ typedef struct Pending
  * Traces all sources, for the ascending segments of the cube's own store, within so much memory.
  * A segment that cannot take its changes gets no rows, and their sources among its "written".
  */
-extern Pending pending_find(const Model *model, const Ledger *ledger, List *segments,
+extern Pending pending_find(const Store *store, const Ledger *ledger, List *segments,
 							Staleness *staleness, Snapshot snapshot, size_t memory);
 
 /* For any store: segments_staleness() of all that there is, where a pending row counts as a mark.

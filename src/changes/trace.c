@@ -26,7 +26,7 @@
 static List *
 wanted_expressions(const TraceRequest *request)
 {
-	const Model *model = request->model;
+	const Model *model = request->store->model;
 	List *wanted =
 		list_make2(request->expressions,
 				   model->options.axis != NULL ? axis_columns(model->options.axis) : NIL);
@@ -58,14 +58,16 @@ read_feeds(Trace *trace, const TraceRequest *request)
 			continue;
 
 		ImageSet *set = tracer->images[source] = images_create(tracer->reader->columns[source]);
-		bool is_read =
-			images_read_log(set, feed_of(tracer->model->sources[source].relid),
-							&request->ledger->cursor, tracer->snapshot, tracer->allowance);
+		bool is_read = images_read_log(set, request->store, source, &request->ledger->cursor,
+									   tracer->snapshot, tracer->allowance);
 
 		tracer->allowance -= Min(set->entries, tracer->allowance);
 		trace->entries += set->entries;
 		trace->is_complete &= is_read;
-		trace->has_removals |= set->has_removals || !is_read;
+
+		/* A full feed takes no note of removals. */
+		trace->has_removals |=
+			set->has_removals || !is_read || set->entries >= change_log_limit / 2;
 		if (!is_read || has_net_change(set))
 			trace->changed |= source_bit(source);
 	}
@@ -88,9 +90,9 @@ is_awaited(List *segments, int source)
 static bool
 new_keys_matter(const TraceRequest *request, int source)
 {
-	return (axis_lookups(request->model) & source_bit(source)) ||
+	return (axis_lookups(request->store->model) & source_bit(source)) ||
 		   is_awaited(request->segments, source) ||
-		   !key_known_unique(&request->model->sources[source]);
+		   !key_known_unique(&request->store->model->sources[source]);
 }
 
 static bool
@@ -147,8 +149,8 @@ trace_changes(const TraceRequest *request)
 {
 	Trace *trace = palloc(sizeof(Trace));
 
-	*trace = (Trace){{request->model, request->sources, request->snapshot,
-					  row_reader_create(request->model, wanted_expressions(request)),
+	*trace = (Trace){{request->store->model, request->sources, request->snapshot,
+					  row_reader_create(request->store->model, wanted_expressions(request)),
 					  .allowance = request->allowance},
 					 .is_complete = true};
 	read_feeds(trace, request);

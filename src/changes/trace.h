@@ -6,9 +6,9 @@
  *	+ present facts, joined to the new lookups - the same, joined to the old ones
  *
  * The second line is needed only for the facts that lead to a changed row of a lookup.  Every
- *removed row did exist at the cursor, and every added one exists now, so no expression sees a row
- *that never was.  The model's filter is not applied.  Where marks cover writes, the rows mean
- *nothing.
+ * removed row did exist at the cursor, and every added one exists now, so no expression sees a row
+ * that never was.  The model's filter is not applied.  Where marks cover writes, the rows mean
+ * nothing.
  */
 #ifndef CUBOID_TRACE_H
 #define CUBOID_TRACE_H
@@ -17,7 +17,7 @@
 
 typedef struct TraceRequest
 {
-	const Model *model;
+	const Store *store;
 	const Ledger *ledger;
 	Snapshot snapshot;
 	SourceSet sources; /* the fact table and some lookups, with those that they and the axis need */

@@ -81,9 +81,12 @@ lock_unclaimed(int64 feed)
 	return false;
 }
 
-/* "own" stands for the stored ledger of its cube. */
+/*
+ * "own" stands for the stored ledger of its cube.  The others are read under an MVCC snapshot,
+ * since any other could miss both versions of one that a job is replacing.
+ */
 static List *
-list_consumers(Consumer own)
+list_consumers(Consumer own, Snapshot snapshot)
 {
 	List *consumers = NIL;
 
@@ -94,7 +97,7 @@ list_consumers(Consumer own)
 
 		*consumer = listing->id == own.cube_id
 						? own
-						: (Consumer){listing->id, ledger_read(listing->id, SnapshotSelf)};
+						: (Consumer){listing->id, ledger_read(listing->id, snapshot)};
 		consumers = lappend(consumers, consumer);
 	}
 	return consumers;
@@ -115,6 +118,7 @@ abandon_if_lagging(const Consumer *consumer, int64 feed)
 	for (int source = 0; source < ledger->feed_count; source++)
 		if (ledger->feeds[source] == feed)
 			mark_source_always(consumer->cube_id, source);
+	log_note_removal(feed, GetCurrentCommandId(true));
 	return true;
 }
 
@@ -152,9 +156,10 @@ trim_feeds(const int64 *feeds, int count, int64 first, Consumer own)
 
 	for (int i = 0; i < count; i++)
 		is_locked[i] = lock_unclaimed(feeds[i]);
+	CommandCounterIncrement();
 
 	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-	List *consumers = list_consumers(own);
+	List *consumers = list_consumers(own, snapshot);
 
 	for (int i = 0; i < count; i++)
 	{
@@ -191,7 +196,6 @@ log_sweep(void)
 {
 	if (!OidIsValid(own_relid(CATALOG_SCHEMA, "change_log")))
 		return;
-	CommandCounterIncrement();
 	for (int64 feed = 0; (feed = log_next_feed(feed)) != 0;)
 		trim_feeds(&feed, 1, 0, (Consumer){0});
 }

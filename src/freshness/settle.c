@@ -29,6 +29,21 @@ sources_capture(const Store *store)
 	return capture;
 }
 
+SourceSet
+sources_altered(const SourceStates *states, Range range)
+{
+	SourceSet altered = 0;
+
+	for (int source = 0; source < states->store->model->source_count; source++)
+	{
+		uint64 now = source_fingerprint(source_state(states->store, source, range, range), range);
+
+		if (now == NO_FINGERPRINT || now != source_fingerprint(&states->states[source], range))
+			altered |= source_bit(source);
+	}
+	return altered;
+}
+
 /* A partition that was attached in time to be read, and is detached later, is in neither alone. */
 uint64 *
 sources_fingerprints(const SourceStates *states, Range range)

@@ -30,4 +30,7 @@ extern uint64 *sources_fingerprints(const SourceStates *states, Range range);
  */
 extern void marks_settle(const Store *store, List *kept, Snapshot snapshot);
 
+/* The sources whose tables for that range are not, or may not be, as they were captured. */
+extern SourceSet sources_altered(const SourceStates *states, Range range);
+
 #endif

@@ -263,6 +263,30 @@ source_state(const Store *store, int source, Range locked, Range inspected)
 	return &cached->state;
 }
 
+static const Leaf *
+find_attached_leaf(const Store *store, int source, Oid relid)
+{
+	Range nothing = {NULL_POSITION, NULL_POSITION};
+	const SourceState *state = source_state(store, source, nothing, nothing);
+
+	for (int i = 0; i < state->leaf_count; i++)
+		if (state->leaves[i].relid == relid && !state->leaves[i].is_detaching)
+			return &state->leaves[i];
+	return NULL;
+}
+
+bool
+source_keeps_leaf(const Store *store, int source, Oid relid)
+{
+	const Leaf *leaf = find_attached_leaf(store, source, relid);
+
+	if (leaf == NULL || leaf->parents == NIL)
+		return leaf != NULL;
+	foreach_oid(parent, leaf->parents)
+		LockRelationOid(parent, AccessShareLock);
+	return find_attached_leaf(store, source, relid) != NULL;
+}
+
 SourceState
 source_state_copy(const SourceState *state)
 {

@@ -28,6 +28,12 @@ typedef struct SourceState
 extern const SourceState *source_state(const Store *store, int source, Range locked,
 									   Range inspected);
 
+/*
+ * Whether a table is a leaf of the source, and not being detached.  If so it stays one until the
+ * transaction ends, though only the tables above it are locked.
+ */
+extern bool source_keeps_leaf(const Store *store, int source, Oid relid);
+
 /* In the current memory context. */
 extern SourceState source_state_copy(const SourceState *state);
 

@@ -17,6 +17,7 @@
 #include "base/table.h"
 #include "base/version.h"
 #include "catalog/data_tables.h"
+#include "changes/capture.h"
 #include "changes/log.h"
 #include "changes/trim.h"
 #include "freshness/waiting.h"
@@ -82,13 +83,19 @@ add_waiting_keys(const Tracer *tracer, Segment *segment, List *rows)
 		segment->revision = 0;
 }
 
-/* A copy for marks_settle(). */
+/*
+ * A copy for marks_settle().  Changes may have been traced through a partition that was attached
+ * meanwhile, which no fingerprint will tell of once it is detached again.
+ */
 static Segment *
-settled_segment(const Inventory *inventory, const Segment *segment)
+settled_segment(const Inventory *inventory, const Segment *segment, bool sources_were_altered)
 {
 	Segment *copy = memcpy(palloc(sizeof(Segment)), segment, sizeof(Segment));
 
 	copy->written |= inventory_staleness(inventory, segment).written;
+	if (sources_were_altered && !inventory_is_stale(inventory, segment) &&
+		sources_altered(inventory->sources, segment->range) != 0)
+		copy->written |= inventory->pending.trace->changed;
 	if (copy->written != segment->written)
 		copy->revision = 0;
 	if (inventory_pending(inventory, segment) != NIL)
@@ -141,17 +148,22 @@ correct_segments(Inventory *inventory, List *kept, List *added)
 }
 
 static void
-advance_ledger(Inventory *inventory)
+advance_ledger(Inventory *inventory, List *kept)
 {
 	const Model *model = inventory->store->model;
 	Ledger *ledger = inventory->ledger != NULL ? inventory->ledger : palloc0(sizeof(Ledger));
 
 	ledger->cursor = cursor_at(inventory->snapshot);
+	capture_resume_at(ledger->cursor.command);
 	ledger->feed_count = model->source_count;
 	ledger->feeds = palloc(model->source_count * sizeof(int64));
 	for (int source = 0; source < model->source_count; source++)
 		ledger->feeds[source] = feed_of(model->sources[source].relid);
 	ledger->refreshed = GetCurrentTimestamp();
+
+	/* Nothing tells what has been deleted since these dictionaries were begun. */
+	if (inventory->ledger == NULL && inventory_latest(inventory, kept) != NULL)
+		ledger->residue_since = ledger->refreshed;
 	log_trim(inventory->store->id, ledger);
 	ledger_write(inventory->store->id, ledger);
 }
@@ -161,15 +173,17 @@ fold_into(Inventory *inventory, List *kept, List *added)
 {
 	const Trace *trace = inventory->pending.trace;
 	int64 rows = correct_segments(inventory, kept, added);
+	bool sources_were_altered = trace != NULL && trace->changed != 0 &&
+								sources_altered(inventory->sources, WHOLE_RANGE) != 0;
 	List *settled = NIL;
 
 	foreach_ptr(Segment, segment, kept)
-		settled = lappend(settled, settled_segment(inventory, segment));
+		settled = lappend(settled, settled_segment(inventory, segment, sources_were_altered));
 	marks_settle(inventory->store, settled, inventory->snapshot);
 	if (trace != NULL && trace->has_removals && (added == NIL || inventory_latest(inventory, kept)))
 		inventory_note_residue(inventory);
 	if (inventory->keeps_ledger && (added != NIL || (trace != NULL && trace->entries > 0)))
-		advance_ledger(inventory);
+		advance_ledger(inventory, kept);
 	return rows;
 }
 

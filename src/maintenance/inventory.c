@@ -65,9 +65,9 @@ inventory_release(Inventory *inventory)
 void
 inventory_trace(Inventory *inventory)
 {
-	inventory->pending = pending_find(inventory->store->model, inventory->ledger,
-									  inventory->segments, inventory->staleness,
-									  inventory->snapshot, (size_t) maintenance_work_mem * 1024);
+	inventory->pending =
+		pending_find(inventory->store, inventory->ledger, inventory->segments, inventory->staleness,
+					 inventory->snapshot, (size_t) maintenance_work_mem * 1024);
 }
 
 List *
@@ -184,20 +184,34 @@ insert_segments(const Inventory *inventory, Job *job, List *dropped, List *added
 	MemoryContextDelete(context);
 }
 
+/* Also those of a segment that was discarded as corrupt. */
 static void
-drop_corrections(const Inventory *inventory, List *dropped)
+drop_corrections(const Inventory *inventory, List *dropped, List *added)
 {
 	Ledger *ledger = inventory->ledger;
 	List *kept = NIL;
 
 	foreach_ptr(Correction, correction, ledger->corrections)
-		if (has_segment(dropped,
-						&(Segment){.id = correction->segment, .range = correction->cells.range}))
-			segment_delete_blocks(inventory->store, &correction->cells, inventory->snapshot);
-		else
+	{
+		Segment owner = {.id = correction->segment, .range = correction->cells.range};
+
+		if (!has_segment(dropped, &owner) &&
+			(has_segment(inventory->segments, &owner) || has_segment(added, &owner)))
 			kept = lappend(kept, correction);
+		else
+			segment_delete_blocks(inventory->store, &correction->cells, inventory->snapshot);
+	}
 	ledger->corrections = kept;
 	ledger_write(inventory->store->id, ledger);
+}
+
+static bool
+has_lost_ledger(const Inventory *inventory)
+{
+	foreach_ptr(Segment, segment, inventory->segments)
+		if (!ledger_vouches(inventory->ledger, segment))
+			return true;
+	return false;
 }
 
 void
@@ -216,7 +230,10 @@ inventory_publish(const Inventory *inventory, Job *job, List *dropped, List *add
 	}
 	insert_segments(inventory, job, dropped, added);
 	if (inventory->ledger != NULL)
-		drop_corrections(inventory, dropped);
+		drop_corrections(inventory, dropped, added);
+	else if (has_lost_ledger(inventory))
+		segments_delete_other_blocks(store, list_concat_copy(inventory->segments, added),
+									 inventory->snapshot);
 	trim_dictionaries(inventory, list_concat(inventory_without(inventory, dropped), added));
 	cube_invalidate_segments(store->cube);
 	job_step_end(job, job->segments_added, NULL);

@@ -50,8 +50,9 @@ logged_trace(ScanContext *scan, Holdings *holdings)
 		return;
 
 	Trace *trace = trace_changes(&(TraceRequest){
-		model, holdings->ledger, holdings->snapshot, model_closure(model, holdings->sources),
-		read_expressions(model, scan->request), holdings->segments.segments, (int64) allowance});
+		scan->cube->store, holdings->ledger, holdings->snapshot,
+		model_closure(model, holdings->sources), read_expressions(model, scan->request),
+		holdings->segments.segments, (int64) allowance});
 
 	scan->counts.logged_changes = trace->entries;
 	scan->trace = trace->rows != NIL ? trace : NULL;

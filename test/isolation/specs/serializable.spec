@@ -70,6 +70,11 @@ step many
 	INSERT INTO sales SELECT date '2020-01-01' + i FROM generate_series(1, 1100) i;
 	INSERT INTO sales VALUES ('2024-01-02', 1, 16);
 }
+step change_second { UPDATE sales SET price = 32 WHERE price = 2; }
+step change_third { UPDATE sales SET price = 32 WHERE price = 8; }
+step move_to_second { UPDATE sales SET day = '2024-01-02' WHERE price = 8; }
+step delete_second { DELETE FROM sales WHERE price = 2; }
+step move_visit { UPDATE visits SET day = 1 WHERE day = 2; }
 step add_shop { INSERT INTO shops VALUES (2, 'pune'); }
 step rename_shop { UPDATE shops SET city = 'goa'; }
 step empty_sales { TRUNCATE sales; }
@@ -81,6 +86,7 @@ step written { COMMIT; }
 
 session builder
 step build { DO $$ BEGIN PERFORM cube_build('sales'); END $$; }
+step fold { DO $$ BEGIN PERFORM cube_fold('sales'); END $$; }
 
 # These commit: other days, before and after the read, a lookup that is not joined, and no read.
 permutation day first third written reported
@@ -90,6 +96,8 @@ permutation since first written reported
 permutation day rename_shop written reported
 permutation planned second written reported
 permutation visits reported empty_2 written
+permutation day change_third written reported
+permutation change_third written fold day reported
 
 # These fail.
 permutation day second written reported
@@ -102,6 +110,12 @@ permutation many day written reported
 permutation cities add_shop written reported
 permutation add_shop cities written reported
 permutation cities rename_shop written reported
+permutation day change_second written reported
+permutation delete_second day written reported
+permutation day move_to_second written reported
+permutation move_to_second written fold day reported
+permutation rename_shop written fold cities reported
+permutation visits move_visit written reported
 
 # TRUNCATE and DROP wait for the reader, so the writer is the one to fail.
 permutation day reported empty_sales written
