@@ -325,7 +325,7 @@ level_needs(const Query *level)
 
 	needs.query->targetList = (List *) expand_grouped(needs.query, needs.query->targetList);
 	needs.query->havingQual = expand_grouped(needs.query, needs.query->havingQual);
-	needs.join = flatten_query(needs.query, NIL, folder);
+	needs.join = flatten_query(needs.query, NIL, InvalidOid, folder);
 	if (needs.join == NULL)
 		return NULL;
 	join_list_reduce(needs.join);

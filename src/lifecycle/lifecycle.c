@@ -30,8 +30,8 @@
 #include "freshness/watch.h"
 #include "job/failure.h"
 #include "lifecycle/lifecycle.h"
+#include "lifecycle/pinning.h"
 #include "maintenance/lookups.h"
-#include "model/create.h"
 #include "model/options.h"
 
 static void
@@ -168,24 +168,6 @@ install(int64 id, bool is_new)
 	return cube;
 }
 
-/* As the cube will be loaded, so that what would break it is an error now.  Pins its options. */
-static const Model *
-model_as(Oid owner, const Query *definition, Jsonb **options)
-{
-	OwnerSwitch caller;
-
-	owner_become(owner, &caller);
-
-	const Model *model = model_create(definition, *options);
-	Jsonb *complete = options_with_aliases(model, options_with_zone(model, *options));
-
-	if (complete != *options)
-		model = model_create(definition, *options = complete);
-
-	owner_restore(&caller);
-	return model;
-}
-
 Cube *
 cube_create(const char *name, const char *query, Jsonb *options)
 {
@@ -197,7 +179,7 @@ cube_create(const char *name, const char *query, Jsonb *options)
 
 	check_named_relations(definition);
 
-	const Model *model = model_as(GetUserId(), copyObjectImpl(definition), &listing.options);
+	const Model *model = pin_model(GetUserId(), definition, &listing.options, NULL);
 
 	check_sources(model);
 	(void) distribution_hook(model); /* for its errors */
@@ -272,7 +254,7 @@ cube_alter(const char *name, Jsonb *changes)
 	Listing listing = {cube->id, cube->name, cube->definition, cube->fact,
 					   options_change(cube->options, changes)};
 	Query *definition = definition_load(cube->definition, &(Dependencies){0});
-	const Model *model = model_as(cube->owner, definition, &listing.options);
+	const Model *model = pin_model(cube->owner, definition, &listing.options, cube->options);
 
 	if (!same_dimensions(cube->model, model))
 		stored_lookups_check_size(model);

@@ -52,12 +52,20 @@ add_numbered_levels(List *dimensions, const TimeColumn *time)
 
 /*
  * Those that the options name, and then the levels of time, so that the ends of a range are cheap.
+ * The shard yields only to the coarsest level: a tenant's cells then lie in one run for each month,
+ * and a reader of all tenants can still skip months.
  */
 static List *
 leading_dimensions(const Model *model)
 {
 	List *leading = NIL;
 
+	if (model->options.shard_by >= 0)
+	{
+		if (model->times != NIL && model->options.order == NIL)
+			leading = list_truncate(add_numbered_levels(NIL, linitial(model->times)), 1);
+		leading = list_append_unique_int(leading, model->options.shard_by);
+	}
 	foreach_int(dimension, model->options.order)
 	{
 		if (dimension_time(model, dimension) != NULL)

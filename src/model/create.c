@@ -119,6 +119,18 @@ read_dimensions(const Model *model, const Query *definition, List *outputs, List
 	return dimensions;
 }
 
+/* Nothing stops a migration from dropping such a column, so a constant then keeps its place. */
+static List *
+add_policy_columns(const Model *model, List *dimensions, Jsonb *options, List **names)
+{
+	foreach_node(TargetEntry, column, options_policy_columns(model, options, true))
+		if (column->expr == NULL || attribute_position(dimensions, column->expr) < 0)
+			dimensions = lappend(
+				dimensions, attribute_create(name_claim(column->resname, names),
+											 column->expr != NULL ? column->expr : make_bigint(0)));
+	return dimensions;
+}
+
 /* The columns that lead to a lookup: its foreign key, or that of the lookup which holds it. */
 static List *
 add_hosts(const Model *model, List *dimensions, int lookup, List **names)
@@ -248,6 +260,7 @@ model_create(const Query *definition, Jsonb *options)
 	List *dimensions = read_dimensions(model, definition, outputs, &names);
 
 	read_measures(model, outputs);
+	dimensions = add_policy_columns(model, dimensions, options, &names);
 	dimensions = replace_derived(model, dimensions, options, &names);
 	set_attributes(model, times_expand(model, dimensions, time, &names), &names);
 	times_find(model);

@@ -5,13 +5,16 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "utils/fmgrprotos.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "base/compat.h"
 #include "base/json.h"
 #include "base/names.h"
 #include "model/buckets.h"
+#include "model/column_names.h"
 #include "model/derived.h"
 #include "model/options.h"
 #include "model/partition_by.h"
@@ -27,11 +30,12 @@ typedef enum Option
 	OPTION_BUDGET,
 	OPTION_ALWAYS,
 	OPTION_NEVER,
+	OPTION_SHARD_BY,
 	OPTION_ORDER,
+	OPTION_POLICY_COLUMNS,
 	OPTION_TIME_ZONES,
 	OPTION_TIME_GRAIN,
 	OPTION_ENCODINGS,
-	OPTION_SHARD_BY,
 	OPTION_PARTITION_BY,
 	OPTION_PARTITION_FORMAT, /* from here to OPTION_RETENTION, they need an axis */
 	OPTION_SEGMENT,
@@ -53,6 +57,7 @@ static const char *const keys[OPTION_COUNT] = {
 	[OPTION_ALWAYS] = "always",
 	[OPTION_NEVER] = "never",
 	[OPTION_ORDER] = "order",
+	[OPTION_POLICY_COLUMNS] = "policy_columns",
 	[OPTION_TIME_ZONES] = "time_zones",
 	[OPTION_TIME_GRAIN] = "time_grain",
 	[OPTION_ENCODINGS] = "encodings",
@@ -97,6 +102,23 @@ values_to_jsonb(JsonbValue **values)
 	return JsonbValueToJsonb(pushJsonbValue(&output, WJB_END_OBJECT, NULL));
 }
 
+static JsonbContainer *
+only(Jsonb *options, Option first, Option last)
+{
+	JsonbValue **values = values_of(options);
+
+	for (Option option = 0; option < OPTION_COUNT; option++)
+		if (option < first || option > last)
+			values[option] = NULL;
+	return &values_to_jsonb(values)->root;
+}
+
+static bool
+differ_in(Jsonb *a, Jsonb *b, Option first, Option last)
+{
+	return compareJsonbContainers(only(a, first, last), only(b, first, last)) != 0;
+}
+
 static List *
 strings_of(JsonbValue **values, Option option)
 {
@@ -117,6 +139,90 @@ List *
 options_derived(Jsonb *options)
 {
 	return strings_of(values_of(options), OPTION_DERIVED);
+}
+
+static List *
+policy_column_pairs(JsonbValue **values)
+{
+	JsonbValue *value = values[OPTION_POLICY_COLUMNS];
+
+	return value != NULL && value->type == jbvBool ? NIL
+												   : json_pairs(value, keys[OPTION_POLICY_COLUMNS]);
+}
+
+List *
+options_policy_columns(const Model *model, Jsonb *options, bool missing_ok)
+{
+	const char *what = keys[OPTION_POLICY_COLUMNS];
+	List *columns = NIL;
+
+	foreach_ptr(JsonbPair, pair, policy_column_pairs(values_of(options)))
+	{
+		Var *column = (missing_ok ? find_source_column
+								  : require_source_column)(model, json_string(&pair->value, what));
+
+		columns = lappend(
+			columns, makeTargetEntry((Expr *) column, 0, json_string(&pair->key, what), false));
+	}
+	return columns;
+}
+
+/* The columns are TargetEntries, and "renamed" may be one of their expressions. */
+static JsonbValue *
+policy_columns_value(const Model *model, List *columns, const Var *renamed, const char *to)
+{
+	JsonbParseState *output = NULL;
+
+	pushJsonbValue(&output, WJB_BEGIN_OBJECT, NULL);
+	foreach_node(TargetEntry, column, columns)
+	{
+		if (column->expr == NULL)
+			continue;
+		pushJsonbValue(&output, WJB_KEY, json_from_string(column->resname));
+		pushJsonbValue(&output, WJB_VALUE,
+					   json_from_string(source_column_name(
+						   model, (Var *) column->expr, equal(column->expr, renamed) ? to : NULL)));
+	}
+	return json_root(JsonbValueToJsonb(pushJsonbValue(&output, WJB_END_OBJECT, NULL)));
+}
+
+bool
+options_follow_policies(Jsonb **options, Jsonb *former)
+{
+	JsonbValue **values = values_of(*options);
+	JsonbValue *value = values[OPTION_POLICY_COLUMNS];
+
+	if (value == NULL ? former != NULL : value->type != jbvBool || !value->val.boolean)
+		return false;
+	values[OPTION_POLICY_COLUMNS] = values_of(former)[OPTION_POLICY_COLUMNS];
+	*options = values_to_jsonb(values);
+	return true;
+}
+
+Jsonb *
+options_with_policy_columns(const Model *model, Jsonb *options, List *columns)
+{
+	JsonbValue **values = values_of(options);
+
+	values[OPTION_POLICY_COLUMNS] =
+		columns != NIL ? policy_columns_value(model, columns, NULL, NULL) : NULL;
+	return values_to_jsonb(values);
+}
+
+bool
+options_differ_in_policy_columns(Jsonb *a, Jsonb *b)
+{
+	return differ_in(a, b, OPTION_POLICY_COLUMNS, OPTION_POLICY_COLUMNS);
+}
+
+Jsonb *
+options_with_shard(Jsonb *options, const char *dimension)
+{
+	JsonbValue **values = values_of(options);
+
+	if (values[OPTION_SHARD_BY] == NULL)
+		values[OPTION_SHARD_BY] = json_from_string(dimension);
+	return values_to_jsonb(values);
 }
 
 static List *
@@ -418,20 +524,10 @@ options_change(Jsonb *options, Jsonb *changes)
 	return values_to_jsonb(values);
 }
 
-static JsonbContainer *
-layout_options(Jsonb *options)
-{
-	JsonbValue **values = values_of(options);
-
-	for (int option = OPTION_ORDER + 1; option < OPTION_COUNT; option++)
-		values[option] = NULL;
-	return &values_to_jsonb(values)->root;
-}
-
 bool
 options_differ_in_layout(Jsonb *a, Jsonb *b)
 {
-	return compareJsonbContainers(layout_options(a), layout_options(b)) != 0;
+	return differ_in(a, b, 0, OPTION_ORDER);
 }
 
 Jsonb *
@@ -470,7 +566,21 @@ options_rename_column(const Model *model, Jsonb *options, Oid table, const char 
 		pushJsonbValue(&output, WJB_ELEM, json_from_string(after != NULL ? after : name));
 		renamed |= after != NULL;
 	}
-	values[OPTION_PARTITION_BY] = pushJsonbValue(&output, WJB_END_ARRAY, NULL);
-	values[OPTION_PARTITION_BY] = json_root(JsonbValueToJsonb(values[OPTION_PARTITION_BY]));
+	if (renamed)
+		values[OPTION_PARTITION_BY] =
+			json_root(JsonbValueToJsonb(pushJsonbValue(&output, WJB_END_ARRAY, NULL)));
+
+	List *columns = options_policy_columns(model, options, true);
+
+	foreach_node(TargetEntry, stored, columns)
+	{
+		const Var *column = (const Var *) stored->expr;
+
+		if (column == NULL || model->sources[column->varno - 1].relid != table ||
+			get_attnum(table, from) != column->varattno)
+			continue;
+		values[OPTION_POLICY_COLUMNS] = policy_columns_value(model, columns, column, to);
+		renamed = true;
+	}
 	return renamed ? values_to_jsonb(values) : NULL;
 }

@@ -16,6 +16,23 @@ extern List *options_derived(Jsonb *options);
 /* So do these. */
 extern TimeOptions options_time(Jsonb *options);
 
+/*
+ * And these: the dimensions that are stored for policies, as TargetEntries.  One whose column is
+ * missing has no expression.
+ */
+extern List *options_policy_columns(const Model *model, Jsonb *options, bool missing_ok);
+
+/*
+ * Whether "policy_columns" is to be filled in from the policies, as it is by default for a new
+ * cube, which has no former options.  If so, gives it its former value to start from.
+ */
+extern bool options_follow_policies(Jsonb **options, Jsonb *former);
+extern bool options_differ_in_policy_columns(Jsonb *a, Jsonb *b);
+extern Jsonb *options_with_policy_columns(const Model *model, Jsonb *options, List *columns);
+
+/* With this for "shard_by", if they lack it. */
+extern Jsonb *options_with_shard(Jsonb *options, const char *dimension);
+
 /* With the session's zone for "time_zones", if the model has a use for it and they lack it. */
 extern Jsonb *options_with_zone(const Model *model, Jsonb *options);
 

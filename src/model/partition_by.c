@@ -7,14 +7,12 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 
 #include "base/compat.h"
 #include "base/names.h"
+#include "model/column_names.h"
 #include "model/derived.h"
 #include "model/partition_by.h"
 #include "model/time_columns.h"
@@ -36,50 +34,6 @@ fact_column_behind(const Model *model, Node *expression)
 		if (equal(strip_implicit_coercions(lsecond(key->args)), column))
 			return fact_column_behind(model, linitial(key->args));
 	return NULL;
-}
-
-/* The name without the source's alias, if it starts with that. */
-static const char *
-without_alias(const Source *source, const char *name)
-{
-	size_t length = strlen(source->alias);
-
-	return pg_strncasecmp(name, source->alias, length) == 0 && name[length] == '.'
-			   ? name + length + 1
-			   : name;
-}
-
-/* As Vars, with their names in *names. */
-static List *
-source_columns(const Model *model, int source, const char ***names)
-{
-	Relation table = relation_open(model->sources[source].relid, AccessShareLock);
-	List *columns = NIL;
-
-	*names = palloc(RelationGetNumberOfAttributes(table) * sizeof(char *));
-	for (int i = 0; i < RelationGetNumberOfAttributes(table); i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), i);
-
-		if (column->attisdropped)
-			continue;
-		(*names)[list_length(columns)] = pstrdup(NameStr(column->attname));
-		columns = lappend(columns, makeVar(source + 1, column->attnum, column->atttypid,
-										   column->atttypmod, column->attcollation, 0));
-	}
-	relation_close(table, NoLock);
-	return columns;
-}
-
-static Var *
-source_column(const Model *model, int source, const char *name)
-{
-	const char **names;
-	List *columns = source_columns(model, source, &names);
-	int found =
-		name_find(without_alias(&model->sources[source], name), names, list_length(columns));
-
-	return found >= 0 ? list_nth(columns, found) : NULL;
 }
 
 static bool
@@ -148,16 +102,6 @@ lookup_column(const Model *model, const char *name)
 	return found;
 }
 
-/* The source whose alias the name starts with, or else the fact table. */
-static int
-source_meant(const Model *model, const char *name)
-{
-	for (int source = FACT_SOURCE; source < model->source_count; source++)
-		if (without_alias(&model->sources[source], name) != name)
-			return source;
-	return FACT_SOURCE;
-}
-
 Var *
 partition_column(const Model *model, const char *name)
 {
@@ -169,17 +113,7 @@ partition_column(const Model *model, const char *name)
 	if (column == NULL)
 		column =
 			dimension != NULL ? column_of_dimension(model, dimension) : lookup_column(model, name);
-	if (column != NULL)
-		return column;
-
-	const char **names;
-	int source = source_meant(model, name);
-	List *columns = source_columns(model, source, &names);
-
-	return list_nth(columns, name_require(without_alias(&model->sources[source], name), names,
-										  list_length(columns),
-										  source == FACT_SOURCE ? "fact column" : "lookup column",
-										  ERRCODE_UNDEFINED_COLUMN));
+	return column != NULL ? column : require_source_column(model, name);
 }
 
 char *
@@ -190,7 +124,7 @@ partition_name_qualified(const Model *model, const char *name)
 	const char *own = get_attname(source->relid, column->varattno, false);
 
 	return column->varno != FACT_SOURCE + 1 && name_find(name, &own, 1) == 0
-			   ? psprintf("%s.%s", source->alias, own)
+			   ? source_column_name(model, column, NULL)
 			   : NULL;
 }
 
@@ -207,5 +141,5 @@ partition_name_after(const Model *model, const char *name, Oid table, const char
 		(is_fact ? fact_column_by_output_name(model, name, strcmp(name, from) == 0) != NULL
 				 : dimension_called(model, name, false) != NULL))
 		return NULL;
-	return is_fact ? pstrdup(to) : psprintf("%s.%s", source->alias, to);
+	return source_column_name(model, column, to);
 }

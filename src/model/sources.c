@@ -289,7 +289,7 @@ static bool
 try_reading(Reading *reading, PlannerInfo *folder, List **outputs)
 {
 	Model *model = reading->model;
-	JoinList *join = reading->join = flatten_query(reading->query, NIL, folder);
+	JoinList *join = reading->join = flatten_query(reading->query, NIL, InvalidOid, folder);
 
 	if (join == NULL)
 		return fail(reading, "a cube's definition cannot use LATERAL or the whole row of a join",

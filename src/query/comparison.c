@@ -10,6 +10,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/pg_locale.h"
 #include "utils/typcache.h"
@@ -19,11 +20,13 @@
 #include "query/expr.h"
 
 #define NOT_EQUAL_STRATEGY (BTMaxStrategyNumber + 1)
+#define UNKNOWN_LIST_LENGTH 10
 
 /* A column compared with a value, or with the elements of an array, by its type's own order. */
 typedef struct Comparison
 {
 	int strategy; /* 0 if the filter is anything else */
+	Var *column;
 	Oid column_type;
 	Expr *value;
 	Oid value_type;
@@ -43,7 +46,8 @@ read_operands(Oid operator, const List * operands, Oid collation)
 	if (!IsA(strip_relabeling(column), Var) || contain_var_clause((Node *) value))
 		return (Comparison){0};
 
-	Comparison comparison = {.column_type = getBaseType(type_of(column)),
+	Comparison comparison = {.column = (Var *) strip_relabeling(column),
+							 .column_type = getBaseType(type_of(column)),
 							 .value = value,
 							 .value_type = getBaseType(type_of(value)),
 							 .collation = collation};
@@ -156,4 +160,26 @@ filter_lists_values(const Expr *filter, const Codec *codec, List **values, List 
 	}
 	*arrays = lappend(*arrays, comparison.value);
 	return ((const ScalarArrayOpExpr *) filter)->useOr;
+}
+
+Var *
+filter_equated_column(const Expr *filter, Expr **value)
+{
+	Comparison comparison = read_comparison(filter);
+
+	*value = comparison.value;
+	return comparison.strategy == BTEqualStrategyNumber ? comparison.column : NULL;
+}
+
+double
+expected_elements(const Expr *array)
+{
+	const Const *constant = (const Const *) array;
+
+	if (!IsA(array, Const) || constant->constisnull)
+		return UNKNOWN_LIST_LENGTH;
+
+	ArrayType *elements = DatumGetArrayTypeP(constant->constvalue);
+
+	return ArrayGetNItems(ARR_NDIM(elements), ARR_DIMS(elements));
 }

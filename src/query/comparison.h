@@ -25,4 +25,10 @@ extern bool filter_is_monotonic(const Expr *filter, const Codec *codec);
 extern bool filter_lists_values(const Expr *filter, const Codec *codec, List **values,
 								List **arrays);
 
+/* The column of "column = value" or "column = ANY (value)", or NULL. */
+extern Var *filter_equated_column(const Expr *filter, Expr **value);
+
+/* Of an array: a guess, unless it is a constant. */
+extern double expected_elements(const Expr *array);
+
 #endif

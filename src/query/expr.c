@@ -278,3 +278,36 @@ renumber_vars(const void *node, const int *numbers)
 	visit_vars(copy, renumber, unconstify(int *, numbers));
 	return copy;
 }
+
+Expr *
+make_boolean_test(Expr *condition, BoolTestType type)
+{
+	BooleanTest *test = makeNode(BooleanTest);
+
+	*test = (BooleanTest){test->xpr, condition, type, -1};
+	return (Expr *) test;
+}
+
+bool
+conditions_imply(List *known, Expr *condition)
+{
+	return known != NIL && !contain_mutable_functions((Node *) condition) &&
+		   predicate_implied_by(list_make1(condition), known, false);
+}
+
+static bool
+find_subplan_to_come(Node *node, void *unused)
+{
+	if (node != NULL && IsA(node, SubLink))
+		return (((SubLink *) node)->subLinkType != EXPR_SUBLINK &&
+				((SubLink *) node)->subLinkType != ARRAY_SUBLINK &&
+				((SubLink *) node)->subLinkType != EXISTS_SUBLINK) ||
+			   relations_read(node) != NULL;
+	return expression_tree_walker(node, find_subplan_to_come, NULL);
+}
+
+bool
+has_subplan_to_come(Node *expression)
+{
+	return find_subplan_to_come(expression, NULL);
+}

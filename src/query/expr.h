@@ -19,6 +19,8 @@ extern Expr *make_call(Oid function, List *arguments);
 /* Tests the value itself, even if it is a row. */
 extern Expr *make_null_test(Expr *argument, NullTestType test);
 
+extern Expr *make_boolean_test(Expr *condition, BoolTestType type);
+
 /* By a B-tree strategy of the column's type. */
 extern Expr *make_comparison(Expr *column, int16 strategy, Const *value);
 
@@ -67,5 +69,10 @@ extern bool reads_only(const void *expression, Relids relations);
 
 /* A copy in which each varno is replaced by numbers[varno], which must be set. */
 extern void *renumber_vars(const void *node, const int *numbers);
+
+extern bool conditions_imply(List *known, Expr *condition);
+
+/* Whether it has a subquery that the planner will not make a parameter of. */
+extern bool has_subplan_to_come(Node *expression);
 
 #endif

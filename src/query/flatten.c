@@ -28,6 +28,14 @@ typedef struct ColumnUse
 	Bitmapset *columns;
 } ColumnUse;
 
+typedef struct Flattening
+{
+	Query *query;
+	const List *whole_views;
+	Oid fact;
+	Barriers barriers;
+} Flattening;
+
 bool
 is_grouping_level(const Query *query)
 {
@@ -228,8 +236,7 @@ loose_subquery(Query *query, int relation, bool nullable, Node *on)
 	RangeTblEntry *entry = rt_fetch(relation, query->rtable);
 	ColumnUse use = column_use(query, relation);
 
-	if ((entry->security_barrier && entry->ctename == NULL) || entry->securityQuals != NIL ||
-		!is_simple_query(entry->subquery) || use.whole_row)
+	if (entry->securityQuals != NIL || !is_simple_query(entry->subquery) || use.whole_row)
 		return NULL;
 
 	Query *subquery = copyObject(entry->subquery);
@@ -297,8 +304,33 @@ pull_up(Query *query, int relation, Query *subquery)
 	return (Node *) subquery->jointree;
 }
 
+static void pull_up_all(Flattening *flattening, Node **place, bool nullable, Node *on);
+
 static void
-pull_up_all(Query *query, Node **place, bool nullable, Node *on, const List *whole_views)
+try_pulling_up(Flattening *flattening, Node **place, bool nullable, Node *on)
+{
+	Query *query = flattening->query;
+	int relation = castNode(RangeTblRef, *place)->rtindex;
+	RangeTblEntry *entry = rt_fetch(relation, query->rtable);
+	bool is_barrier = entry->security_barrier && entry->ctename == NULL;
+
+	if (entry->rtekind != RTE_SUBQUERY ||
+		list_member_oid(flattening->whole_views, entry_relid(entry)) ||
+		(is_barrier && !barrier_is_worth_opening(entry->subquery, flattening->fact)))
+		return;
+
+	Query *subquery = loose_subquery(query, relation, nullable, on);
+
+	if (subquery == NULL)
+		return;
+	*place = pull_up(query, relation, subquery);
+	pull_up_all(flattening, place, nullable, NULL);
+	if (is_barrier)
+		barrier_open(&flattening->barriers, query, *place);
+}
+
+static void
+pull_up_all(Flattening *flattening, Node **place, bool nullable, Node *on)
 {
 	check_stack_depth();
 	if (IsA(*place, FromExpr))
@@ -306,7 +338,7 @@ pull_up_all(Query *query, Node **place, bool nullable, Node *on, const List *who
 		ListCell *member;
 
 		foreach(member, ((FromExpr *) *place)->fromlist)
-			pull_up_all(query, (Node **) &lfirst(member), nullable, NULL, whole_views);
+			pull_up_all(flattening, (Node **) &lfirst(member), nullable, NULL);
 	}
 	else if (IsA(*place, JoinExpr))
 	{
@@ -318,26 +350,11 @@ pull_up_all(Query *query, Node **place, bool nullable, Node *on, const List *who
 		bool is_right = join->jointype == JOIN_RIGHT;
 		bool is_left = join->jointype == JOIN_LEFT;
 
-		pull_up_all(query, &join->larg, nullable || is_right, is_right ? join->quals : NULL,
-					whole_views);
-		pull_up_all(query, &join->rarg, nullable || is_left, is_left ? join->quals : NULL,
-					whole_views);
+		pull_up_all(flattening, &join->larg, nullable || is_right, is_right ? join->quals : NULL);
+		pull_up_all(flattening, &join->rarg, nullable || is_left, is_left ? join->quals : NULL);
 	}
 	else
-	{
-		int relation = castNode(RangeTblRef, *place)->rtindex;
-		RangeTblEntry *entry = rt_fetch(relation, query->rtable);
-
-		if (entry->rtekind != RTE_SUBQUERY || list_member_oid(whole_views, entry_relid(entry)))
-			return;
-
-		Query *subquery = loose_subquery(query, relation, nullable, on);
-
-		if (subquery == NULL)
-			return;
-		*place = pull_up(query, relation, subquery);
-		pull_up_all(query, place, nullable, NULL, whole_views);
-	}
+		try_pulling_up(flattening, place, nullable, on);
 }
 
 static void
@@ -447,11 +464,13 @@ retire_dissolved_joins(Query *query, const JoinList *join)
 }
 
 JoinList *
-flatten_query(Query *query, const List *whole_views, PlannerInfo *folder)
+flatten_query(Query *query, const List *whole_views, Oid fact, PlannerInfo *folder)
 {
+	Flattening flattening = {query, whole_views, .fact = fact};
+
 	if (!resolve_join_columns(query))
 		return NULL;
-	pull_up_all(query, (Node **) &query->jointree, false, NULL, whole_views);
+	pull_up_all(&flattening, (Node **) &query->jointree, false, NULL);
 	forget_outer_joins(query, level_expressions(query));
 
 	JoinList *join = palloc(sizeof(JoinList));
@@ -461,6 +480,9 @@ flatten_query(Query *query, const List *whole_views, PlannerInfo *folder)
 	join->where = fold_conditions(folder, conditions_of(query->jointree->quals));
 	foreach_ptr(JoinItem, item, join->items)
 		item->on = fold_conditions(folder, item->on);
+	join->barriers = flattening.barriers;
+	forget_outer_joins(query, (Node *) join->barriers.sealed_conditions);
+	join->barriers.sealed_conditions = fold_conditions(folder, join->barriers.sealed_conditions);
 	query->jointree = makeFromExpr(NIL, NULL);
 	retire_dissolved_joins(query, join);
 	return join;

@@ -18,10 +18,12 @@ extern bool goes_null(Node *expression);
 
 /*
  * Changes the query, which has no join tree until join_list_install().  Views whose OIDs are listed
- * stay whole.  The list's conditions are folded, and none of them is an AND.  NULL for a level with
- * LATERAL or with a reference to the whole row of a join.
+ * stay whole, and so do security barriers unless a fact table is given.  The list's conditions are
+ * folded, and none of them is an AND.  NULL for a level with LATERAL or with a reference to the
+ * whole row of a join.
  */
-extern JoinList *flatten_query(Query *query, const List *whole_views, PlannerInfo *folder);
+extern JoinList *flatten_query(Query *query, const List *whole_views, Oid fact,
+							   PlannerInfo *folder);
 
 /* The table or the view that an entry stands for, or InvalidOid. */
 extern Oid entry_relid(const RangeTblEntry *entry);

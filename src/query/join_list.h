@@ -9,7 +9,7 @@
 #ifndef CUBOID_JOIN_LIST_H
 #define CUBOID_JOIN_LIST_H
 
-#include "nodes/pathnodes.h"
+#include "query/barriers.h"
 
 typedef struct JoinItem
 {
@@ -24,6 +24,7 @@ typedef struct JoinList
 	List *items;
 	List *on;	 /* conditions that were written inside the FROM clause */
 	List *where; /* and the level's own WHERE */
+	Barriers barriers;
 } JoinList;
 
 /* An item that is cross-joined. */

@@ -19,6 +19,7 @@
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
 #include "rewrite/rollup.h"
+#include "rewrite/security.h"
 #include "rewrite/times.h"
 
 /* The expressions that are computed for each group, and the keys that they are made of. */
@@ -175,7 +176,8 @@ opaque_sources(const Model *model)
 static bool
 take_apart(Match *match)
 {
-	JoinList *join = flatten_query(match->query, opaque_sources(match->model), match->folder);
+	JoinList *join = flatten_query(match->query, opaque_sources(match->model),
+								   match->model->sources[FACT_SOURCE].relid, match->folder);
 
 	if (join == NULL)
 		return decline(match, MISS_LATERAL, NULL);
@@ -226,12 +228,16 @@ attempt(Match *match, int occurrence, SourceSet excluded)
 	if (fact == NULL)
 		return decline(match, MISS_FACT_HIDDEN, NULL);
 	if (!absorb_joins(match, fact, excluded) || !translate_level(match) ||
-		!collect_time_uses(match))
+		!collect_time_uses(match) || !scan_is_secure(match))
+	{
+		blame_policies(match);
 		return false;
+	}
 
 	Assert(list_length(match->query->rtable) + 1 == match->scan);
 	match->miss.kind = MISS_NONE;
 	match->query->rtable = lappend(match->query->rtable, scan_entry(match));
+	install_policies(match);
 	put_scan_for(match, fact);
 	join_list_install(match->join, match->query);
 	Assert(!bms_overlap(match->absorbed, relations_read(list_make3(match->query->targetList,
@@ -244,11 +250,14 @@ attempt(Match *match, int occurrence, SourceSet excluded)
 static SourceSet
 lookups_to_blame(const Match *match)
 {
-	Relids read = bms_intersect(relations_read(match->miss.subject), match->absorbed);
+	Relids read = relations_read(match->miss.subject);
 	SourceSet lookups = 0;
 
-	for (int relation = -1; (relation = bms_next_member(read, relation)) >= 0;)
-		lookups |= source_bit(match->numbers[relation] - 1);
+	for (int relation = -1; (relation = bms_next_member(match->absorbed, relation)) >= 0;)
+		if (match->miss.kind == MISS_LEAK ||
+			bms_is_member(match->miss.kind == MISS_POLICY ? match->numbers[relation] : relation,
+						  read))
+			lookups |= source_bit(match->numbers[relation] - 1);
 	return lookups & ~source_bit(FACT_SOURCE);
 }
 

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
-#include "access/sysattr.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
@@ -155,8 +154,7 @@ matched_column(Match *match, int source)
 	if (source == FACT_SOURCE && !match->is_nullable)
 		return (Expr *) makeBoolConst(true, false);
 
-	Var *table = makeVar(source + 1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0);
-	Expr *live = make_null_test((Expr *) table, IS_NOT_NULL);
+	Expr *live = source_has_row(source);
 	Expr *column = scan_column(
 		match, (ScanColumn){.kind = SCAN_MATCHED, .number = source, .live = live}, live);
 

@@ -22,6 +22,7 @@
 #include "query/flatten.h"
 #include "query/not_null.h"
 #include "rewrite/joins.h"
+#include "rewrite/security.h"
 
 Expr *
 in_model_terms(const Match *match, const Expr *expression)
@@ -67,8 +68,6 @@ obstacle(const Match *match, const JoinItem *item, int source)
 {
 	const RangeTblEntry *entry = rt_fetch(join_item_relation(item), match->query->rtable);
 
-	if (entry->securityQuals != NIL)
-		return MISS_ROW_SECURITY;
 	if (entry->rtekind == RTE_RELATION &&
 		(entry->tablesample != NULL || (!entry->inh && has_subclass(entry->relid))))
 		return MISS_PART_OF_TABLE;
@@ -128,13 +127,6 @@ is_null_safe_key(const Expr *condition, const Source *source, const OpExpr *key)
 
 	return is_same_key(null_safe_equality(condition, column), key) && IsA(column, Var) &&
 		   !source->opaque && is_never_null(source->relid, ((Var *) column)->varattno);
-}
-
-static bool
-implies(List *known, Expr *condition)
-{
-	return known != NIL && !contain_mutable_functions((Node *) condition) &&
-		   predicate_implied_by(list_make1(condition), known, false);
 }
 
 /* If the conditions have all the lookup's keys and imply its filter, sets *others to the rest. */
@@ -222,7 +214,7 @@ add_guards(const Match *match, const Source *source, const JoinItem *item, List 
 		Expr *mapped = in_model_terms(match, condition);
 
 		*on = lappend(*on, mapped);
-		if (implies(source->filter, mapped))
+		if (conditions_imply(source->filter, mapped))
 			continue;
 		if (contain_leaked_vars((Node *) condition) &&
 			(!bms_equal(relations_read(condition), item->relations) ||
@@ -255,7 +247,6 @@ try_lookup(Match *match, JoinItem *item, int number)
 {
 	const Source *source = &match->model->sources[number];
 	int relation = join_item_relation(item);
-	Expr *guard = NULL;
 	List *others;
 	List *on = NIL;
 
@@ -273,14 +264,24 @@ try_lookup(Match *match, JoinItem *item, int number)
 
 	/* On trial, so that its conditions can be put in the model's terms. */
 	absorb(match, relation, number);
+
+	Expr *visibility = item->is_left ? lookup_visibility(match, relation) : NULL;
+	Expr *guard = visibility;
+
 	if (!joins_as_model(match, source, item, item->is_left ? item->on : match->join->where,
 						&others) ||
 		!inherit_guards(match, source, item->is_left, &guard) ||
 		(item->is_left && !add_guards(match, source, item, others, &guard, &on)) ||
-		(must_be_plain && on != NIL))
+		(must_be_plain && (on != NIL || visibility != NULL)))
 	{
 		release(match, relation, number);
 		return false;
+	}
+	if (visibility != NULL)
+	{
+		on = list_make1(make_and_then(renumber_vars(visibility, match->numbers),
+									  on != NIL ? make_ands_explicit(on) : NULL));
+		match->hidden_lookups |= source_bit(number);
 	}
 	if (!item->is_left)
 	{
@@ -306,12 +307,11 @@ guarded_sources(const Match *match)
 
 /* Conditions that every row of the cube meets need no dimension, so they are dropped. */
 static bool
-match_filter(Match *match, List **conditions)
+match_filter(Match *match, List **conditions, List *known)
 {
 	const Model *model = match->model;
 	SourceSet guarded = guarded_sources(match);
 	List *met = list_copy(model->filter);
-	List *known = NIL;
 	List *remaining = NIL;
 
 	for (int source = 1; source < model->source_count; source++)
@@ -327,7 +327,7 @@ match_filter(Match *match, List **conditions)
 
 		if (usable)
 			known = lappend(known, mapped);
-		if (usable && implies(met, mapped))
+		if (usable && conditions_imply(met, mapped))
 			match->request.where = lappend(match->request.where, mapped);
 		else
 			remaining = lappend(remaining, condition);
@@ -397,6 +397,12 @@ absorb_joins(Match *match, JoinItem *fact, SourceSet excluded)
 
 	List **conditions = fact->is_left ? &fact->on : &match->join->where;
 
+	List *known;
+
+	if (!absorb_policies(match, &known))
+		return false;
 	visit_vars((Node *) *conditions, note_restricted, match);
-	return match_filter(match, conditions) || decline(match, MISS_FILTER, NULL);
+	visit_vars((Node *) rt_fetch(join_item_relation(fact), match->query->rtable)->securityQuals,
+			   note_restricted, match);
+	return match_filter(match, conditions, known) || decline(match, MISS_FILTER, NULL);
 }

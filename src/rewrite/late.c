@@ -13,6 +13,7 @@
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_oper.h"
+#include "parser/parsetree.h"
 #include "utils/builtins.h"
 
 #include "base/compat.h"
@@ -122,7 +123,11 @@ group_by_token(Match *match, SortGroupClause *group, TargetEntry *target, ScanCo
 							 &group->hashable);
 	target->ressortgroupref = 0;
 	target->expr = make_decoding(copyObjectImpl(token), (Var *) target->expr);
-	lfirst(list_nth_cell(query->rtable, match->scan - 1)) = scan_entry(match);
+
+	RangeTblEntry *entry = scan_entry(match);
+
+	entry->securityQuals = rt_fetch(match->scan, query->rtable)->securityQuals;
+	*rt_fetch(match->scan, query->rtable) = *entry;
 }
 
 void

@@ -33,6 +33,12 @@ typedef struct Match
 
 	List *time_uses; /* see times.h */
 
+	/* See security.h. */
+	List *policies;			  /* over the scan: the request's policies, and then its barriers */
+	List *policy_columns;	  /* those that any policy reads, in the model's terms */
+	List *policy_tables;	  /* Queries whose tables must be checked and locked, though not read */
+	SourceSet hidden_lookups; /* left-joined ones that have a policy */
+
 	Miss miss;
 } Match;
 
@@ -40,8 +46,9 @@ typedef struct Match
 static inline bool
 decline(Match *match, MissKind kind, const void *subject)
 {
-	Assert(kind != MISS_NONE && (subject != NULL) == (kind == MISS_COLUMN || kind == MISS_GRAIN ||
-													  kind == MISS_AGGREGATE));
+	Assert(kind != MISS_NONE &&
+		   (subject != NULL) == (kind == MISS_COLUMN || kind == MISS_GRAIN ||
+								 kind == MISS_AGGREGATE || kind == MISS_POLICY));
 	match->miss = (Miss){kind, match->query, subject, match->is_nullable};
 	return false;
 }

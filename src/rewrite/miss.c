@@ -12,6 +12,7 @@
 
 #include "base/compat.h"
 #include "model/aggregates.h"
+#include "model/column_names.h"
 #include "model/measures.h"
 #include "query/expr.h"
 #include "query/flatten.h"
@@ -40,8 +41,14 @@ static const char *const texts[][2] = {
 	[MISS_FACT_HIDDEN] =
 		{"the fact table is inside a full join, a nested outer join or a security barrier",
 		 "Aggregate the fact table in a subquery, and join its result."},
-	[MISS_ROW_SECURITY] = {"row security applies to the fact table",
-						   "A cube serves only readers who may see every row."},
+	[MISS_BARRIER] =
+		{"a security barrier view joins a table that the cube does not, or filters across tables",
+		 "Let the view join as the cube does, and give each of its conditions one table."},
+	[MISS_LEAK] = {"the cube would compute an expression on rows that are hidden from the reader",
+				   "Join the cube's lookups by plain columns and comparisons."},
+	[MISS_POLICY_FORM] =
+		{"a policy has a subquery that reads a time or a cube",
+		 "Compare the time outside the subquery, and aggregate in a STABLE function."},
 	[MISS_PART_OF_TABLE] = {"the query reads the fact table with ONLY or TABLESAMPLE",
 							"Read the whole table."},
 	[MISS_OPAQUE] = {"changes to a source of the cube cannot be watched",
@@ -209,6 +216,16 @@ miss_describe(const Miss *miss, const Cube *cube, const char **reason, const cha
 		*reason = psprintf("%s is needed at a finer grain than %s stores",
 						   column_name(miss->query, (const Var *) miss->subject), cube->name);
 		*hint = "Set the option \"time_grain\" with cube_alter(), down to \"1 minute\".";
+	}
+	else if (miss->kind == MISS_POLICY)
+	{
+		*reason = psprintf("a policy or a security barrier reads %s, which %s does not store",
+						   source_column_name(cube->model, (const Var *) miss->subject, NULL),
+						   cube->name);
+		*hint =
+			psprintf("For a policy, call cube_alter(%s, '{\"policy_columns\": true}') and then "
+					 "cube_build(). For a view, add the column to the GROUP BY of the definition.",
+					 quote_literal_cstr(cube->name));
 	}
 	else if (miss->kind == MISS_AGGREGATE)
 		describe_aggregate(miss, cube, reason, hint);

@@ -21,12 +21,15 @@ typedef enum MissKind
 	MISS_CONSTANT_FAILS,
 	MISS_LATERAL,
 	MISS_FACT_HIDDEN,
-	MISS_ROW_SECURITY,
+	MISS_BARRIER,
+	MISS_LEAK,
+	MISS_POLICY_FORM,
 	MISS_PART_OF_TABLE,
 	MISS_OPAQUE,
 	MISS_FILTER,
 	MISS_COLUMN,	/* the subject is a Var */
 	MISS_GRAIN,		/* likewise */
+	MISS_POLICY,	/* likewise, in the model's terms */
 	MISS_AGGREGATE, /* the subject is an Aggref */
 	MISS_GROUPING,
 	MISS_NOT_BUILT,

@@ -8,6 +8,7 @@
 
 #include "access/htup_details.h"
 #include "access/relation.h"
+#include "catalog/pg_index.h"
 #include "catalog/pg_statistic.h"
 #include "optimizer/optimizer.h"
 #include "utils/rel.h"
@@ -19,6 +20,7 @@
 #include "rewrite/column_choice.h"
 #include "rewrite/late.h"
 #include "rewrite/offer.h"
+#include "rewrite/shard_share.h"
 #include "scan/cost.h"
 #include "scan/wanted.h"
 
@@ -60,7 +62,7 @@ expected_filters(Match *match)
 {
 	List *conditions =
 		match->is_nullable ? NIL : list_concat_copy(match->join->on, match->join->where);
-	List *filters = NIL;
+	List *filters = list_copy(match->policies);
 
 	foreach_ptr(JoinItem, item, match->join->items)
 		if (join_item_relation(item) == match->scan)
@@ -90,7 +92,9 @@ expected_question(const Cube *cube, Match *match)
 					  in_choice_terms(choice, match->time_uses),
 					  estimate_value,
 					  folder_create(match->folder->glob->boundParams),
-					  .is_estimate = true};
+					  .is_estimate = true,
+					  .policy_count = list_length(match->request.policies),
+					  .barrier_count = list_length(match->request.barriers)};
 }
 
 Offer *
@@ -109,6 +113,7 @@ offer_create(const Cube *cube, Match *match, Snapshot snapshot)
 	Coverage *coverage = coverage_create(holdings, focus, &offer->question, (Caution){0});
 
 	coverage->change_cost = change_cost(&offer->question, coverage);
+	coverage->shard_share = shard_share(&offer->question, holdings);
 	offer->coverage = coverage;
 	offer->cuboid = coverage_cuboid(offer->coverage);
 	decode_late(match, offer->coverage);
@@ -171,38 +176,91 @@ rows_per_value(Relation table, AttrNumber column, double rows)
 static double
 wanted_rows(const Coverage *coverage)
 {
-	return coverage->stored_rows + coverage->split_rows + coverage->focus->stale_rows;
+	return (coverage->stored_rows + coverage->split_rows + coverage->focus->stale_rows) *
+		   coverage->shard_share;
+}
+
+/* The column that the question narrows to some shards, or NULL. */
+static const Var *
+shard_column(const Offer *offer)
+{
+	const Model *model = offer->cube->model;
+	const Expr *shard = offer->coverage->shard_share < 1
+							? model->attributes[model->options.shard_by].expression
+							: NULL;
+
+	return shard != NULL && IsA(shard, Var) ? (const Var *) shard : NULL;
+}
+
+static bool
+are_few(const Offer *offer, double rows)
+{
+	return rows <= Min(FEW_ROWS, FEW_ROWS_SHARE * offer->coverage->holdings->segments.rows);
+}
+
+static bool
+lead_an_index(const Model *model, const Var *first, const Var *second)
+{
+	Relation table = relation_open(model->sources[first->varno - 1].relid, NoLock);
+	bool found = false;
+
+	foreach_oid(index, first->varno == second->varno ? RelationGetIndexList(table) : NIL)
+	{
+		HeapTuple row = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+
+		if (row == NULL)
+			continue;
+
+		const int2vector *columns = &((Form_pg_index) GETSTRUCT(row))->indkey;
+
+		found |= columns->dim1 > 1 && columns->values[0] == first->varattno &&
+				 columns->values[1] == second->varattno;
+		ReleaseSysCache(row);
+	}
+	relation_close(table, NoLock);
+	return found;
 }
 
 bool
 offer_is_needless(const Offer *offer)
 {
+	const Model *model = offer->cube->model;
 	const Coverage *coverage = offer->coverage;
+	const Var *shard = shard_column(offer);
 
-	if (wanted_rows(coverage) > Min(FEW_ROWS, FEW_ROWS_SHARE * coverage->holdings->segments.rows))
+	if (!are_few(offer, wanted_rows(coverage)))
 		return false;
 	foreach_ptr(Periods, periods, coverage->periods)
 	{
-		const TimeColumn *time = list_nth(offer->cube->model->times, periods->time);
+		const Var *time =
+			(const Var *) ((TimeColumn *) list_nth(model->times, periods->time))->expression;
 
-		if (periods->uses->decided != NIL && IsA(time->expression, Var) &&
-			leads_an_index(offer->cube->model, (Var *) time->expression))
+		if (periods->uses->decided == NIL || !IsA(time, Var))
+			continue;
+		if ((are_few(offer, wanted_rows(coverage) / coverage->shard_share) &&
+			 leads_an_index(model, time)) ||
+			(shard != NULL && lead_an_index(model, shard, time)))
 			return true;
 	}
-	return false;
+	return shard != NULL &&
+		   are_few(offer, coverage->shard_share * coverage->holdings->segments.rows) &&
+		   leads_an_index(model, shard);
 }
 
 static Cost
 least_index_cost(const Offer *offer)
 {
 	Relation fact = relation_open(offer->cube->model->sources[FACT_SOURCE].relid, NoLock);
+	const Var *shard = shard_column(offer);
 	double rows = INFINITY;
 
 	foreach_oid(index, RelationGetIndexList(fact))
 	{
 		AttrNumber column = index_leading_column(index);
 
-		if (column == InvalidAttrNumber || bms_is_member(column, offer->match->restricted))
+		if (shard != NULL && shard->varno == FACT_SOURCE + 1 && shard->varattno == column)
+			rows = Min(rows, wanted_rows(offer->coverage));
+		else if (column == InvalidAttrNumber || bms_is_member(column, offer->match->restricted))
 			rows =
 				Min(rows, rows_per_value(fact, column, offer->coverage->holdings->segments.rows));
 	}

@@ -11,9 +11,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "optimizer/restrictinfo.h"
 #include "port/pg_bitutils.h"
-#include "utils/array.h"
 #include "utils/rel.h"
 #include "utils/selfuncs.h"
 
@@ -22,11 +20,10 @@
 #include "query/expr.h"
 #include "rewrite/column_choice.h"
 #include "rewrite/scan_path.h"
+#include "rewrite/security.h"
 #include "rewrite/times.h"
 #include "scan/cost.h"
 #include "scan/node.h"
-
-#define UNKNOWN_LIST_LENGTH 10
 
 /* A smaller dictionary is kept decoded.  A larger one's values cost this to return, or to test. */
 #define MANY_VALUES 8192
@@ -82,7 +79,9 @@ make_plan(PlannerInfo *root, RelOptInfo *relation, CustomPath *path, List *targe
 {
 	const Offer *offer = linitial(path->custom_private);
 	List *left_over = NIL;
-	List *filters = order_filters(offer->match, extract_actual_clauses(clauses, false), &left_over);
+	ScanConditions conditions = scan_conditions(offer->match, clauses);
+	List *filters = list_concat(list_concat_copy(conditions.policies, conditions.barriers),
+								order_filters(offer->match, conditions.others, &left_over));
 	ColumnChoice choice = no_columns(offer->match);
 
 	List *time_uses = copyObjectImpl(offer->match->time_uses);
@@ -103,7 +102,9 @@ make_plan(PlannerInfo *root, RelOptInfo *relation, CustomPath *path, List *targe
 		((ScanColumn *) linitial(choice.request.columns))->kind = SCAN_ROWS;
 	}
 
-	CustomScan *plan = cuboid_scan_create(&choice.request, offer->cuboid);
+	CustomScan *plan =
+		cuboid_scan_create(&choice.request, offer->cuboid, list_length(conditions.policies),
+						   list_length(conditions.barriers));
 
 	foreach_ptr(Expr, var, choice.vars)
 		plan->custom_scan_tlist =
@@ -117,6 +118,14 @@ make_plan(PlannerInfo *root, RelOptInfo *relation, CustomPath *path, List *targe
 	return &plan->scan.plan;
 }
 
+static List *
+all_conditions(const Offer *offer, const RelOptInfo *relation)
+{
+	ScanConditions conditions = scan_conditions(offer->match, relation->baserestrictinfo);
+
+	return list_concat(list_concat(conditions.policies, conditions.barriers), conditions.others);
+}
+
 static double
 value_count(const Offer *offer, const ScanColumn *column)
 {
@@ -127,19 +136,6 @@ value_count(const Offer *offer, const ScanColumn *column)
 	if (attribute < 0)
 		return column->kind == SCAN_TIME ? offer->coverage->period_count : 1;
 	return Max(holdings_dictionary(offer->coverage->holdings, attribute).code_limit - 1, 1);
-}
-
-static double
-element_count(const Expr *array)
-{
-	const Const *constant = (const Const *) array;
-
-	if (!IsA(array, Const) || constant->constisnull)
-		return UNKNOWN_LIST_LENGTH;
-
-	ArrayType *elements = DatumGetArrayTypeP(constant->constvalue);
-
-	return ArrayGetNItems(ARR_NDIM(elements), ARR_DIMS(elements));
 }
 
 static Selectivity
@@ -165,7 +161,7 @@ filter_selectivity(const Offer *offer, const Expr *filter)
 	double listed = list_length(values);
 
 	foreach_ptr(Expr, array, arrays)
-		listed += element_count(array);
+		listed += expected_elements(array);
 	return Min(listed / value_count(offer, column), 1);
 }
 
@@ -177,7 +173,7 @@ estimate_rows(Offer *offer, const RelOptInfo *relation)
 	double groups = 1;
 	double members = 0;
 
-	foreach_ptr(Expr, filter, extract_actual_clauses(relation->baserestrictinfo, false))
+	foreach_ptr(Expr, filter, all_conditions(offer, relation))
 		share *= filter_selectivity(offer, filter);
 	if (offer->coverage->periods == NIL)
 		share = Min(share / coverage_share(offer->coverage), 1);
@@ -236,7 +232,7 @@ decoding_cost(Offer *offer, const RelOptInfo *relation)
 	double cells = offer->coverage->cells;
 	List *others = NIL;
 
-	foreach_ptr(Expr, filter, extract_actual_clauses(relation->baserestrictinfo, false))
+	foreach_ptr(Expr, filter, all_conditions(offer, relation))
 	{
 		if (needs_few_values(offer, filter))
 			cells *= filter_selectivity(offer, filter);

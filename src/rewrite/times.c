@@ -88,11 +88,11 @@ times_suffice(Match *match, Node *translated)
 }
 
 static bool
-has_subplan_to_come(Node *node, void *unused)
+may_keep_subplan(Node *node, void *unused)
 {
 	if (node != NULL && IsA(node, SubLink))
 		return ((SubLink *) node)->subLinkType != EXPR_SUBLINK || relations_read(node) != NULL;
-	return expression_tree_walker(node, has_subplan_to_come, NULL);
+	return expression_tree_walker(node, may_keep_subplan, NULL);
 }
 
 /* The planner hands such a condition to the scan, which finds its uses for itself. */
@@ -101,7 +101,7 @@ is_scan_condition(const Match *match, Node *condition)
 {
 	return !match->is_nullable &&
 		   bms_equal(relations_read(condition), bms_make_singleton(match->scan)) &&
-		   !has_subplan_to_come(condition, NULL);
+		   !may_keep_subplan(condition, NULL);
 }
 
 bool

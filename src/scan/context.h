@@ -43,6 +43,8 @@ typedef struct ScanContext
 
 	ExprContext *evaluation;
 	TupleTableSlot *trial; /* the row that filters are tried on */
+	ExprState *
+		*policy_tests; /* by filter, up to the reader's own: their subplans start only once */
 	ScanCounts counts;
 } ScanContext;
 

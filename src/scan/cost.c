@@ -19,10 +19,14 @@
 #define CHANGE_COST (20 * cpu_tuple_cost)
 #define COUNTED_CHANGES 100000
 
+/* However small a shard is, each part has a block or two of it. */
 Cost
 stored_cost(const Coverage *coverage)
 {
-	return coverage->cells * CELL_COST + list_length(coverage->stored) * PART_COST;
+	int parts = list_length(coverage->stored);
+	double cells = coverage->cells * coverage->shard_share + 2.0 * BATCH_CELLS * parts;
+
+	return Min(cells, coverage->cells) * CELL_COST + parts * PART_COST;
 }
 
 static bool
@@ -74,7 +78,7 @@ change_cost(const Question *question, const Coverage *coverage)
 Cost
 rough_live_cost(const Coverage *coverage)
 {
-	return (coverage->focus->stale_rows + coverage->split_rows) *
+	return (coverage->focus->stale_rows + coverage->split_rows) * coverage->shard_share *
 			   pg_popcount32(coverage->holdings->sources) * cpu_tuple_cost +
 		   list_length(coverage->focus->uncovered) + coverage->change_cost;
 }

@@ -326,8 +326,9 @@ coverage_create(const Holdings *holdings, const Focus *focus, const Question *qu
 	const Model *model = holdings->cube->model;
 	Coverage *coverage = palloc(sizeof(Coverage));
 
-	*coverage = (Coverage){holdings, focus, .filters = question->filters, .caution = caution,
-						   .period_count = 1};
+	*coverage = (Coverage){
+		holdings,		   focus,			.filters = question->filters, .caution = caution,
+		.period_count = 1, .shard_share = 1};
 	if (caution.locates)
 	{
 		coverage->locator = palloc(sizeof(Locator));

@@ -78,7 +78,10 @@ typedef struct Coverage
 	double stored_rows; /* that those stand for */
 	double split_rows;
 	double period_count;
-	Cost change_cost; /* for the planner to set */
+
+	/* For the planner to set. */
+	Cost change_cost;
+	double shard_share; /* of the rows, those of the shards that are asked for */
 } Coverage;
 
 /* All three live in the current memory context. */

@@ -3,18 +3,23 @@
  *	  A query's conditions, applied to codes.
  *
  * PostgreSQL's own evaluator gives every verdict, once for each code or combination of codes.  A
- * safe filter on one dimension is worked out beforehand, so that it can skip blocks.  Any other is
- * tried only on cells that the earlier filters have let through.
+ * safe filter on one dimension is worked out beforehand, so that it can skip blocks, and so is a
+ * table's policy, which may see every value.  Any other is tried only on cells that the earlier
+ * filters have let through.
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
+#include "base/recover.h"
 #include "query/comparison.h"
 #include "query/expr.h"
 #include "scan/filter.h"
@@ -22,7 +27,9 @@
 /* Trying a code beforehand costs about as much as scanning this many cells. */
 #define CELLS_PER_TRIAL 16
 
-#define MAX_VERDICTS (1 << 18)
+/* About what a remembered verdict takes, beside its codes. */
+#define VERDICT_BYTES 16
+#define MIN_VERDICTS (1 << 18)
 
 /* "codes" has one for each column that the filter reads. */
 static bool
@@ -144,6 +151,18 @@ bisect_pieces(Filter *filter, Dictionary *dictionary)
 		bisect_piece(filter, pieces[i].first_code, pieces[i].first_code + pieces[i].count - 1);
 }
 
+static void
+try_all_codes(void *argument)
+{
+	Filter *filter = argument;
+	uint64 limit = key_limit(filter->scan, filter->keys[0]);
+
+	MemoryContextSwitchTo(GetMemoryChunkContext(filter));
+	for (uint32 code = NULL_CODE; code < limit; code++)
+		if (code_passes(filter, code))
+			code_set_add(filter->set, code, code);
+}
+
 /* Leaves no set if trying every code would cost more than it can save. */
 static void
 find_passing_codes(Filter *filter, const Expr *condition)
@@ -157,25 +176,64 @@ find_passing_codes(Filter *filter, const Expr *condition)
 		look_up_values(filter, dictionary, values, arrays);
 	else if (filter_is_monotonic(condition, &dictionary->codec))
 		bisect_pieces(filter, dictionary);
-	else if (dictionary->code_limit <= 8 + filter->scan->coverage->cells / CELLS_PER_TRIAL)
-	{
-		for (uint32 code = NULL_CODE; code < dictionary->code_limit; code++)
-			if (code_passes(filter, code))
-				code_set_add(filter->set, code, code);
-	}
-	else
+	else if (dictionary->code_limit > 8 + filter->scan->coverage->cells / CELLS_PER_TRIAL)
 		filter->set = NULL;
+	else if (filter_is_safe(condition) || has_unknowns(condition) || IsInParallelMode())
+		try_all_codes(filter);
+	else if (run_recoverably(try_all_codes, filter) != NULL)
+		filter->set = NULL; /* it may have failed on a value that no row has any more */
 	if (filter->set != NULL)
 		code_set_finish(filter->set);
+}
+
+/* What is left of "is_staff() OR tenant = current_tenant()" for this reader. */
+static Expr *
+policy_residue(ScanContext *scan, Expr *policy)
+{
+	List *arms = NIL;
+
+	if (contain_subplans((Node *) policy))
+		return policy;
+	foreach_ptr(Expr, arm, is_orclause(policy) ? ((BoolExpr *) policy)->args : list_make1(policy))
+	{
+		bool isnull;
+
+		if (contain_var_clause((Node *) arm))
+			arms = lappend(arms, arm);
+		else if (DatumGetBool(scan_evaluate(scan, arm, &isnull)) && !isnull)
+			return (Expr *) makeBoolConst(true, false);
+	}
+	return arms == NIL				? (Expr *) makeBoolConst(false, false)
+		   : list_length(arms) == 1 ? linitial(arms)
+									: make_orclause(arms);
+}
+
+static int
+position_among(const List *filters, const Expr *condition)
+{
+	int position = 0;
+
+	while (list_nth(filters, position) != condition)
+		position++;
+	return position;
 }
 
 Filter *
 filter_create(ScanContext *scan, Expr *condition)
 {
 	Filter *filter = palloc0(sizeof(Filter));
+	int number = position_among(scan->question.filters, condition);
+	bool is_policy = number < scan->question.policy_count;
 
+	if (is_policy)
+		condition = policy_residue(scan, condition);
 	filter->scan = scan;
-	filter->test = ExecInitQual(list_make1(condition), scan->node);
+	filter->is_early = is_policy || filter_is_safe(condition);
+	filter->passes_all = equal(condition, makeBoolConst(true, false));
+	filter->passes_none = equal(condition, makeBoolConst(false, false));
+	filter->test = contain_subplans((Node *) condition)
+					   ? scan->policy_tests[number]
+					   : ExecInitQual(list_make1(condition), scan->node);
 	foreach_node(Var, var, pull_var_clause((Node *) condition, 0))
 		filter->positions = list_append_unique_int(filter->positions, var->varattno - 1);
 	filter->keys = palloc(list_length(filter->positions) * sizeof(int));
@@ -186,7 +244,7 @@ filter_create(ScanContext *scan, Expr *condition)
 			column_key(scan, list_nth(scan->request->columns, position));
 
 	if (filter->key_count == 1 && filter->keys[0] != UNMATCHED_KEY &&
-		key_time(scan, filter->keys[0]) < 0 && filter_is_safe(condition))
+		key_time(scan, filter->keys[0]) < 0 && filter->is_early)
 		find_passing_codes(filter, condition);
 	if (filter->set == NULL)
 		filter->memory =
@@ -224,6 +282,13 @@ judge_new_groups(Filter *filter, uint32 first)
 	}
 }
 
+static double
+verdict_limit(const Filter *filter)
+{
+	return Max(MIN_VERDICTS, (double) get_hash_memory_limit() /
+								 (VERDICT_BYTES + filter->key_count * sizeof(uint32)));
+}
+
 int
 filter_select(Filter *filter, uint32 *rows, int count)
 {
@@ -234,7 +299,7 @@ filter_select(Filter *filter, uint32 *rows, int count)
 	uint32 groups[BATCH_CELLS];
 	int kept = 0;
 
-	if (filter->seen == NULL || filter->seen->count > MAX_VERDICTS)
+	if (filter->seen == NULL || filter->seen->count > verdict_limit(filter))
 		forget_verdicts(filter);
 
 	uint32 known = filter->seen->count;

@@ -18,6 +18,9 @@ typedef struct Filter
 	uint32 **codes;	 /* by key, for the caller to set */
 	uint32 *trial;	 /* one code of each key */
 	List *positions; /* of the columns that it reads */
+	bool is_early;	 /* it may see any value, even of a row that is hidden or gone */
+	bool passes_all;
+	bool passes_none;
 
 	/* Either all the codes that pass are known, or the verdicts so far are remembered. */
 	CodeSet *set;
@@ -27,7 +30,7 @@ typedef struct Filter
 	uint32 verdict_capacity;
 } Filter;
 
-/* It holds for the current values of parameters. */
+/* For one of the question's filters.  It holds for the current values of parameters. */
 extern Filter *filter_create(ScanContext *scan, Expr *condition);
 
 /* Keeps the rows that pass, and returns how many they are. */

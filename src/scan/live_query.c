@@ -4,7 +4,8 @@
  *
  * They have the reader's joins and no others, since a lookup that the reader does not use may have
  * gained a duplicate key; but for those that the axis is of, when some segment shows that they have
- * not.  The reader's privileges and policies were checked with the reader's own query.
+ * not.  The reader's privileges were checked with the reader's own query, and its policies come
+ * with the request.
  */
 #include "postgres.h"
 
@@ -16,6 +17,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/multirangetypes.h"
@@ -84,27 +86,72 @@ behind(List *earlier, Expr *condition)
 	return guards != NIL ? make_and_then(make_ands_explicit(guards), condition) : condition;
 }
 
-List *
-source_conditions(const Question *question)
+/* The reader's own filters on the sources, those that are safe in one list and the rest in another.
+ */
+static void
+add_filters(const Question *question, List **safe, List **unsafe)
 {
-	List *safe = question_bind(question, question->request->where);
-	List *conditions = list_copy(safe);
-
-	foreach_ptr(Expr, filter, question->filters)
+	foreach_ptr(Expr, filter,
+				list_copy_tail(question->filters, question_first_own_filter(question)))
 	{
 		Expr *bound = question_bind(question, live_filter(question->request, filter));
+		List **list = filter_is_safe(filter) ? safe : unsafe;
 
 		if (has_unknowns(bound))
 			Assert(question->is_estimate);
-		else if (filter_is_safe(filter))
-		{
-			safe = lappend(safe, bound);
-			conditions = lappend(conditions, bound);
-		}
 		else
-			conditions = lappend(conditions, behind(safe, bound));
+			*list = lappend(*list, bound);
 	}
-	return conditions;
+}
+
+List *
+source_conditions(const Question *question)
+{
+	List *conditions = question_bind(question, question->request->where);
+	List *unsafe = NIL;
+
+	add_filters(question, &conditions, &unsafe);
+	return list_concat(conditions, unsafe);
+}
+
+/* As for stored cells, a filter that could fail sees only what the safe ones let through. */
+static List *
+open_conditions(const Question *question)
+{
+	List *safe = question_bind(question, question->request->where);
+	List *unsafe = NIL;
+	List *guarded = NIL;
+
+	add_filters(question, &safe, &unsafe);
+	foreach_ptr(Expr, condition, unsafe)
+		guarded = lappend(guarded, behind(safe, condition));
+	return list_concat(safe, guarded);
+}
+
+/* Whatever could leak is tried last and in order, on a row that has been through every join. */
+static List *
+secure_conditions(const Question *question)
+{
+	const ScanRequest *request = question->request;
+	List *first = list_copy(request->policies);
+	List *last = NIL;
+	List *joined = NIL;
+
+	foreach_ptr(Expr, condition,
+				list_concat_copy(request->barriers, question_bind(question, request->where)))
+	{
+		List **list = filter_is_safe(condition) && !has_unknowns(condition) ? &first : &last;
+
+		*list = lappend(*list, condition);
+	}
+	add_filters(question, &first, &last);
+	if (last == NIL)
+		return first;
+	for (int source = 0; source < question->cube->model->source_count; source++)
+		if (source == FACT_SOURCE || (request->inner & source_bit(source)))
+			joined = lappend(joined, source_has_row(source));
+	return lappend(first, make_and_then(make_ands_explicit(list_concat(joined, first)),
+										make_ands_explicit(last)));
 }
 
 static Expr *
@@ -262,15 +309,6 @@ take_parameters(LiveQuery *query, double rows)
 	}
 }
 
-static Expr *
-is_not_true(Expr *condition)
-{
-	BooleanTest *test = makeNode(BooleanTest);
-
-	*test = (BooleanTest){test->xpr, condition, IS_NOT_TRUE, -1};
-	return (Expr *) test;
-}
-
 static LiveQuery *
 query_under(const Question *question, List *where)
 {
@@ -287,7 +325,9 @@ query_under(const Question *question, List *where)
 List *
 live_queries(const Question *question, const Coverage *coverage)
 {
-	List *common = coverage->live != NIL ? source_conditions(question) : NIL;
+	List *common = coverage->live == NIL		   ? NIL
+				   : question->request->hides_rows ? secure_conditions(question)
+												   : open_conditions(question);
 	List *queries = NIL;
 
 	foreach_ptr(LivePart, part, coverage->live)
@@ -306,7 +346,7 @@ live_queries(const Question *question, const Coverage *coverage)
 		if (part->time != NULL)
 			take_parameters(query, part->rows);
 		queries = lappend(queries, query);
-		common = lappend(common, is_not_true(own));
+		common = lappend(common, make_boolean_test(own, IS_NOT_TRUE));
 	}
 	return queries;
 }
@@ -333,6 +373,7 @@ make_plan(void *argument)
 					makeTargetEntry(output, (AttrNumber) (list_length(query->targetList) + 1), NULL,
 									false));
 	join_list_install(&join, query);
+	query->hasSubLinks = checkExprHasSubLink((Node *) query->jointree);
 
 	/* Through the hooks, since another library's path hook may rely on its planner hook. */
 	PlannedStmt *plan = planner(query, NULL, 0, live->parameters);

@@ -14,7 +14,7 @@
 /* A SELECT of the given sources, as the model numbers and joins them, still to be installed. */
 extern Query *sources_query(const Model *model, SourceSet sources, SourceSet inner, JoinList *join);
 
-/* As for stored cells, a filter that could fail sees only what the safe ones let through. */
+/* What a source row must meet beside the policies, in the order to test it. */
 extern List *source_conditions(const Question *question);
 
 typedef struct LiveQuery

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "optimizer/optimizer.h"
+
 #include "base/compat.h"
 #include "scan/live_query.h"
 #include "scan/logged.h"
@@ -86,13 +88,58 @@ outside_split_buckets(RowReader *reader, const LivePart *part, List *rows)
 	return outside;
 }
 
-/* A row that has left sees no condition but the model's filter, which its build has applied. */
+/* The scan's first filters, and the columns that they read. */
+typedef struct PolicyTest
+{
+	int count;
+	List *positions;
+	ExprState **columns;
+} PolicyTest;
+
+static PolicyTest
+policy_test(const ScanContext *scan, int count)
+{
+	PolicyTest test = {.count = count};
+	List *columns = NIL;
+
+	foreach_node(Var, var,
+				 pull_var_clause((Node *) list_copy_head(scan->question.filters, count), 0))
+	{
+		test.positions = lappend_int(test.positions, var->varattno - 1);
+		columns = lappend(columns, column_of(scan->request, var)->live);
+	}
+	test.columns = row_expressions(scan->trace->tracer.reader, columns);
+	return test;
+}
+
+/* For the row that is loaded. */
+static bool
+is_visible(const ScanContext *scan, const PolicyTest *test)
+{
+	ExprState *const *column = test->columns;
+
+	ResetExprContext(scan->evaluation);
+	foreach_int(position, test->positions)
+		scan->trial->tts_values[position] =
+			row_evaluate(scan->trace->tracer.reader, *column++, &scan->trial->tts_isnull[position]);
+	for (int i = 0; i < test->count; i++)
+		if (!ExecQual(scan->policy_tests[i], scan->evaluation))
+			return false;
+	return true;
+}
+
+/*
+ * A row that has left sees no condition but the policies and the model's filter, which its build
+ * has applied.
+ */
 static List *
 select_rows(const ScanContext *scan, List *rows, bool removed)
 {
 	RowReader *reader = scan->trace->tracer.reader;
 	ExprState *test =
 		row_test(reader, removed ? scan->cube->model->filter : source_conditions(&scan->question));
+	PolicyTest policies = policy_test(scan, removed ? scan->question.policy_count
+													: question_first_own_filter(&scan->question));
 	List *selected = NIL;
 
 	foreach_ptr(FlatRow, row, rows)
@@ -100,7 +147,7 @@ select_rows(const ScanContext *scan, List *rows, bool removed)
 		if (row->is_removed != removed || !is_joined_and_stored(scan, row))
 			continue;
 		row_load(reader, row);
-		if (row_passes(reader, test))
+		if (is_visible(scan, &policies) && row_passes(reader, test))
 			selected = lappend(selected, row);
 	}
 	foreach_ptr(LivePart, part, scan->coverage->live)

@@ -86,15 +86,24 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 				errmsg("could not read a cube that was altered after the query was planned"),
 				errhint("Run the query again."));
 
-	scan->question = (Question){
-		scan->cube,	  scan->request,   linitial(plan->custom_exprs), lsecond(plan->custom_exprs),
-		evaluate_now, .argument = scan};
+	scan->question = (Question){scan->cube,
+								scan->request,
+								linitial(plan->custom_exprs),
+								lsecond(plan->custom_exprs),
+								evaluate_now,
+								.argument = scan,
+								.policy_count = linitial_int(lthird(plan->custom_private)),
+								.barrier_count = lsecond_int(lthird(plan->custom_private))};
 	cube_hold(scan->cube);
 	state->sources = open_sources(scan->cube->model, scan->request->sources);
 	scan->trial = ExecStoreAllNullTuple(ExecInitExtraTupleSlot(
 		estate, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsVirtual));
 	scan->evaluation = CreateExprContext(estate);
 	scan->evaluation->ecxt_scantuple = scan->trial;
+	scan->policy_tests = palloc(question_first_own_filter(&scan->question) * sizeof(ExprState *));
+	for (int i = 0; i < question_first_own_filter(&scan->question); i++)
+		scan->policy_tests[i] =
+			ExecInitQual(list_make1(list_nth(scan->question.filters, i)), scan->node);
 	state->pass_context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid scan", ALLOCSET_DEFAULT_SIZES);
 	state->focus_context =
@@ -342,7 +351,9 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 			explain);
 	if (scan->request->allow_stale)
 		ExplainPropertyBool("Allow Stale", true, explain);
-	if (!explain->analyze)
+
+	/* Nearly every count would also be one of hidden rows. */
+	if (!explain->analyze || scan->request->hides_rows)
 		return;
 	ExplainPropertyInteger("Segments Read", NULL, scan->counts.segments_read, explain);
 	ExplainPropertyInteger("Segments Skipped", NULL,
@@ -377,12 +388,13 @@ create_state(CustomScan *plan)
 static const CustomScanMethods plan_methods = {"CuboidScan", create_state};
 
 CustomScan *
-cuboid_scan_create(const ScanRequest *request, CuboidId cuboid)
+cuboid_scan_create(const ScanRequest *request, CuboidId cuboid, int policy_count, int barrier_count)
 {
 	CustomScan *plan = makeNode(CustomScan);
 
 	plan->methods = &plan_methods;
-	plan->custom_private = list_make2(request_to_list(request), make_bigint((int64) cuboid));
+	plan->custom_private = list_make3(request_to_list(request), make_bigint((int64) cuboid),
+									  list_make2_int(policy_count, barrier_count));
 	return plan;
 }
 

@@ -14,7 +14,8 @@
  * the filters and the time uses of a Question.
  * "cuboid" is the one that it is expected to read, for EXPLAIN.
  */
-extern CustomScan *cuboid_scan_create(const ScanRequest *request, CuboidId cuboid);
+extern CustomScan *cuboid_scan_create(const ScanRequest *request, CuboidId cuboid, int policy_count,
+									  int barrier_count);
 
 extern void cuboid_scan_register(void);
 

@@ -34,10 +34,11 @@ typedef struct Cover
 	Range times;	/* of the segment */
 	double buckets; /* in those */
 	Take *takes;	/* by rung */
+	CuboidId amid; /* dimensions that cells are sorted by between the coarsest level and the next */
 } Cover;
 
 static const StoredCuboid *
-cheapest_cuboid(const Segment *segment, CuboidId dimensions, int64 preferred)
+cheapest_cuboid(const Segment *segment, CuboidId dimensions, CuboidId avoided, int64 preferred)
 {
 	const StoredCuboid *best = &segment->cuboids[0];
 
@@ -45,7 +46,7 @@ cheapest_cuboid(const Segment *segment, CuboidId dimensions, int64 preferred)
 	{
 		const StoredCuboid *cuboid = &segment->cuboids[i];
 
-		if (!cuboid_covers(cuboid->id, dimensions))
+		if (!cuboid_covers(cuboid->id, dimensions) || (cuboid->id & avoided & ~dimensions) != 0)
 			continue;
 		if ((int64) cuboid->id == preferred)
 			return cuboid;
@@ -255,7 +256,7 @@ open_rungs(Cover *cover, const StoredPart *whole, int coarsest, int finest)
 			cheapest_cuboid(whole->segment,
 							whole->dimensions |
 								dimension_bit(rung->dimension, whole->segment->dimension_count),
-							-1),
+							i > 0 ? cover->amid : 0, -1),
 			.slice = {cover->periods, rung->dimension}};
 		take->is_open =
 			finer == NULL || (i >= coarsest && i <= finest && take->cuboid->cells < finer->cells);
@@ -272,6 +273,25 @@ is_clustered(const Model *model, const Segment *segment, const Periods *periods)
 {
 	return dimension_time(model, (int) segment->key_order[0]) ==
 		   list_nth(model->times, periods->time);
+}
+
+/* Of a segment that is clustered by time. */
+static CuboidId
+dimensions_amid(const Model *model, const Segment *segment)
+{
+	int second = segment->dimension_count > 1 ? (int) segment->key_order[1] : -1;
+
+	return second >= 0 && second == model->options.shard_by
+			   ? dimension_bit(second, segment->dimension_count)
+			   : 0;
+}
+
+/* Of the segment's rows, about the share in one bucket of the coarsest level. */
+static double
+coarsest_share(const Cover *cover)
+{
+	return (double) unit_length(&cover->takes->rung->level.unit) /
+		   (double) unit_length(&finest_rung(cover->periods)->level.unit) / Max(cover->buckets, 1);
 }
 
 /* Without clustering each part costs a whole cuboid, so the coarsest level that fits takes all. */
@@ -312,7 +332,10 @@ part_of(const Cover *cover, Take *take, const StoredPart *whole, bool clustered)
 	StoredPart *part = palloc(sizeof(StoredPart));
 	TimeSlice *slice = &take->slice;
 	double share = take->buckets / Max(cover->buckets, 1);
-	double read = clustered ? share + take->stretches / (double) take->cuboid->tree.leaves : 1;
+	double least = take != cover->takes && (take->cuboid->id & cover->amid) != 0
+					   ? coarsest_share(cover)
+					   : 1 / (double) take->cuboid->tree.leaves;
+	double read = clustered ? share + take->stretches * least : 1;
 
 	finish_slice(slice);
 	*part = (StoredPart){
@@ -334,6 +357,7 @@ divide_part(const Model *model, const StoredPart *whole, Periods *periods)
 	List *parts = NIL;
 
 	cover.buckets = buckets_within(&cover, cover.times);
+	cover.amid = clustered ? dimensions_amid(model, whole->segment) : 0;
 	cover_segment(&cover, whole, clustered);
 	for (int i = 0; i < periods->rung_count; i++)
 		if (cover.takes[i].slice.run_count > 0)
@@ -345,7 +369,7 @@ List *
 segment_parts(const Model *model, const Segment *segment, CuboidId dimensions, List *periods,
 			  int64 preferred)
 {
-	const StoredCuboid *cuboid = cheapest_cuboid(segment, dimensions, preferred);
+	const StoredCuboid *cuboid = cheapest_cuboid(segment, dimensions, 0, preferred);
 	List *parts = list_make1(palloc(sizeof(StoredPart)));
 
 	*(StoredPart *) linitial(parts) =

@@ -21,7 +21,7 @@ bind_parameters(Node *node, const Question *question)
 	Datum value;
 	bool isnull;
 
-	if (node == NULL || !IsA(node, Param) ||
+	if (node == NULL || !IsA(node, Param) || parameter->paramkind == PARAM_SUBLINK ||
 		!question->evaluate((Expr *) node, question->argument, &value, &isnull))
 		return expression_tree_mutator(node, bind_parameters, unconstify(Question *, question));
 

@@ -25,7 +25,23 @@ typedef struct Question
 	Evaluator evaluate;
 	void *argument;
 	bool is_estimate;
+
+	/* The first filters are the tables' policies, and the next ones are of barrier views. */
+	int policy_count;
+	int barrier_count;
 } Question;
+
+static inline List *
+question_policies(const Question *question)
+{
+	return list_copy_head(question->filters, question->policy_count);
+}
+
+static inline int
+question_first_own_filter(const Question *question)
+{
+	return question->policy_count + question->barrier_count;
+}
 
 static inline const ScanColumn *
 column_of(const ScanRequest *request, const Var *var)

@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
 #include "base/compat.h"
@@ -33,11 +36,12 @@ request_to_list(const ScanRequest *request)
 						  list_make3(list_make5_int(column->kind, column->number, column->is_output,
 													column->term_bits, column->is_token),
 									 column->live, column->terms));
-	return list_make5(list_make3(make_bigint(request->cube), make_bigint((int64) request->format),
-								 make_bigint(request->cuboid)),
-					  list_make4_int((int) request->sources, (int) request->inner,
-									 request->allow_stale, request->by_members),
-					  columns, request->on, request->where);
+	return list_make5(
+		list_make3(make_bigint(request->cube), make_bigint((int64) request->format),
+				   make_bigint(request->cuboid)),
+		list_make5_int((int) request->sources, (int) request->inner, request->allow_stale,
+					   request->by_members, request->hides_rows),
+		columns, request->on, list_make3(request->where, request->policies, request->barriers));
 }
 
 static int64
@@ -59,7 +63,10 @@ request_from_list(const List *list)
 							 .allow_stale = lthird_int(lsecond(list)),
 							 .by_members = lfourth_int(lsecond(list)),
 							 .on = lfourth(list),
-							 .where = llast(list)};
+							 .where = linitial(llast(list)),
+							 .hides_rows = llast_int(lsecond(list)),
+							 .policies = lsecond(llast(list)),
+							 .barriers = lthird(llast(list))};
 	foreach_ptr(List, parts, (List *) lthird(list))
 	{
 		ScanColumn *column = palloc(sizeof(ScanColumn));
@@ -92,4 +99,12 @@ live_filter(const ScanRequest *request, const Expr *filter)
 {
 	return (Expr *) expand_columns((Node *) unconstify(Expr *, filter),
 								   unconstify(ScanRequest *, request));
+}
+
+Expr *
+source_has_row(int source)
+{
+	return make_null_test(
+		(Expr *) makeVar(source + 1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0),
+		IS_NOT_NULL);
 }

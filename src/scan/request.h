@@ -50,6 +50,14 @@ typedef struct ScanRequest
 	/* Conditions that stored cells have met already, and that source rows must be tested for. */
 	List *on; /* for each source, a list */
 	List *where;
+
+	/*
+	 * Some rows are hidden from the reader.  Source rows must then pass the policies and the
+	 * conditions of barrier views, which are here as they were before planning, subqueries and all.
+	 */
+	bool hides_rows;
+	List *policies;
+	List *barriers;
 } ScanRequest;
 
 static inline bool
@@ -68,5 +76,8 @@ extern Expr *live_filter(const ScanRequest *request, const Expr *filter);
 /* As nodes, which a plan can hold. */
 extern List *request_to_list(const ScanRequest *request);
 extern ScanRequest *request_from_list(const List *list);
+
+/* A condition on the sources: that this one has given a row. */
+extern Expr *source_has_row(int source);
 
 #endif

@@ -8,13 +8,11 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "scan/removals.h"
 #include "utils/memutils.h"
 
 #include "base/compat.h"
 #include "measure/sum.h"
 #include "model/stored_lookups.h"
-#include "query/comparison.h"
 #include "query/expr.h"
 #include "scan/emit.h"
 #include "scan/filter.h"
@@ -22,6 +20,7 @@
 #include "scan/lookup.h"
 #include "scan/narrow.h"
 #include "scan/netting.h"
+#include "scan/removals.h"
 #include "scan/stored.h"
 
 /* With fewer than one cell in so many left, words are picked out and not unpacked. */
@@ -152,12 +151,14 @@ create_filters(StoredScan *stored)
 	foreach_ptr(Expr, condition, stored->scan->coverage->filters)
 	{
 		Filter *filter = filter_create(stored->scan, condition);
-		bool is_late = stored->netting != NULL && !filter_is_safe(condition);
+		bool is_late = stored->netting != NULL && !filter->is_early;
 		List **list = filter->set != NULL ? &stored->filters
 					  : is_late			  ? &stored->late_filters
 										  : &lazy;
 
-		*list = lappend(*list, filter);
+		stored->finds_nothing |= filter->passes_none;
+		if (!filter->passes_all)
+			*list = lappend(*list, filter);
 		for (int i = 0; is_late && i < filter->key_count; i++)
 			need_key(stored, filter->keys[i]);
 		if (filter->set != NULL)
