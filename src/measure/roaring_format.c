@@ -6,8 +6,8 @@
  *	cookie	= PLAIN_COOKIE:u32  n:u32,  or  RUNS_COOKIE:u16  n-1:u16  runs:bit[n]
  *
  * A container holds the low halves of the codes of one chunk, its key: as runs, if it has that bit;
- * else as an array, if they are few; else as bits.  Containers are united with a set where they
- *lie, which is several times as fast as having CRoaring copy each bitmap first.
+ * else as an array, if they are few; else as bits.  Containers are united with a set where
+ * they lie, without a copy.
  */
 #include "postgres.h"
 

@@ -13,6 +13,7 @@
 
 #include "base/compat.h"
 #include "base/recover.h"
+#include "model/aggregates.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "rewrite/attempt.h"
@@ -276,6 +277,16 @@ missed_derived_column(const Match *match)
 	return false;
 }
 
+static int
+fact_entries(const Match *match)
+{
+	int count = 0;
+
+	foreach_node(RangeTblEntry, entry, match->query->rtable)
+		count += entry_relid(entry) == match->model->sources[FACT_SOURCE].relid;
+	return count;
+}
+
 /* The first attempt that succeeds, or else the first whose miss is to the point. */
 static Match *
 search(const Match *blank, SourceSet avoided)
@@ -299,6 +310,8 @@ search(const Match *blank, SourceSet avoided)
 
 		SourceSet blamed = lookups_to_blame(match);
 
+		if (blamed == 0 && fact_entries(match) == 1)
+			return first;
 		excluded = blamed != 0 ? excluded | blamed : 0;
 		occurrence += blamed == 0;
 	}
@@ -313,6 +326,20 @@ has_sets(const Model *model)
 	return false;
 }
 
+/* The members of a set cannot serve such an aggregate, so they need not be tried. */
+static bool
+counts_repeats(Node *node, void *unused)
+{
+	if (node == NULL || !IsA(node, Aggref))
+		return expression_tree_walker(node, counts_repeats, NULL);
+
+	const Aggref *aggregate = (const Aggref *) node;
+	AggregateFamily family = aggregate_call(aggregate).family;
+
+	return aggregate->agglevelsup == 0 && aggregate->aggdistinct == NIL &&
+		   (family == AGGREGATE_COUNT || family == AGGREGATE_SUM || family == AGGREGATE_AVERAGE);
+}
+
 static void
 search_both_ways(void *argument)
 {
@@ -323,7 +350,7 @@ search_both_ways(void *argument)
 	task->result = search(&blank, task->avoided);
 	if ((task->result->miss.kind != MISS_COLUMN && task->result->miss.kind != MISS_GRAIN &&
 		 task->result->miss.kind != MISS_AGGREGATE) ||
-		!has_sets(blank.model))
+		!has_sets(blank.model) || counts_repeats((Node *) blank.query->targetList, NULL))
 		return;
 	blank.request.by_members = true;
 
