@@ -154,6 +154,14 @@ WHERE key ~ 'Read$|Skipped|Live|Logged|Added|Removed$|Split|Cub|Cell';
 SELECT rows, cells, pending_changes, (SELECT count(*) FROM cuboid.segments) AS segments
 FROM cuboid.cubes WHERE cube = 'billing';
 SELECT count(*) FROM cuboid_data.billing_cells;
+RESET ROLE;
+UPDATE invoice SET amount = 1 WHERE id = 4001;
+SELECT count(*) > 0 AS is_logged FROM cuboid.change_log;
+GRANT pg_read_all_data TO regress_tenant;
+SET ROLE regress_tenant;
+SELECT count(*) FROM cuboid.change_log;
+RESET ROLE;
+REVOKE pg_read_all_data FROM regress_tenant;
 
 -- A prepared statement follows the tenant, the role and the policy.
 RESET ROLE;

@@ -7,6 +7,8 @@ CREATE TABLE cuboid.change_log (
 	entry bytea NOT NULL
 ) USING heap WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000,
                    vacuum_truncate = false);
+-- With no policy, so that pg_read_all_data sees no row here that a source would hide from it.
+ALTER TABLE cuboid.change_log ENABLE ROW LEVEL SECURITY;
 CREATE INDEX change_log_index ON cuboid.change_log (feed, transaction, command);
 ALTER TABLE cuboid.change_log REPLICA IDENTITY NOTHING, ALTER entry SET STATISTICS 0;
 COMMENT ON TABLE cuboid.change_log IS 'changed rows that some cube has not folded in yet';

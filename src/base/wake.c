@@ -3,7 +3,7 @@
  *	  Telling the background worker that a database has work for it.
  *
  * The notes are a small set of database Oids in shared memory, which the launcher keeps emptying.
- *No lock is taken, and a database that is noted already costs one read.
+ * No lock is taken, and a database that is noted already costs one read.
  */
 #include "postgres.h"
 

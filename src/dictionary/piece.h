@@ -3,7 +3,7 @@
  *	  A piece of a dictionary: consecutive codes for values in byte order.  It never changes.
  *
  * A run of consecutive integers is just the first and the last of them.  Any other piece has a
- *body, which is a trie of its values or, if that would exceed a page, a directory of leaves:
+ * body, which is a trie of its values or, if that would exceed a page, a directory of leaves:
  *
  *	directory = DIRECTORY_TAG:u8  n:u16  first_rank:u16[n]  trie
  *

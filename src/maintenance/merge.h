@@ -3,7 +3,7 @@
  *	  Making segments from stored ones.  The caller holds cube_lock_for_jobs() and is the owner.
  *
  * Only the segments that have corrections are read from the sources.  Each returns the id of its
- *job, or 0 if there was nothing to do.
+ * job, or 0 if there was nothing to do.
  */
 #ifndef CUBOID_MAINTENANCE_MERGE_H
 #define CUBOID_MAINTENANCE_MERGE_H

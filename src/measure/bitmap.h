@@ -3,8 +3,8 @@
  *	  A set of dictionary codes in memory, made for taking in many other sets.
  *
  * Codes are divided in chunks by their high half.  A chunk that has many gets a bit for each code,
- *and adding to it is one instruction.  The codes of all other chunks wait in one list, which is
- *sorted when it fills.  So the memory of a set follows the codes that it has taken in.
+ * and adding to it is one instruction.  The codes of all other chunks wait in one list, which is
+ * sorted when it fills.  So the memory of a set follows the codes that it has taken in.
  */
 #ifndef CUBOID_BITMAP_H
 #define CUBOID_BITMAP_H

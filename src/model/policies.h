@@ -3,7 +3,7 @@
  *	  A row security policy as a condition on the columns of a model's sources.
  *
  * A subquery that looks for a row's parent by the model's keys asks what the flat row knows:
- *whether that lookup matched, and what its columns are.
+ * whether that lookup matched, and what its columns are.
  */
 #ifndef CUBOID_POLICIES_H
 #define CUBOID_POLICIES_H

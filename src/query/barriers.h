@@ -2,9 +2,10 @@
  * barriers.h
  *	  Security barrier views, once they are pulled up.
  *
- * A condition of such a view on one table becomes the last of that table's securityQuals, where the
- * planner protects it as well as the view did.  A view of several tables also hides rows by its
- *joins. It is sealed: the level may be used only if one scan takes over all that the view did.
+ * A condition of such a view on one table becomes the last of that table's securityQuals, where
+ * the planner protects it as well as the view did.  A view of several tables also hides rows by
+ * its joins.  It is sealed: the level may be used only if one scan takes over all that the view
+ * did.
  */
 #ifndef CUBOID_BARRIERS_H
 #define CUBOID_BARRIERS_H

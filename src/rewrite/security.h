@@ -3,8 +3,8 @@
  *	  The policies of the absorbed tables, and the barrier views around them.
  *
  * They become the securityQuals of the scan, so that the planner keeps them ahead of the reader's
- *own conditions.  Those of a left-joined lookup become its guard.  docs/security.md has what must
- *hold.
+ * own conditions.  Those of a left-joined lookup become its guard.  docs/security.md has what must
+ * hold.
  */
 #ifndef CUBOID_SECURITY_H
 #define CUBOID_SECURITY_H

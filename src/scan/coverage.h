@@ -4,8 +4,8 @@
  *
  * Stored parts are the cells of segments and of their corrections, and live parts are source rows
  * under a condition.  What the log has changed in the stored parts comes on top (logged.h).  So
- *each source row that passes the filters counts exactly once.  Deciding them, here, is apart from
- *reading them (stored.h, live.h) and from pricing them (cost.h).
+ * each source row that passes the filters counts exactly once.  Deciding them, here, is apart from
+ * reading them (stored.h, live.h) and from pricing them (cost.h).
  */
 #ifndef CUBOID_COVERAGE_H
 #define CUBOID_COVERAGE_H

@@ -3,8 +3,8 @@
  *	  Ranges within a segment that are read from the sources, since their cells are in doubt.
  *
  * Cells can be left out only by the code of a dimension, so a hole is made of whole values of one
- *that tells where on the axis they lie: mostly a day.  Without such a dimension it is the whole
- *segment.
+ * that tells where on the axis they lie: mostly a day.  Without such a dimension it is the whole
+ * segment.
  */
 #ifndef CUBOID_HOLES_H
 #define CUBOID_HOLES_H

@@ -2,10 +2,10 @@
  * logged.h
  *	  What the changes in the log make of a scan's stored parts.
  *
- * The log is cut down to the columns that the scan reads, so most changes are nothing to it.  A row
- * that has left was stored, so its values have codes, and it is taken out of the stored totals. One
- * that has come is added as a live row is.  Rows of the live parts are left out, since those are
- *read as they are now.
+ * The log is cut down to the columns that the scan reads, so most changes are nothing to it.  A
+ * row that has left was stored, so its values have codes, and it is taken out of the stored
+ * totals.  One that has come is added as a live row is.  Rows of the live parts are left out,
+ * since those are read as they are now.
  */
 #ifndef CUBOID_LOGGED_H
 #define CUBOID_LOGGED_H

@@ -2,9 +2,9 @@
  * removals.c
  *	  Taking the rows that the log has removed out of the stored totals.
  *
- * A counted value that has left is struck from all stored sets, and the rows that still have it are
- * sought in the sources.  Those of them that are new need no cell here, since they come as live
- *rows.
+ * A counted value that has left is struck from all stored sets, and the rows that still have it
+ * are sought in the sources.  Those of them that are new need no cell here, since they come as
+ * live rows.
  */
 #include "postgres.h"
 

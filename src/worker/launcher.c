@@ -3,7 +3,7 @@
  *	  The process that starts a worker for each database that has work.
  *
  * It is connected to no database, and learns of work from base/wake.h.  It visits every database
- *when it starts, and those with cubes now and then, since retention needs no write to come due.
+ * when it starts, and those with cubes now and then, since retention needs no write to come due.
  */
 #include "postgres.h"
 

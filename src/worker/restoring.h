@@ -2,8 +2,8 @@
  * restoring.h
  *	  Keeping the worker away from a cube that is being restored.
  *
- * A restore brings back a cube's rows, cells, sequences and triggers in many transactions.  A build
- *in between would collide with those still to come.
+ * A restore brings back a cube's rows, cells, sequences and triggers in many transactions.  A
+ * build in between would collide with those still to come.
  */
 #ifndef CUBOID_RESTORING_H
 #define CUBOID_RESTORING_H
