@@ -11,17 +11,20 @@ duckdb_times() {
 	awk '$1 == "Run" && $2 == "Time" { print ($5 > 0 ? $5 * 1000 : 0.5) }'
 }
 
-# duckdb_copy FILE TABLE...
+# duckdb_copy FILE TABLE...: the rows that are visible after the statements in $reader_settings.
 duckdb_copy() {
 	echo "Copying the data to DuckDB."
 	local table columns
 	rm -f "$work"/loading.duckdb*
 	for table in "${@:2}"; do
-		columns=$(sql -At -c "SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod),
-			', ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = '$table'::regclass AND attnum > 0")
+		columns=$(sql -At -c "SELECT string_agg(quote_ident(attname) || ' ' ||
+				CASE WHEN typcategory IN ('E', 'S') THEN 'text' ELSE format_type(atttypid, atttypmod) END,
+				', ' ORDER BY attnum)
+			FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+			WHERE attrelid = '$table'::regclass AND attnum > 0")
 		# With a digit less, DuckDB holds a decimal in 64 bits and not in 128, which is far faster.
 		columns=${columns//numeric(19,/numeric(18,}
-		sql -c "COPY $table TO STDOUT (FORMAT csv)" |
+		sql -c "${reader_settings:-}" -c "COPY (TABLE $table) TO STDOUT (FORMAT csv)" |
 			duck loading.duckdb -c "CREATE TABLE $table ($columns);
 				COPY $table FROM '/dev/stdin' (HEADER false, AUTO_DETECT false); ANALYZE $table"
 	done

@@ -28,6 +28,11 @@ SELECT count(*) > 0 AS has_timings FROM bench.timings \gset
     ORDER BY this.series;
 \endif
 
+SELECT count(*) > 0 AS has_live FROM bench.live \gset
+\if :has_live
+    \ir live_report.sql
+\endif
+
 \pset title 'Other figures'
 SELECT subject, figure, trim_scale(round(value::numeric, 2)) AS value,
        to_char(taken_at, 'MM-DD HH24:MI') AS taken
@@ -60,7 +65,10 @@ FROM (VALUES ('duckdb-build: build seconds', 'all: build seconds'),
              ('growth of text: build ms, day 150', 'growth of text: build ms, day 15'),
              ('growth of text: live query ms, day 150', 'growth of text: live query ms, day 15'),
              ('growth of segments: ms for 3000', 'growth of segments: ms for 300'),
-             ('segments: geomean', 'one-segment: geomean')) AS ratios(this, that)
+             ('segments: geomean', 'one-segment: geomean')
+      UNION ALL
+      SELECT 'live with cubes: ' || figure, 'live without cubes: ' || figure
+      FROM bench.figure_medians WHERE subject = 'live with cubes') AS ratios(this, that)
 JOIN measured AS a ON a.name = this
 JOIN measured AS b ON b.name = that
 ORDER BY this;
