@@ -171,6 +171,12 @@ pieces_of(const Wanted *wanted, Part whole)
 }
 
 /* One measure serves every fraction of a percentile, so the median stands for an unknown one. */
+static Const *
+one_half(void)
+{
+	return makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8), Float8GetDatum(0.5), false, true);
+}
+
 static List *
 settings_of(const Aggref *aggregate)
 {
@@ -178,9 +184,22 @@ settings_of(const Aggref *aggregate)
 
 	if (aggregate_call(aggregate).kind != &percentile_measure || !was_constant((Node *) settings))
 		return settings;
-	return settings == NIL ? NIL
-						   : list_make1(makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
-												  Float8GetDatum(0.5), false, true));
+	return settings == NIL ? NIL : list_make1(one_half());
+}
+
+static Aggref *
+with_known_fraction(Aggref *aggregate)
+{
+	if (is_storable(aggregate->aggdirectargs, NULL))
+		return aggregate;
+
+	Aggref *median = copyObject(aggregate);
+
+	median->aggdirectargs = list_make1(one_half());
+	median->aggfnoid = F_PERCENTILE_DISC_FLOAT8_ANYELEMENT;
+	median->aggtype = type_of(linitial_node(TargetEntry, median->args)->expr);
+	median->aggargtypes = list_make2_oid(FLOAT8OID, median->aggtype);
+	return median;
 }
 
 /* An average or a variance needs lesser summaries too, which split wherever this one does. */
@@ -218,8 +237,10 @@ aggregate_pieces(const Aggref *aggregate, Relids relations)
 	if (bms_is_empty(relations_read(aggregate)))
 		return (Pieces){0};
 	if (is_storable(aggregate->args, relations))
-		return (Pieces){.measures = whole};
-	if (wanted.family == AGGREGATE_INTERSECTION || !is_storable(wanted.settings, relations))
+		return (Pieces){.measures = list_make1(with_known_fraction(linitial(whole)))};
+	if (wanted.family == AGGREGATE_INTERSECTION || wanted.family == AGGREGATE_COVARIANCE ||
+		wanted.family == AGGREGATE_PERCENTILE || wanted.family == AGGREGATE_DISTINCT ||
+		!is_storable(wanted.settings, relations))
 		return (Pieces){.rest = whole};
 
 	Part input = {summary_of(&wanted), linitial_node(TargetEntry, aggregate->args)->expr};

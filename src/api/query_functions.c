@@ -113,12 +113,24 @@ group_by(Query *query, TargetEntry *target)
 	query->groupClause = lappend(query->groupClause, clause);
 }
 
+/* An expression around aggregates sees NULL for these dimensions too. */
+static Node *
+without_dimensions(Node *node, List *absent)
+{
+	if (node == NULL || IsA(node, Aggref) || IsA(node, Const))
+		return node;
+	if (list_member(absent, node))
+		return (Node *) make_null_like((Expr *) node);
+	return expression_tree_mutator(node, without_dimensions, absent);
+}
+
 /* The definition, grouped by the dimensions of one cuboid, with NULL for the others. */
 static Query *
 cuboid_query(const Model *model, CuboidId cuboid)
 {
 	SourceSet all = 0;
 	SourceSet inner = 0;
+	List *absent = NIL;
 	JoinList join;
 
 	for (int source = 0; source < model->source_count; source++)
@@ -136,10 +148,13 @@ cuboid_query(const Model *model, CuboidId cuboid)
 		if (cuboid & dimension_bit(i, model->dimension_count))
 			group_by(query, add_target(query, dimension));
 		else
+		{
 			add_target(query, make_null_like(dimension));
+			absent = lappend(absent, unconstify(Expr *, dimension));
+		}
 	}
 	foreach_node(TargetEntry, aggregate, model->aggregates)
-		add_target(query, aggregate->expr);
+		add_target(query, (Expr *) without_dimensions((Node *) aggregate->expr, absent));
 	query->hasAggs = model->aggregates != NIL || query->groupClause == NIL;
 	join.where = model->filter;
 	join_list_install(&join, query);

@@ -7,15 +7,21 @@
 #include "utils/fmgrprotos.h"
 #include "utils/numeric.h"
 
+#include "api/aggregate.h"
 #include "base/compat.h"
 #include "base/table.h"
+#include "measure/comoments.h"
 #include "measure/distinct.h"
+#include "measure/first.h"
 #include "scan/token.h"
 
 PG_FUNCTION_INFO_V1(cuboid_state_refuse);
 PG_FUNCTION_INFO_V1(cuboid_count_members_step);
 PG_FUNCTION_INFO_V1(cuboid_count_members_final);
 PG_FUNCTION_INFO_V1(cuboid_variance);
+PG_FUNCTION_INFO_V1(cuboid_add_comoments_step);
+PG_FUNCTION_INFO_V1(cuboid_add_comoments_final);
+PG_FUNCTION_INFO_V1(cuboid_first_field);
 PG_FUNCTION_INFO_V1(cuboid_decode);
 
 PGDLLEXPORT Datum
@@ -102,6 +108,47 @@ cuboid_variance(PG_FUNCTION_ARGS)
 		DirectFunctionCall2(numeric_div, spread, product(number(count), number(freedom)));
 
 	return PG_GETARG_BOOL(4) ? square_root(variance) : variance;
+}
+
+PGDLLEXPORT Datum
+cuboid_add_comoments_step(PG_FUNCTION_ARGS)
+{
+	Comoments *total = aggregate_state(fcinfo);
+
+	if (!PG_ARGISNULL(1))
+	{
+		Bytes state = bytea_to_bytes(PG_GETARG_DATUM(1));
+		MemoryContext caller = aggregate_enter(fcinfo);
+
+		total = comoments_merge(total, state, !PG_ARGISNULL(2) && PG_GETARG_BOOL(2));
+		MemoryContextSwitchTo(caller);
+	}
+	return aggregate_return(fcinfo, total);
+}
+
+PGDLLEXPORT Datum
+cuboid_add_comoments_final(PG_FUNCTION_ARGS)
+{
+	return comoments_array(aggregate_state(fcinfo));
+}
+
+PGDLLEXPORT Datum
+cuboid_first_field(PG_FUNCTION_ARGS)
+{
+	FmgrInfo *call = fcinfo->flinfo;
+	Bytes bytes;
+
+	if (call->fn_extra == NULL)
+	{
+		Codec codec = codec_for((Expr *) call->fn_expr);
+
+		call->fn_extra =
+			memcpy(MemoryContextAlloc(call->fn_mcxt, sizeof(codec)), &codec, sizeof(codec));
+	}
+	if (PG_ARGISNULL(0) ||
+		!first_field(bytea_to_bytes(PG_GETARG_DATUM(0)), (int) PG_GETARG_INT64(1), &bytes))
+		PG_RETURN_NULL();
+	return codec_decode(call->fn_extra, bytes);
 }
 
 PGDLLEXPORT Datum

@@ -110,9 +110,10 @@ collations_of(const Model *model)
 	{
 		Oid collation = exprCollation((Node *) measure->input);
 
-		if (OidIsValid(collation) &&
-			(measure->kind == &extreme_measure || !get_collation_isdeterministic(collation)))
+		if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
 			add_collation(&collations, collation);
+		foreach_ptr(Node, key, measure_sort_keys(measure))
+			add_collation(&collations, exprCollation(key));
 	}
 	return collations;
 }

@@ -59,8 +59,12 @@ bool
 rows_decide_cells(const Model *model)
 {
 	foreach_ptr(Measure, measure, model->measures)
-		if (measure->kind == &extreme_measure &&
-			(OidIsValid(measure->codec.collation) || measure->codec.type >= FirstGenbkiObjectId))
-			return false;
+		foreach_ptr(Expr, key, measure_sort_keys(measure))
+		{
+			Codec codec = codec_for(key);
+
+			if (OidIsValid(codec.collation) || codec.type >= FirstGenbkiObjectId)
+				return false;
+		}
 	return true;
 }

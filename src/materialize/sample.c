@@ -11,7 +11,6 @@
 
 #include "base/compat.h"
 #include "materialize/sample.h"
-#include "measure/distinct.h"
 
 typedef struct Sampler
 {
@@ -70,7 +69,7 @@ measure_bytes_of(const CellBlock *block)
 
 		if (column->encoding != COLUMN_STATES)
 			bytes += (double) column_size(column, block->count);
-		else if (!slot_holds_sets(block->layout, slot))
+		else if (!block->layout->owners[slot]->kind->takes_codes)
 			bytes += (double) column->span;
 	}
 	return bytes;
@@ -87,7 +86,7 @@ sample_source(const Model *model, const Segment *segment, ParkedRun base)
 		source.code_limits[i] = segment->code_limits[i];
 	}
 	foreach_ptr(Measure, measure, model->measures)
-		if (measure->kind == &distinct_measure && source.set_count < MAX_MEASURES)
+		if (measure->kind->takes_codes && source.set_count < MAX_MEASURES)
 			source.set_limits[source.set_count++] = segment->code_limits[measure->attribute];
 	return source;
 }

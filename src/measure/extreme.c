@@ -145,9 +145,16 @@ extreme_merge(const Measure *measure, void *accumulator, Bytes state)
 	return fold_merge(measure, accumulator, state, first_of);
 }
 
+static List *
+extreme_keys(const Measure *measure)
+{
+	return list_make1(measure->input);
+}
+
 const MeasureKind extreme_measure = {.name = "extreme",
 									 .set_up = extreme_set_up,
 									 .start = extreme_start,
 									 .finish = extreme_finish,
 									 .merge = extreme_merge,
-									 .save = fold_save};
+									 .save = fold_save,
+									 .sort_keys = extreme_keys};

@@ -43,5 +43,15 @@ measure_subtracts(const Measure *measure)
 {
 	if (measure->kind == &extreme_measure)
 		return measure->codec.by_value || measure->codec.type == NUMERICOID;
-	return measure->kind == &distinct_measure || measure->slots[0] == SLOT_ADD;
+	if (measure->kind->ranks_states)
+		return type_is_integral(codec_for(linitial(measure_sort_keys(measure))).type);
+	return measure->kind == &distinct_measure || measure->kind->subtract != NULL ||
+		   measure->slots[0] == SLOT_ADD;
+}
+
+bool
+slot_may_doubt(const SlotLayout *layout, int slot)
+{
+	return !slot_subtracts(layout, slot) &&
+		   (layout->kinds[slot] != SLOT_STATE || !layout->owners[slot]->kind->ranks_states);
 }

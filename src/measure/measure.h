@@ -54,6 +54,15 @@ typedef struct MeasureKind
 	void *(*merge)(const Measure *measure, void *accumulator, Bytes state);
 	void (*save)(const Measure *measure, void *accumulator, StringInfo state);
 
+	/* Takes a state out of an accumulator, likewise.  NULL for a kind that cannot. */
+	void *(*subtract)(const Measure *measure, void *accumulator, Bytes state);
+
+	/* The expressions whose order decides what it stores.  NULL for a kind that has none. */
+	List *(*sort_keys)(const Measure *measure);
+
+	/* Its state matters only in the rows that have the greatest word in its first slot. */
+	bool ranks_states;
+
 	/* The input of "start" is the value's dictionary code. */
 	bool takes_codes;
 
@@ -124,5 +133,21 @@ extern Datum measure_finish(const Measure *measure, const uint64 *words, bool *i
 
 /* Whether a row that leaves can as a rule be taken out of it, without a look at those that stay. */
 extern bool measure_subtracts(const Measure *measure);
+
+/* Whether a row that leaves is subtracted from this slot. */
+static inline bool
+slot_subtracts(const SlotLayout *layout, int slot)
+{
+	return layout->kinds[slot] == SLOT_ADD || layout->owners[slot]->kind->subtract != NULL;
+}
+
+/* False if it is, or if another slot tells whether the row mattered. */
+extern bool slot_may_doubt(const SlotLayout *layout, int slot);
+
+static inline List *
+measure_sort_keys(const Measure *measure)
+{
+	return measure->kind->sort_keys != NULL ? measure->kind->sort_keys(measure) : NIL;
+}
 
 #endif

@@ -55,3 +55,23 @@ slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals, const uint32
 			break;
 	}
 }
+
+void
+slot_subtract(const SlotLayout *layout, int slot, uint64 *totals, const uint32 *groups,
+			  const uint64 *words, const uint32 *rows, int count)
+{
+	const Measure *measure = layout->owners[slot];
+
+	Assert(slot_subtracts(layout, slot));
+	for (int i = 0; i < count; i++)
+	{
+		uint64 word = word_at(words, rows, i);
+		uint64 *total = &totals[groups[i]];
+
+		if (layout->kinds[slot] == SLOT_ADD)
+			*total -= word;
+		else if (word != 0)
+			*total = (uintptr_t) measure->kind->subtract(measure, word_to_pointer(*total),
+														 word_to_state(word));
+	}
+}

@@ -70,4 +70,8 @@ extern void slot_accumulate(const SlotLayout *layout, int slot, uint64 *totals,
 							const uint32 *groups, const uint64 *words, const uint32 *rows,
 							int count);
 
+/* The reverse, for a slot that subtracts. */
+extern void slot_subtract(const SlotLayout *layout, int slot, uint64 *totals, const uint32 *groups,
+						  const uint64 *words, const uint32 *rows, int count);
+
 #endif

@@ -12,12 +12,15 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 
 #include "base/compat.h"
 #include "base/table.h"
+#include "measure/first.h"
 #include "measure/sketches.h"
 #include "model/aggregates.h"
 #include "query/expr.h"
@@ -38,6 +41,9 @@ static const struct
 	{"stddev", AGGREGATE_EXACT_VARIANCE, true, true},
 	{"stddev_samp", AGGREGATE_EXACT_VARIANCE, true, true},
 	{"stddev_pop", AGGREGATE_EXACT_VARIANCE, false, true},
+	{"percentile_cont", AGGREGATE_PERCENTILE, false, false},
+	{"percentile_disc", AGGREGATE_PERCENTILE, false, false},
+	{"mode", AGGREGATE_PERCENTILE, false, false},
 };
 
 static void
@@ -49,12 +55,17 @@ classify(const Aggref *call, AggregateCall *result)
 		elog(ERROR, "cache lookup failed for aggregate %u", call->aggfnoid);
 	result->order = ((Form_pg_aggregate) GETSTRUCT(row))->aggsortop;
 	result->finish = ((Form_pg_aggregate) GETSTRUCT(row))->aggfinalfn;
+
+	Oid transition = ((Form_pg_aggregate) GETSTRUCT(row))->aggtransfn;
+
 	ReleaseSysCache(row);
 
-	if (OidIsValid(result->order))
+	if (OidIsValid(result->order) && call->aggkind == AGGKIND_NORMAL)
 		result->family = AGGREGATE_EXTREME;
 	if (call->aggfnoid >= FirstGenbkiObjectId)
 		return;
+	if (transition == F_FLOAT8_REGR_ACCUM || call->aggfnoid == F_REGR_COUNT)
+		result->family = AGGREGATE_COVARIANCE;
 
 	const char *name = get_func_name(call->aggfnoid);
 
@@ -115,6 +126,57 @@ own_call(const Aggref *call, const char *name)
 	return result;
 }
 
+static Expr *
+argument_at(const Aggref *call, int position)
+{
+	return list_nth_node(TargetEntry, call->args, position)->expr;
+}
+
+Expr *
+filtered_rows(const Aggref *call)
+{
+	return call->aggfilter != NULL
+			   ? make_if(call->aggfilter, (Expr *) makeBoolConst(true, false), NULL)
+			   : NULL;
+}
+
+static Expr *
+pair_of(const Aggref *call, int first)
+{
+	List *pair = list_make2(argument_at(call, first), argument_at(call, 1 - first));
+
+	return make_if(call->aggfilter, make_call(F_POINT_FLOAT8_FLOAT8, pair), NULL);
+}
+
+/* So percentile_cont() and percentile_disc() of a column store the same. */
+static Expr *
+below_float_cast(Expr *value)
+{
+	Oid function = IsA(value, FuncExpr) ? ((FuncExpr *) value)->funcid : InvalidOid;
+
+	return function == F_FLOAT8_INT2 || function == F_FLOAT8_INT4 || function == F_FLOAT8_INT8 ||
+				   function == F_FLOAT8_FLOAT4 || function == F_FLOAT8_NUMERIC
+			   ? linitial(((FuncExpr *) value)->args)
+			   : value;
+}
+
+static AggregateCall
+distinct_call(const Aggref *call)
+{
+	AggregateCall result = {.family = AGGREGATE_DISTINCT};
+	int varying = 0;
+
+	for (int i = 0; i < list_length(call->args); i++)
+	{
+		if (relations_read(argument_at(call, i)) == NULL)
+			continue;
+		result.position = i;
+		varying++;
+	}
+	result.input = make_if(call->aggfilter, argument_at(call, result.position), NULL);
+	return varying <= 1 ? result : (AggregateCall){AGGREGATE_OTHER};
+}
+
 AggregateCall
 stored_aggregate_call(const Aggref *call)
 {
@@ -123,13 +185,75 @@ stored_aggregate_call(const Aggref *call)
 
 	if (own_name != NULL)
 		return own_call(call, own_name);
-	if (call->aggkind != AGGKIND_NORMAL || list_length(call->args) > 1)
-		return result;
 	classify(call, &result);
-	if (call->args != NIL)
-		result.input = make_if(call->aggfilter, linitial_node(TargetEntry, call->args)->expr, NULL);
-	else if (call->aggfilter != NULL)
-		result.input = make_if(call->aggfilter, (Expr *) makeBoolConst(true, false), NULL);
+
+	bool takes_pairs = result.family == AGGREGATE_COVARIANCE;
+
+	if (call->aggdistinct != NIL && (result.family == AGGREGATE_OTHER || takes_pairs))
+		return distinct_call(call);
+	if (list_length(call->args) > (takes_pairs ? 2 : 1) ||
+		relations_read(call->aggdirectargs) != NULL)
+		return (AggregateCall){AGGREGATE_OTHER};
+	if (takes_pairs)
+	{
+		result.input = pair_of(call, 0);
+		result.exchanged = pair_of(call, 1);
+	}
+	else if (result.family == AGGREGATE_PERCENTILE)
+		result.input = make_if(call->aggfilter, below_float_cast(argument_at(call, 0)), NULL);
+	else
+		result.input = call->args != NIL ? make_if(call->aggfilter, argument_at(call, 0), NULL)
+										 : filtered_rows(call);
+	return result;
+}
+
+Aggref *
+first_element_of(const Node *node)
+{
+	const SubscriptingRef *element = (const SubscriptingRef *) node;
+
+	if (!IsA(node, SubscriptingRef) || !IsA(element->refexpr, Aggref) ||
+		element->reflowerindexpr != NIL || element->refassgnexpr != NULL ||
+		list_length(element->refupperindexpr) != 1)
+		return NULL;
+
+	Aggref *call = (Aggref *) element->refexpr;
+	const Const *subscript = linitial(element->refupperindexpr);
+
+	return call->aggfnoid == F_ARRAY_AGG_ANYNONARRAY && call->agglevelsup == 0 &&
+				   call->aggorder != NIL && call->aggdistinct == NIL && IsA(subscript, Const) &&
+				   !subscript->constisnull && DatumGetInt32(subscript->constvalue) == 1
+			   ? call
+			   : NULL;
+}
+
+AggregateCall
+first_call(const Aggref *call)
+{
+	AggregateCall result = {.family = AGGREGATE_FIRST};
+	RowExpr *row = makeNode(RowExpr);
+
+	row->args = list_make1(argument_at(call, 0));
+	row->colnames = list_make1(makeString("value"));
+	row->row_typeid = RECORDOID;
+	row->row_format = COERCE_EXPLICIT_CALL;
+	row->location = -1;
+	foreach_node(SortGroupClause, order, call->aggorder)
+	{
+		Node *key = get_sortgroupclause_expr(order, call->args);
+		int number = list_length(row->args) - 1;
+		const TypeCacheEntry *type =
+			lookup_type_cache(getBaseType(exprType(key)), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+
+		if (number == MAX_FIRST_KEYS ||
+			(order->sortop != type->lt_opr && order->sortop != type->gt_opr))
+			return (AggregateCall){AGGREGATE_OTHER};
+		result.parameter |=
+			first_direction(number, order->sortop == type->gt_opr, order->nulls_first);
+		row->args = lappend(row->args, key);
+		row->colnames = lappend(row->colnames, makeString(psprintf("key_%d", number + 1)));
+	}
+	result.input = make_if(call->aggfilter, (Expr *) row, NULL);
 	return result;
 }
 
@@ -158,7 +282,7 @@ inexact_hint(const Aggref *call, AggregateFamily family)
 				   ? NULL
 				   : "A SORTOP does not prove that an aggregate is a minimum or a maximum. Use "
 					 "min() or max(), of PostgreSQL or of an extension.";
-	if (family == AGGREGATE_OTHER || call->aggdistinct != NIL)
+	if (family == AGGREGATE_OTHER || family == AGGREGATE_PERCENTILE || call->aggdistinct != NIL)
 		return NULL;
 	if (call->aggfnoid == F_SUM_FLOAT4)
 		return "PostgreSQL rounds a sum of reals after each row, which no cube can repeat. Cast "

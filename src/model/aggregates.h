@@ -17,7 +17,11 @@ typedef enum AggregateFamily
 	AGGREGATE_EXACT_VARIANCE,
 	AGGREGATE_FLOAT_VARIANCE,
 	AGGREGATE_SKETCH,
-	AGGREGATE_INTERSECTION /* its input is the id */
+	AGGREGATE_INTERSECTION, /* its input is the id */
+	AGGREGATE_COVARIANCE,	/* its input is the pair; regr_count() has no final function */
+	AGGREGATE_PERCENTILE,	/* or mode(); its input is what lies below a cast to float8 */
+	AGGREGATE_DISTINCT,		/* any other with DISTINCT; its input is the argument that varies */
+	AGGREGATE_FIRST			/* see first_call() */
 } AggregateFamily;
 
 typedef struct AggregateCall
@@ -28,6 +32,8 @@ typedef struct AggregateCall
 	Oid finish;		/* the aggregate's final function */
 	bool is_sample; /* for a variance */
 	bool is_root;
+	Expr *exchanged;		 /* a covariance's input, with the pair the other way round */
+	int position;			 /* of the argument that varies */
 	const MeasureKind *kind; /* for a sketch */
 	Oid parameter;
 	const char *inexact_hint; /* see aggregate_call() */
@@ -41,6 +47,15 @@ extern AggregateCall stored_aggregate_call(const Aggref *call);
  * from PostgreSQL's, is AGGREGATE_OTHER with a hint.
  */
 extern AggregateCall aggregate_call(const Aggref *call);
+
+/* The array_agg() in (array_agg(x ORDER BY ...))[1]; NULL if the node is anything else. */
+extern Aggref *first_element_of(const Node *node);
+
+/* What is stored for such an element: AGGREGATE_FIRST, unless its order is of no known kind. */
+extern AggregateCall first_call(const Aggref *call);
+
+/* The input that is not null in the rows which pass a FILTER; NULL if there is none. */
+extern Expr *filtered_rows(const Aggref *call);
 
 /* The name of one of the extension's aggregates, in whatever schema that is installed; or NULL. */
 extern const char *own_aggregate_name(Oid aggregate);

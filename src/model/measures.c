@@ -11,10 +11,15 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
+#include "base/version.h"
+#include "measure/comoments.h"
+#include "measure/first.h"
 #include "measure/layout.h"
+#include "measure/tally.h"
 #include "model/aggregates.h"
 #include "model/measures.h"
 #include "query/expr.h"
@@ -28,14 +33,25 @@ store(Model *model, const MeasureKind *kind, Expr *input, Oid parameter)
 		   layout_add(&model->layout, &model->measures, kind, input, parameter) != NULL;
 }
 
+/* The SQL of 0.1.0 lacks the functions that roll these up. */
 static bool
-store_aggregate(Model *model, const Aggref *aggregate)
+store_newer(Model *model, const MeasureKind *kind, Expr *input, Oid parameter)
 {
-	AggregateCall call = stored_aggregate_call(aggregate);
+	require_current_sql("a percentile, a covariance or a first value");
+	return store(model, kind, input, parameter);
+}
 
+static bool
+store_aggregate(Model *model, const Aggref *aggregate, AggregateCall call)
+{
 	if (call.family == AGGREGATE_OTHER)
 		return false;
 	call.input = fold_expression(NULL, call.input);
+
+	/* It may tell a NULL that passes its FILTER from a row that does not. */
+	if (call.family == AGGREGATE_DISTINCT &&
+		!store(model, &count_measure, fold_expression(NULL, filtered_rows(aggregate)), InvalidOid))
+		return false;
 	if (aggregate->aggdistinct != NIL && call.family != AGGREGATE_EXTREME)
 		return store(model, &distinct_measure, call.input, InvalidOid);
 	switch (call.family)
@@ -53,12 +69,22 @@ store_aggregate(Model *model, const Aggref *aggregate)
 		case AGGREGATE_EXACT_VARIANCE:
 			return store(model, &sum_measure, call.input, InvalidOid) &&
 				   store(model, &sum_measure, square_of(call.input), InvalidOid);
+		case AGGREGATE_COVARIANCE:
+			if (!OidIsValid(call.finish))
+				return store(model, &count_measure, call.input, InvalidOid);
+			return model_measure(model, &comoments_measure, fold_expression(NULL, call.exchanged),
+								 InvalidOid) != NULL ||
+				   store_newer(model, &comoments_measure, call.input, InvalidOid);
+		case AGGREGATE_PERCENTILE:
+			return store_newer(model, &tally_measure, call.input, InvalidOid);
+		case AGGREGATE_FIRST:
+			return store_newer(model, &first_measure, call.input, call.parameter);
 		default:
 			return store(model, &sum_measure, call.input, InvalidOid);
 	}
 }
 
-/* A dictionary cannot hold rows of no named type. */
+/* A dictionary holds one column, and no rows without a named type. */
 static bool
 is_distinct_record(const Aggref *aggregate)
 {
@@ -67,8 +93,9 @@ is_distinct_record(const Aggref *aggregate)
 
 	AggregateCall call = stored_aggregate_call(aggregate);
 
-	return call.family != AGGREGATE_OTHER && call.family != AGGREGATE_EXTREME &&
-		   get_typtype(type_of(call.input)) == TYPTYPE_PSEUDO;
+	if (call.family == AGGREGATE_OTHER)
+		return own_aggregate_name(aggregate->aggfnoid) == NULL;
+	return call.family != AGGREGATE_EXTREME && get_typtype(type_of(call.input)) == TYPTYPE_PSEUDO;
 }
 
 static bool
@@ -92,6 +119,13 @@ unstorable_hint(const Aggref *aggregate)
 			   "cuboid_approx_count_distinct().";
 	if (stored_aggregate_call(aggregate).family != AGGREGATE_OTHER)
 		return NULL;
+	if (relations_read(aggregate->aggdirectargs) != NULL)
+		return "Leave columns out of the arguments before WITHIN GROUP.";
+	if (aggregate->aggfnoid == F_ARRAY_AGG_ANYNONARRAY && aggregate->aggorder != NIL)
+		return psprintf(
+			"A cube can store only the first element. Write (array_agg(x ORDER BY y))[1] "
+			"in the definition, with up to %d keys and no USING.",
+			MAX_FIRST_KEYS);
 	if (is_known_but_for_order(aggregate))
 		return "Leave out the ORDER BY inside the aggregate.";
 	if (own_aggregate_name(aggregate->aggfnoid) == NULL)
@@ -105,17 +139,17 @@ unstorable_hint(const Aggref *aggregate)
 }
 
 static void
-refuse_aggregate(const Aggref *aggregate)
+refuse_aggregate(const Aggref *aggregate, AggregateFamily family)
 {
-	const char *hint = unstorable_hint(aggregate);
+	const char *hint = family != AGGREGATE_FIRST ? unstorable_hint(aggregate) : NULL;
 
-	if (hint == NULL && stored_aggregate_call(aggregate).family != AGGREGATE_OTHER)
+	if (hint == NULL && family != AGGREGATE_OTHER)
 		hint =
 			"A cube cannot store it for this type. Cast its arguments to other types, and do not "
 			"nest rows.";
 	if (hint == NULL)
-		hint = "Use count, count(DISTINCT), sum, avg, min, max, bool_and, bool_or, a variance, a "
-			   "standard deviation, or a sketch.";
+		hint = "Use count, sum, avg, min, max, bool_and, bool_or, a variance, a covariance, a "
+			   "percentile, a sketch, or any aggregate with DISTINCT.";
 	refuse_definition(psprintf("aggregate %s() cannot be rolled up from a cube",
 							   get_func_name(aggregate->aggfnoid)),
 					  hint);
@@ -128,10 +162,17 @@ store_aggregates(Node *node, Model *model)
 		return false;
 	if (IsA(node, GroupingFunc))
 		refuse_definition("a cube's definition cannot call GROUPING()", "Use it in queries.");
-	if (!IsA(node, Aggref))
+
+	const Aggref *aggregate = IsA(node, Aggref) ? (Aggref *) node : first_element_of(node);
+
+	if (aggregate == NULL)
 		return expression_tree_walker(node, store_aggregates, model);
-	if (is_distinct_record((Aggref *) node) || !store_aggregate(model, (Aggref *) node))
-		refuse_aggregate((Aggref *) node);
+
+	AggregateCall call =
+		IsA(node, Aggref) ? stored_aggregate_call(aggregate) : first_call(aggregate);
+
+	if (is_distinct_record(aggregate) || !store_aggregate(model, aggregate, call))
+		refuse_aggregate(aggregate, call.family);
 	return false;
 }
 

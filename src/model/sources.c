@@ -23,6 +23,7 @@
 #include "utils/rel.h"
 
 #include "base/compat.h"
+#include "model/outputs.h"
 #include "model/sources.h"
 #include "model/time_columns.h"
 #include "model/window.h"
@@ -270,7 +271,7 @@ check_expressions(Reading *reading, List *outputs)
 
 	foreach_node(TargetEntry, output, outputs)
 		if (!becomes_levels(reading, output))
-			all = lappend(all, output);
+			all = lappend(all, output_inputs(output));
 
 	foreach_ptr(JoinItem, item, reading->join->items)
 		all = lappend(all, item->on);
@@ -297,6 +298,7 @@ try_reading(Reading *reading, PlannerInfo *folder, List **outputs)
 	*outputs = (List *) fold_expression(
 		folder, (Expr *) expand_grouped(reading->query, reading->query->targetList));
 
+	*outputs = outputs_to_show(*outputs);
 	model->source_count = 0;
 	model->sources = palloc0(list_length(join->items) * sizeof(Source));
 	reading->numbers = palloc0((list_length(reading->query->rtable) + 1) * sizeof(int));

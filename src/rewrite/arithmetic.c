@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "optimizer/clauses.h"
 #include "utils/fmgroids.h"
+#include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
 #include "utils/numeric.h"
 
@@ -135,6 +136,18 @@ scaled_operand(const Expr *expression, int side, Expr **factor)
 }
 
 Expr *
+shifted_operand(const Expr *expression, int side, Expr **shift)
+{
+	const OpExpr *sum = (const OpExpr *) expression;
+
+	if (!IsA(expression, OpExpr) ||
+		(sum->opfuncid != F_NUMERIC_ADD && sum->opfuncid != F_NUMERIC_SUB))
+		return NULL;
+	*shift = list_nth(sum->args, 1 - side);
+	return list_nth(sum->args, side);
+}
+
+Expr *
 commuted(const Expr *expression)
 {
 	const OpExpr *operation = (const OpExpr *) expression;
@@ -158,6 +171,20 @@ is_exact(Oid type)
 }
 
 static bool
+add_shift(Expr *constant, int sign, ScanColumn *column)
+{
+	Expr *number = make_cast(constant, NUMERICOID);
+
+	if (sign < 0)
+		number = make_call(F_NUMERIC_UMINUS, list_make1(number));
+	number = (Expr *) evaluate_constant(number);
+	column->shifts = lappend(column->shifts, number);
+	return factor_is_finite(number) &&
+		   strlen(DatumGetCString(DirectFunctionCall1(
+			   numeric_out, ((Const *) number)->constvalue))) < MAX_FLOAT_DIGITS;
+}
+
+static bool
 add_terms(const Model *model, Expr *expression, int sign, ScanColumn *column)
 {
 	const OpExpr *operation = (const OpExpr *) expression;
@@ -168,6 +195,8 @@ add_terms(const Model *model, Expr *expression, int sign, ScanColumn *column)
 	check_stack_depth();
 	if (!is_exact(type))
 		return false;
+	if (IsA(expression, Const))
+		return add_shift(expression, sign, column);
 	foreach_ptr(Measure, measure, model->measures)
 	{
 		number++;
@@ -196,5 +225,6 @@ add_terms(const Model *model, Expr *expression, int sign, ScanColumn *column)
 bool
 find_terms(const Model *model, Expr *expression, ScanColumn *column)
 {
-	return IsA(expression, OpExpr) && add_terms(model, expression, 1, column);
+	return IsA(expression, OpExpr) && add_terms(model, expression, 1, column) &&
+		   column->terms != NIL;
 }

@@ -26,13 +26,16 @@ extern Expr *strip_widening(Expr *expression);
  */
 extern Expr *scaled_operand(const Expr *expression, int side, Expr **factor);
 
+/* The same for a sum or a difference of numerics. */
+extern Expr *shifted_operand(const Expr *expression, int side, Expr **shift);
+
 /* Whether a numeric can be neither NaN nor infinite, and so may be moved out of a sum. */
 extern bool factor_is_finite(Expr *number);
 
 /* The same number with the operands of its operator exchanged; or NULL. */
 extern Expr *commuted(const Expr *expression);
 
-/* Whether it adds and subtracts inputs of stored sums.  If so, sets the column's terms. */
+/* Whether it adds and subtracts constants and inputs of stored sums.  If so, sets the terms. */
 extern bool find_terms(const Model *model, Expr *expression, ScanColumn *column);
 
 #endif

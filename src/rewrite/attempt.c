@@ -128,8 +128,8 @@ translate_grouped(Node *node, Grouped *grouped)
 		if (equal(node, list_nth(grouped->keys, i)))
 			return copyObjectImpl(list_nth(grouped->translated, i));
 
-	if (IsA(node, Aggref) && ((Aggref *) node)->agglevelsup == 0)
-		result = roll_up(match, (Aggref *) node);
+	if (is_rolled_up(node))
+		result = roll_up(match, node);
 	else if (IsA(node, Var))
 		result = over_scan(match, prepare_expression(match, (Expr *) node));
 	else if (IsA(node, Query))

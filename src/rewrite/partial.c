@@ -18,6 +18,7 @@
 
 #include "base/compat.h"
 #include "measure/sum.h"
+#include "measure/tally.h"
 #include "model/aggregates.h"
 #include "query/expr.h"
 #include "rewrite/columns.h"
@@ -108,9 +109,17 @@ stored_measure(const Goal *goal, Expr *input)
 			return model_measure(model, &extreme_measure, input, goal->order);
 		case SUMMARY_MOMENTS:
 			return model_measure(model, &moments_measure, input, InvalidOid);
-		default:
+		case SUMMARY_SET:
 			return model_measure(model, &distinct_measure, input, InvalidOid);
+		default:
+			break;
 	}
+
+	const Measure *set = goal->summary == SUMMARY_MEMBER
+							 ? model_measure(model, &distinct_measure, input, InvalidOid)
+							 : NULL;
+
+	return set != NULL ? set : model_measure(model, &tally_measure, input, InvalidOid);
 }
 
 static Expr *
@@ -120,7 +129,7 @@ from_measure(Goal *goal, Expr *input, Expr *guard)
 	Expr *mapped = in_model_terms(match, input);
 	const Measure *measure = mapped != NULL ? stored_measure(goal, mapped) : NULL;
 	Expr *turned = mapped != NULL && measure == NULL ? commuted(mapped) : NULL;
-	bool keeps_type = goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER;
+	bool is_member = goal->summary == SUMMARY_MEMBER || goal->summary == SUMMARY_VALUE;
 
 	if (turned != NULL)
 		measure = stored_measure(goal, turned);
@@ -131,12 +140,12 @@ from_measure(Goal *goal, Expr *input, Expr *guard)
 		return NULL;
 	goal->set = measure;
 
-	Expr *value = scan_column(
-		match,
-		(ScanColumn){.kind = goal->summary == SUMMARY_MEMBER ? SCAN_MEMBER : SCAN_MEASURE,
-					 .number = measure_number(match->model, measure),
-					 .live = guarded(match, measure->input, guard)},
-		keeps_type ? input : typed_null(measure->partial_type));
+	Expr *value =
+		scan_column(match,
+					(ScanColumn){.kind = is_member ? SCAN_MEMBER : SCAN_MEASURE,
+								 .number = measure_number(match->model, measure),
+								 .live = guarded(match, measure->input, guard)},
+					summary_keeps_type(goal->summary) ? input : typed_null(measure->partial_type));
 
 	return goal->summary == SUMMARY_COUNT ? count_or(match, value, 0) : value;
 }
@@ -209,6 +218,8 @@ repeated(const Goal *goal, Expr *value, Expr *rows)
 		case SUMMARY_SET:
 		case SUMMARY_SKETCH:
 			return is_null_constant(value) ? value : NULL;
+		case SUMMARY_WEIGHT:
+			return rows;
 		default:
 			return value;
 	}
@@ -304,7 +315,7 @@ from_arms(const Goal *goal, const CaseExpr *choice, const List *decided, const L
 		when->result = list_nth(values, arm++);
 	}
 	result->defresult = llast(values);
-	if (goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER)
+	if (summary_keeps_type(goal->summary))
 		return (Expr *) result;
 
 	result->casetype = !summary_has_arithmetic(goal->summary) && goal->set != NULL
@@ -335,7 +346,7 @@ from_widening(const Goal *goal, const Expr *cast, Expr *value)
 {
 	Widening widening;
 
-	if (goal->summary == SUMMARY_EXTREME || goal->summary == SUMMARY_MEMBER)
+	if (summary_keeps_type(goal->summary))
 		return with_first_argument(cast, value);
 	if (goal->summary != SUMMARY_SUM)
 		return value;
@@ -347,13 +358,28 @@ from_widening(const Goal *goal, const Expr *cast, Expr *value)
 						   list_make2(value, make_cast(make_bigint(widening.scale), INT4OID)));
 }
 
+static Expr *
+from_shift(const Goal *goal, const OpExpr *sum, const Split *split, Expr *shift, const List *values)
+{
+	Expr *value = linitial(values);
+
+	if (goal->summary == SUMMARY_COUNT)
+		return make_if(shift, value, make_bigint(0));
+	if (goal->summary == SUMMARY_SUM)
+		shift = times(shift, lsecond(values), NUMERICOID);
+	return make_call(sum->opfuncid, linitial(sum->args) == linitial(split->decided)
+										? list_make2(shift, value)
+										: list_make2(value, shift));
+}
+
 /* From what the split needs, over the scan and in its order. */
 static Expr *
-put_together(const Goal *goal, Expr *input, SplitKind kind, const List *decided, const List *values)
+put_together(const Goal *goal, Expr *input, const Split *split, const List *decided,
+			 const List *values)
 {
 	Expr *first = linitial(values);
 
-	switch (kind)
+	switch (split->kind)
 	{
 		case SPLIT_SAME:
 			return first;
@@ -370,8 +396,10 @@ put_together(const Goal *goal, Expr *input, SplitKind kind, const List *decided,
 			return goal->summary == SUMMARY_SUM
 					   ? make_call(F_NUMERIC_MUL, list_make2(first, linitial(decided)))
 					   : make_if(linitial(decided), first, make_bigint(0));
+		case SPLIT_SHIFT:
+			return from_shift(goal, castNode(OpExpr, input), split, linitial(decided), values);
 		case SPLIT_OF_MEMBER:
-			return with_first_argument(input, first);
+			return goal->summary == SUMMARY_WEIGHT ? first : with_first_argument(input, first);
 	}
 	pg_unreachable();
 }
@@ -407,10 +435,10 @@ from_split(Goal *goal, Expr *input, const Split *split, Expr *guard)
 			return NULL;
 		values = lappend(values, value);
 	}
-	return put_together(goal, input, split->kind, decided, values);
+	return put_together(goal, input, split, decided, values);
 }
 
-/* A sum or a count of a - b, which the scan makes of the sums of a and of b. */
+/* A sum or a count of a - b + 1, which the scan makes of the sums of a and of b. */
 static Expr *
 from_terms(const Goal *goal, Expr *input, Expr *guard)
 {

@@ -18,10 +18,12 @@
 
 #include "base/compat.h"
 #include "base/table.h"
+#include "measure/comoments.h"
 #include "model/aggregates.h"
 #include "query/expr.h"
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
+#include "rewrite/ordered.h"
 #include "rewrite/partial.h"
 #include "rewrite/rollup.h"
 
@@ -53,18 +55,35 @@ make_aggregate(Oid function, Expr *argument)
 }
 
 static Expr *
+own_aggregate_of_two(const char *name, Expr *first, Expr *second)
+{
+	Aggref *aggregate =
+		(Aggref *) make_aggregate(function_for(name, list_make2(first, second)), first);
+
+	aggregate->args = lappend(aggregate->args, makeTargetEntry(second, 2, NULL, false));
+	aggregate->aggargtypes = lappend_oid(aggregate->aggargtypes, type_of(second));
+	return (Expr *) aggregate;
+}
+
+static Expr *
 own_aggregate(const char *name, Expr *argument)
 {
 	return argument != NULL ? make_aggregate(function_for(name, list_make1(argument)), argument)
 							: NULL;
 }
 
+/* With no input, of all rows. */
+static Expr *
+partial_count(Match *match, Expr *input)
+{
+	return input != NULL ? partial_value(match, SUMMARY_COUNT, InvalidOid, input)
+						 : partial_rows(match);
+}
+
 static Expr *
 total_count(Match *match, Expr *input)
 {
-	return own_aggregate("add_counts", input != NULL
-										   ? partial_value(match, SUMMARY_COUNT, InvalidOid, input)
-										   : partial_rows(match));
+	return own_aggregate("add_counts", partial_count(match, input));
 }
 
 static Expr *
@@ -134,6 +153,31 @@ float_variance(Match *match, const AggregateCall *call)
 	return moments != NULL ? make_call(call->finish, list_make1(moments)) : NULL;
 }
 
+static Expr *
+covariance_of(Match *match, const AggregateCall *call, Expr *pair, bool is_exchanged)
+{
+	if (!OidIsValid(call->finish))
+		return total_count(match, pair);
+
+	Expr *states = partial_sketch(match, &comoments_measure, InvalidOid, pair);
+
+	if (states == NULL)
+		return NULL;
+	return make_call(call->finish,
+					 list_make1(own_aggregate_of_two("add_comoments", states,
+													 (Expr *) makeBoolConst(is_exchanged, false))));
+}
+
+static Expr *
+covariance(Match *match, const AggregateCall *call)
+{
+	Expr *result = covariance_of(match, call, call->input, false);
+
+	return result != NULL
+			   ? result
+			   : covariance_of(match, call, prepare_expression(match, call->exchanged), true);
+}
+
 /* The aggregate itself, over a value that already allows for its FILTER. */
 static Expr *
 over_value(const Aggref *aggregate, Expr *value)
@@ -160,6 +204,27 @@ over_dimensions(Match *match, const Aggref *aggregate)
 	return (Expr *) copy;
 }
 
+/* The aggregate itself, over members, and over a NULL from the rows that really have one. */
+static Expr *
+over_members(Match *match, const Aggref *aggregate, const AggregateCall *call)
+{
+	Expr *member = partial_value(match, SUMMARY_MEMBER, InvalidOid, call->input);
+	Expr *count = member != NULL ? partial_count(match, call->input) : NULL;
+	Expr *rows = count != NULL
+					 ? partial_count(match, prepare_expression(match, filtered_rows(aggregate)))
+					 : NULL;
+
+	if (rows == NULL)
+		return NULL;
+
+	Aggref *copy = copyObjectImpl(aggregate);
+
+	list_nth_node(TargetEntry, copy->args, call->position)->expr = member;
+	copy->aggfilter = make_orclause(list_make2(make_null_test(copyObjectImpl(member), IS_NOT_NULL),
+											   make_call(F_INT8GT, list_make2(rows, count))));
+	return (Expr *) copy;
+}
+
 static Expr *
 distinct_aggregate(Match *match, const Aggref *aggregate, const AggregateCall *call)
 {
@@ -170,6 +235,9 @@ distinct_aggregate(Match *match, const Aggref *aggregate, const AggregateCall *c
 
 	if (result == NULL)
 		result = over_dimensions(match, aggregate);
+
+	if (result == NULL && call->family == AGGREGATE_DISTINCT)
+		return over_members(match, aggregate, call);
 
 	/* Those that we know skip nulls, which the rows without a member give them. */
 	if (result == NULL && call->family != AGGREGATE_OTHER)
@@ -194,13 +262,7 @@ stored_sketch(Match *match, const Aggref *aggregate, const AggregateCall *call)
 
 	if (last == NULL || (aggregate->aggfilter != NULL && contain_leaked_vars((Node *) last)))
 		return NULL;
-
-	Aggref *rollup =
-		(Aggref *) make_aggregate(function_for(name, list_make2(states, last)), states);
-
-	rollup->args = lappend(rollup->args, makeTargetEntry(last, 2, NULL, false));
-	rollup->aggargtypes = lappend_oid(rollup->aggargtypes, type_of(last));
-	return (Expr *) rollup;
+	return own_aggregate_of_two(name, states, last);
 }
 
 static Expr *
@@ -250,7 +312,7 @@ by_family(Match *match, const Aggref *aggregate, const AggregateCall *call)
 
 	if (match->request.by_members)
 		return aggregate->aggdistinct != NIL || call->family == AGGREGATE_EXTREME ||
-					   ignores_repeats(aggregate)
+					   call->family == AGGREGATE_FIRST || ignores_repeats(aggregate)
 				   ? over_dimensions(match, aggregate)
 				   : NULL;
 	if (aggregate->aggdistinct != NIL && call->family != AGGREGATE_EXTREME)
@@ -277,18 +339,21 @@ by_family(Match *match, const Aggref *aggregate, const AggregateCall *call)
 			return sketch(match, aggregate, call);
 		case AGGREGATE_INTERSECTION:
 			return intersection(match, aggregate, call);
+		case AGGREGATE_COVARIANCE:
+			return covariance(match, call);
+		case AGGREGATE_PERCENTILE:
+			return weighted_percentile(match, aggregate, call);
+		case AGGREGATE_FIRST:
+			result = first_rows(match, aggregate, call);
+			return result != NULL ? result : over_dimensions(match, aggregate);
 		default:
 			return ignores_repeats(aggregate) ? over_dimensions(match, aggregate) : NULL;
 	}
 }
 
-Expr *
-roll_up(Match *match, const Aggref *aggregate)
+static Expr *
+roll_up_call(Match *match, const Aggref *aggregate, AggregateCall call)
 {
-	/* The view of a cube's cells names its cuboid, and shows what is stored. */
-	AggregateCall call =
-		match->request.cuboid >= 0 ? stored_aggregate_call(aggregate) : aggregate_call(aggregate);
-
 	call.input = prepare_expression(match, call.input);
 
 	Expr *result = by_family(match, aggregate, &call);
@@ -301,4 +366,28 @@ roll_up(Match *match, const Aggref *aggregate)
 		 over_scan(match, prepare_expression(match, aggregate->aggfilter)) != NULL))
 		decline(match, MISS_AGGREGATE, aggregate);
 	return result;
+}
+
+bool
+is_rolled_up(const Node *node)
+{
+	return IsA(node, Aggref) ? ((const Aggref *) node)->agglevelsup == 0
+							 : first_element_of(node) != NULL;
+}
+
+Expr *
+roll_up(Match *match, const Node *node)
+{
+	const Aggref *aggregate = IsA(node, Aggref) ? (const Aggref *) node : first_element_of(node);
+
+	/* The view of a cube's cells names its cuboid, and shows what is stored. */
+	if (IsA(node, Aggref))
+		return roll_up_call(match, aggregate,
+							match->request.cuboid >= 0 ? stored_aggregate_call(aggregate)
+													   : aggregate_call(aggregate));
+
+	SubscriptingRef *element = copyObjectImpl(node);
+
+	element->refexpr = roll_up_call(match, aggregate, first_call(aggregate));
+	return element->refexpr != NULL ? (Expr *) element : NULL;
 }

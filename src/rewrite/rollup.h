@@ -7,7 +7,10 @@
 
 #include "rewrite/match.h"
 
+/* Whether it is an aggregate of this query level, or the first element of one that sorts. */
+extern bool is_rolled_up(const Node *node);
+
 /* It has the same type, value and digits.  NULL, with the reason recorded, if there is none. */
-extern Expr *roll_up(Match *match, const Aggref *aggregate);
+extern Expr *roll_up(Match *match, const Node *node);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 #include "optimizer/clauses.h"
+#include "utils/fmgroids.h"
 
 #include "base/compat.h"
 #include "query/expr.h"
@@ -98,7 +99,7 @@ splits_of_widening(Summary summary, Widening widening)
 
 /* A strict function of a member and of constants is null in the rows that have no member. */
 static List *
-splits_of_call(Expr *call)
+splits_of_call(Summary summary, Expr *call)
 {
 	List *arguments = IsA(call, RelabelType) ? list_make1(((RelabelType *) call)->arg)
 					  : IsA(call, OpExpr)	 ? ((OpExpr *) call)->args
@@ -108,8 +109,7 @@ splits_of_call(Expr *call)
 	if (arguments == NIL || relations_read(list_copy_tail(arguments, 1)) != NULL ||
 		contain_nonstrict_functions((Node *) call))
 		return NIL;
-	return split_into(SPLIT_OF_MEMBER, NIL,
-					  list_make1(make_part(SUMMARY_MEMBER, linitial(arguments))));
+	return split_into(SPLIT_OF_MEMBER, NIL, list_make1(make_part(summary, linitial(arguments))));
 }
 
 static List *
@@ -129,6 +129,32 @@ splits_of_product(Part whole)
 	return splits;
 }
 
+/* An extreme stays one unless it is subtracted, or an infinity is added to it. */
+static List *
+splits_of_shift(Part whole)
+{
+	List *splits = NIL;
+
+	for (int side = 0; side < 2; side++)
+	{
+		Expr *shift;
+		Expr *shifted = shifted_operand(whole.input, side, &shift);
+
+		if (shifted == NULL ||
+			(whole.summary == SUMMARY_EXTREME &&
+			 (!factor_is_finite(shift) ||
+			  (side == 1 && ((OpExpr *) whole.input)->opfuncid == F_NUMERIC_SUB))))
+			continue;
+
+		List *parts = list_make1(make_part(whole.summary, shifted));
+
+		if (whole.summary == SUMMARY_SUM)
+			parts = lappend(parts, make_part(SUMMARY_COUNT, shifted));
+		splits = list_concat(splits, split_into(SPLIT_SHIFT, list_make1(shift), parts));
+	}
+	return splits;
+}
+
 List *
 splits_of(Part whole)
 {
@@ -144,9 +170,9 @@ splits_of(Part whole)
 		return splits_of_coalesce(whole, (CoalesceExpr *) whole.input);
 	if (read_widening(whole.input, &widening))
 		return splits_of_widening(whole.summary, widening);
-	if (whole.summary == SUMMARY_MEMBER)
-		return splits_of_call(whole.input);
+	if (summary_is_of_members(whole.summary))
+		return splits_of_call(whole.summary, whole.input);
 	if (whole.summary == SUMMARY_COUNT || whole.summary == SUMMARY_SUM)
-		return splits_of_product(whole);
-	return NIL;
+		return list_concat(splits_of_product(whole), splits_of_shift(whole));
+	return whole.summary == SUMMARY_EXTREME ? splits_of_shift(whole) : NIL;
 }

@@ -20,14 +20,30 @@ typedef enum Summary
 	SUMMARY_MOMENTS,
 	SUMMARY_SET, /* the distinct values, as a bitmap */
 	SUMMARY_SKETCH,
-	SUMMARY_MEMBER /* the distinct values, one in each row and with repeats */
+	SUMMARY_MEMBER, /* the distinct values, one in each row and with repeats */
+	SUMMARY_VALUE,	/* the same, in rows that also have a weight */
+	SUMMARY_WEIGHT	/* how many source rows have that value; if it is null, none */
 } Summary;
+
+/* Whether it may come in the rows that a scan gives for its members. */
+static inline bool
+summary_is_of_members(Summary summary)
+{
+	return summary == SUMMARY_MEMBER || summary == SUMMARY_VALUE || summary == SUMMARY_WEIGHT;
+}
+
+/* Whether it is one of the input's values. */
+static inline bool
+summary_keeps_type(Summary summary)
+{
+	return summary == SUMMARY_EXTREME || summary == SUMMARY_MEMBER || summary == SUMMARY_VALUE;
+}
 
 /* Whether an expression can join those of two sets of rows. */
 static inline bool
 summary_has_arithmetic(Summary summary)
 {
-	return summary != SUMMARY_SET && summary != SUMMARY_SKETCH && summary != SUMMARY_MEMBER;
+	return summary != SUMMARY_SET && summary != SUMMARY_SKETCH && !summary_is_of_members(summary);
 }
 
 /* In brackets, what must be decided; then the parts. */
@@ -39,6 +55,7 @@ typedef enum SplitKind
 	SPLIT_OR_ELSE,	/* [the value if x is null] the count of x, and x */
 	SPLIT_WIDENING, /* [] the operand of the cast */
 	SPLIT_PRODUCT,	/* [the factor, which the caller must know to be finite] the other operand */
+	SPLIT_SHIFT,	/* [what is added or subtracted] the other operand, and for a sum its count */
 	SPLIT_OF_MEMBER /* [] the first argument of a strict function, whose others are constant */
 } SplitKind;
 

@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#include "utils/fmgrprotos.h"
+
 #include "base/compat.h"
 #include "changes/log.h"
 #include "freshness/freshness.h"
@@ -89,10 +91,12 @@ terms_add_up(const Model *model, const Segment *segment, const ScanColumn *colum
 	{
 		const Measure *sum = list_nth(model->measures, abs(term) - 1);
 
-		if (segment->slot_extents[sum->nulls_slot] != 0)
+		if (segment->slot_extents[sum->nulls_slot] != 0 && list_length(column->terms) > 1)
 			return false;
 		magnitude += sum_input_magnitude(sum, segment->slot_extents);
 	}
+	foreach_node(Const, shift, column->shifts)
+		magnitude += fabs(DatumGetFloat8(DirectFunctionCall1(numeric_float8, shift->constvalue)));
 	return column->term_bits == 0 || magnitude < ldexp(1 - 1e-9, column->term_bits - 1) - 1;
 }
 

@@ -19,6 +19,7 @@ emitter_create(const ScanRequest *request)
 	Emitter *emitter = palloc0(sizeof(Emitter));
 
 	emitter->outputs = palloc(list_length(request->columns) * sizeof(Output));
+	emitter->columns = request->columns;
 	emitter->by_members = request->by_members;
 	return emitter;
 }
@@ -26,8 +27,15 @@ emitter_create(const ScanRequest *request)
 Output *
 emitter_add(Emitter *emitter, int position, ScanColumnKind kind)
 {
-	emitter->outputs[emitter->output_count] = (Output){.position = position, .kind = kind};
-	return &emitter->outputs[emitter->output_count++];
+	const ScanColumn *column = list_nth(emitter->columns, position);
+	Output *output = &emitter->outputs[emitter->output_count++];
+
+	*output = (Output){.position = position, .kind = kind};
+	foreach_node(Const, shift, column->shifts)
+		output->shift = output->shift == 0
+							? shift->constvalue
+							: DirectFunctionCall2(numeric_add, output->shift, shift->constvalue);
+	return output;
 }
 
 void
@@ -38,6 +46,7 @@ emitter_start(Emitter *emitter, const Totals *totals)
 	emitter->next_group = 0;
 	emitter->member_output = emitter->output_count;
 	emitter->members = NULL;
+	emitter->entries = NULL;
 	emitter->member_count = 0;
 }
 
@@ -59,6 +68,33 @@ add_terms(const Output *output, const uint64 *words, const List *terms)
 				measure->partial_type == INT8OID ? DirectFunctionCall1(int8_numeric, term) : term);
 	}
 	return total;
+}
+
+/* Only a term that is alone can be null. */
+static int64
+count_of_terms(const Output *output, const uint64 *words)
+{
+	const Measure *term = linitial(output->added != NIL ? output->added : output->subtracted);
+
+	return (int64) (words[ROWS_SLOT] - words[term->nulls_slot]);
+}
+
+static Datum
+sum_of_terms(const Output *output, const uint64 *words)
+{
+	bool is_integer = output->type == INT8OID;
+	Datum sum = DirectFunctionCall2(is_integer ? int8mi : numeric_sub,
+									add_terms(output, words, output->added),
+									add_terms(output, words, output->subtracted));
+
+	if (output->shift == 0)
+		return sum;
+
+	Datum count = NumericGetDatum(int64_to_numeric(count_of_terms(output, words)));
+	Datum shift = DirectFunctionCall2(numeric_mul, output->shift, count);
+
+	return is_integer ? DirectFunctionCall2(int8pl, sum, DirectFunctionCall1(numeric_int8, shift))
+					  : DirectFunctionCall2(numeric_add, sum, shift);
 }
 
 /* Live rows have codes of their own, which last for one set of totals. */
@@ -91,19 +127,55 @@ output_value(const Emitter *emitter, const Output *output, bool *isnull)
 		case SCAN_MATCHED:
 			return BoolGetDatum((keys[output->key][group] & output->source) == 0);
 		case SCAN_ROWS:
-		case SCAN_TERMS_COUNT:
 			return UInt64GetDatum(emitter->words[ROWS_SLOT]);
+		case SCAN_TERMS_COUNT:
+			return Int64GetDatum(count_of_terms(output, emitter->words));
 		case SCAN_MEASURE:
 			return measure_finish(output->measure, emitter->words, isnull);
 		case SCAN_TERMS_SUM:
-			return DirectFunctionCall2(output->type == INT8OID ? int8mi : numeric_sub,
-									   add_terms(output, emitter->words, output->added),
-									   add_terms(output, emitter->words, output->subtracted));
+			*isnull = count_of_terms(output, emitter->words) == 0;
+			return *isnull ? 0 : sum_of_terms(output, emitter->words);
 		case SCAN_MEMBER:
 			break;
 	}
 	*isnull = true;
 	return 0;
+}
+
+static void
+list_members(Emitter *emitter, const Measure *measure)
+{
+	void *accumulator = word_to_pointer(emitter->words[measure->first_slot]);
+	MemoryContext caller = MemoryContextSwitchTo(emitter->totals->context);
+
+	if (emitter->entries != NULL)
+		pfree(emitter->entries);
+	emitter->entries = NULL;
+	if (measure->kind == &tally_measure)
+		emitter->entries = tally_entries(accumulator, &emitter->member_count);
+	else
+	{
+		emitter->members = bitmap_codes(accumulator);
+		emitter->member_count = bitmap_count(accumulator);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/* Of an output that is no key, in the row of the last member that is left. */
+static Datum
+member_value(const Emitter *emitter, const Output *output, bool *isnull)
+{
+	const Output *current = &emitter->outputs[emitter->member_output];
+	uint64 last = emitter->member_count - 1;
+
+	if (output == current)
+		return vocabulary_value(output->vocabulary,
+								emitter->entries != NULL ? emitter->entries[last].code
+														 : emitter->members[last],
+								isnull);
+	*isnull = emitter->entries == NULL || output->kind != SCAN_MEASURE ||
+			  output->measure != current->measure;
+	return *isnull ? 0 : UInt64GetDatum(emitter->entries[last].count);
 }
 
 /* Whether the current group has another member to give, of any counted column. */
@@ -117,12 +189,7 @@ find_member(Emitter *emitter)
 		if (output->kind != SCAN_MEMBER || emitter->words[output->measure->first_slot] == 0)
 			continue;
 
-		CodeBitmap *bitmap = word_to_pointer(emitter->words[output->measure->first_slot]);
-		MemoryContext caller = MemoryContextSwitchTo(emitter->totals->context);
-
-		emitter->members = bitmap_codes(bitmap);
-		emitter->member_count = bitmap_count(bitmap);
-		MemoryContextSwitchTo(caller);
+		list_members(emitter, output->measure);
 	}
 	return emitter->member_count > 0;
 }
@@ -177,10 +244,10 @@ emitter_next(Emitter *emitter, TupleTableSlot *row)
 
 		if (!is_member || is_key_kind(output->kind))
 			*value = output_value(emitter, output, isnull);
-		else if (i == emitter->member_output)
-			*value = vocabulary_value(output->vocabulary, emitter->members[--emitter->member_count],
-									  isnull);
+		else
+			*value = member_value(emitter, output, isnull);
 	}
+	emitter->member_count -= is_member;
 	ExecStoreVirtualTuple(row);
 	return true;
 }

@@ -7,6 +7,7 @@
 
 #include "executor/tuptable.h"
 
+#include "measure/tally.h"
 #include "scan/periods.h"
 #include "scan/request.h"
 #include "scan/totals.h"
@@ -25,6 +26,7 @@ typedef struct Output
 	const Measure *measure;
 	List *added; /* the Measures of a sum of terms */
 	List *subtracted;
+	Datum shift; /* a numeric that each row adds to them, or 0 */
 	Oid type;
 } Output;
 
@@ -32,6 +34,7 @@ typedef struct Emitter
 {
 	int output_count;
 	Output *outputs;
+	List *columns; /* the request's */
 	bool by_members;
 	bool skips_empty; /* for the caller to set, if rows may have been subtracted */
 	const Totals *totals;
@@ -40,7 +43,8 @@ typedef struct Emitter
 
 	/* The members of that group which are still to come. */
 	int member_output;
-	const uint32 *members;
+	const uint32 *members; /* of a set */
+	TallyEntry *entries;   /* or of a tally */
 	uint64 member_count;
 } Emitter;
 

@@ -115,7 +115,7 @@ netting_remove(Netting *netting, Totals *totals, const Cells *cells, const uint3
 	{
 		const uint64 *words = cells->words[slot];
 
-		if (words == NULL || netting->layout->kinds[slot] == SLOT_ADD)
+		if (words == NULL || !slot_may_doubt(netting->layout, slot))
 			continue;
 
 		bool strikes_out = is_struck_out(netting, slot, origin);

@@ -2,7 +2,7 @@
  * netting.h
  *	  Taking the rows that have left out of a scan's totals.
  *
- * Integers are subtracted, and counted values are struck from the sets that are read afterwards.
+ * Integers and tallies are subtracted, and counted values struck from the sets that are read later.
  * Any other slot of a removed cell leaves its group in doubt, unless the group is gone, or the
  * slot is an extreme that some greater one outdoes.  A scan that is in doubt starts again with
  * more caution, and in the end reads the rows around the removed ones from the sources.  So it

@@ -33,9 +33,9 @@ request_to_list(const ScanRequest *request)
 
 	foreach_ptr(ScanColumn, column, request->columns)
 		columns = lappend(columns,
-						  list_make3(list_make5_int(column->kind, column->number, column->is_output,
+						  list_make4(list_make5_int(column->kind, column->number, column->is_output,
 													column->term_bits, column->is_token),
-									 column->live, column->terms));
+									 column->live, column->terms, column->shifts));
 	return list_make5(
 		list_make3(make_bigint(request->cube), make_bigint((int64) request->format),
 				   make_bigint(request->cuboid)),
@@ -77,7 +77,8 @@ request_from_list(const List *list)
 							   .term_bits = lfourth_int(linitial(parts)),
 							   .is_token = llast_int(linitial(parts)),
 							   .live = lsecond(parts),
-							   .terms = lthird(parts)};
+							   .terms = lthird(parts),
+							   .shifts = lfourth(parts)};
 		request->columns = lappend(request->columns, column);
 	}
 	return request;

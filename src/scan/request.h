@@ -33,6 +33,7 @@ typedef struct ScanColumn
 
 	/* Numbers of sums plus one, negated for those subtracted. */
 	List *terms;
+	List *shifts;  /* numeric Consts that are added to them */
 	int term_bits; /* the narrowest integers that they are added as, or 0 */
 } ScanColumn;
 

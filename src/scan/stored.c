@@ -107,7 +107,7 @@ add_output(StoredScan *stored, const ScanColumn *column, int position)
 		if (column->kind == SCAN_MEMBER)
 			output->vocabulary = &stored->scan->vocabularies[output->measure->attribute];
 	}
-	else if (column->kind == SCAN_TERMS_SUM)
+	else if (column->terms != NIL)
 	{
 		output->type = sum_partial_type(type_of(column->live));
 		foreach_int(term, column->terms)

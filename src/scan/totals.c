@@ -135,15 +135,9 @@ totals_subtract(Totals *totals, const Cells *cells, const uint32 *rows, int coun
 
 	assign_groups(totals, cells, rows, count, groups);
 	for (int slot = 0; slot < totals->layout->count; slot++)
-	{
-		if (cells->words[slot] == NULL || totals->layout->kinds[slot] != SLOT_ADD)
-			continue;
-
-		uint64 *sums = slot_totals(totals, slot);
-
-		for (int i = 0; i < count; i++)
-			sums[groups[i]] -= cells->words[slot][rows[i]];
-	}
+		if (cells->words[slot] != NULL && slot_subtracts(totals->layout, slot))
+			slot_subtract(totals->layout, slot, slot_totals(totals, slot), groups,
+						  cells->words[slot], rows, count);
 	MemoryContextSwitchTo(caller);
 }
 

@@ -31,8 +31,7 @@ extern Totals *totals_create(const SlotLayout *layout, int key_count, const uint
 extern void totals_add(Totals *totals, const Cells *cells, const uint32 *rows, int count,
 					   bool one_group);
 
-/* Takes the chosen cells out of the integer slots alone, and sets groups[i] to the group of each.
- */
+/* Takes the chosen cells out of the slots that subtract, and sets groups[i] to each one's group. */
 extern void totals_subtract(Totals *totals, const Cells *cells, const uint32 *rows, int count,
 							uint32 *groups);
 

@@ -3,8 +3,8 @@
  *	  A summary of cells that is the same however they are ordered or rolled up.
  *
  * Integers are summed, each weighted by the hash of its cell's keys, so that a value in the wrong
- * cell shows.  Other slots are rolled up in a few buckets of that hash.  Sketches depend on the
- * order of their input, and are left out.
+ * cell shows.  Other slots are rolled up in a few buckets of that hash.  Sketches and moments
+ * depend on the order of their input, and are left out.
  */
 #include "postgres.h"
 
@@ -12,6 +12,8 @@
 
 #include "catalog/ledger.h"
 #include "measure/distinct.h"
+#include "measure/first.h"
+#include "measure/tally.h"
 #include "verify/digest.h"
 
 #define BUCKETS 256
@@ -43,7 +45,8 @@ static bool
 is_exact(const Measure *measure)
 {
 	return measure->kind == &distinct_measure || measure->kind == &sum_measure ||
-		   measure->kind == &extreme_measure;
+		   measure->kind == &extreme_measure || measure->kind == &tally_measure ||
+		   measure->kind == &first_measure;
 }
 
 static uint64
@@ -76,10 +79,12 @@ digest_add(Digest *digest, const Cells *cells)
 		{
 			const uint64 *words = cells->words[slot];
 
-			if (words == NULL || (is_removed && layout->kinds[slot] != SLOT_ADD))
+			if (words == NULL || (is_removed && !slot_subtracts(layout, slot)))
 				continue;
 			if (layout->kinds[slot] == SLOT_ADD)
 				digest->totals[slot][0] += (is_removed ? -words[cell] : words[cell]) * (hash | 1);
+			else if (is_removed)
+				slot_subtract(layout, slot, digest->totals[slot], &bucket, words, &cell, 1);
 			else if (layout->kinds[slot] != SLOT_STATE || is_exact(layout->owners[slot]))
 				slot_accumulate(layout, slot, digest->totals[slot], &bucket, words, &cell, 1);
 			if (layout->kinds[slot] == SLOT_ADD_FLOAT)
@@ -97,7 +102,7 @@ digest_keep_subtracted(Digest *digest, uint64 lost_sets)
 	for (int slot = 0; slot < layout->count; slot++)
 		digest->is_spoilt[slot] |= slot_holds_sets(layout, slot)
 									   ? (lost_sets & set_bit_of(layout->owners[slot])) != 0
-									   : layout->kinds[slot] != SLOT_ADD;
+									   : !slot_subtracts(layout, slot);
 }
 
 static Bytes
@@ -119,11 +124,22 @@ merged(const Measure *measure, Bytes first, Bytes second)
 }
 
 static bool
+is_emptied(const Measure *measure, void *accumulator)
+{
+	uint64 count = 1;
+
+	if (measure->kind == &distinct_measure)
+		count = bitmap_count(accumulator);
+	else if (measure->kind == &tally_measure)
+		pfree(tally_entries(accumulator, &count));
+	return count == 0;
+}
+
+static bool
 states_agree(const Measure *measure, void *a, void *b)
 {
 	if (a == NULL || b == NULL)
-		return a == b ||
-			   (measure->kind == &distinct_measure && bitmap_count(a != NULL ? a : b) == 0);
+		return a == b || is_emptied(measure, a != NULL ? a : b);
 	if (measure->kind == &distinct_measure)
 		return bitmap_count(a) == bitmap_count(b) &&
 			   memcmp(bitmap_codes(a), bitmap_codes(b), bitmap_count(a) * sizeof(uint32)) == 0;
