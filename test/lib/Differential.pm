@@ -46,7 +46,7 @@ sub count_query
 	$counts->{queries}++;
 	$counts->{served}++ if $served;
 	$counts->{analyzed}++ if $query->{analyzed};
-	$counts->{live}++ if $outcome->{route} eq 'live';
+	$counts->{$_}++ for $outcome->{route} =~ /live|log|corrections/g;
 	$counts->{empty}++ if $outcome->{empty};
 	$counts->{invalid}++ if $outcome->{failed} && !$query->{may_fail};
 	$counts->{fresh}++ if $query->{fresh};
@@ -98,16 +98,16 @@ sub share
 sub report
 {
 	my ($result) = @_;
-	my $report = sprintf "%-23s %8s %7s %11s %12s %7s\n", 'shape', 'queries', 'served',
-	  'partly live',
-	  'when fresh', 'empty';
+	my $report = sprintf "%-23s %8s %7s %11s %7s %10s %12s %7s\n", 'shape', 'queries', 'served',
+	  'partly live', 'logged', 'corrected', 'when fresh', 'empty';
 
 	for my $shape (Differential::Shapes::names(), 'all')
 	{
 		my $counts = $result->{counts}{$shape} // next;
-		$report .= sprintf "%-23s %8d %6.1f%% %10.1f%% %11.1f%% %6.1f%%\n", $shape,
+		$report .= sprintf "%-23s %8d %6.1f%% %10.1f%% %6.1f%% %9.1f%% %11.1f%% %6.1f%%\n", $shape,
 		  $counts->{queries},
 		  map { 100 * share($counts, @{$_}) } [qw(served queries)], [qw(live analyzed)],
+		  [qw(log analyzed)], [qw(corrections analyzed)],
 		  [qw(fresh_served fresh)], [qw(empty queries)];
 	}
 	return $report;

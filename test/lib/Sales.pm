@@ -55,6 +55,7 @@ sub create_cube
 			RETURN CASE WHEN actual IS DISTINCT FROM expected
 			                THEN format('WRONG: %s for %s', actual, expected)
 			            WHEN plan @? '$.**."Live Ranges" ? (@ > 0)' THEN 'live'
+			            WHEN plan @? '$.** ? (@."Rows Added" > 0 || @."Rows Removed" > 0)' THEN 'logged'
 			            WHEN plan @? '$.**."Cube"' THEN 'cube' ELSE 'tables' END;
 		END $$ LANGUAGE plpgsql;
 		SQL

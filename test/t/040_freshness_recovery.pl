@@ -1,4 +1,5 @@
-# Marks survive what their writes survive: crashes, prepared transactions and replication.
+# Logged changes, marks and corrections survive what their writes survive: crashes, prepared
+# transactions and replication.
 use strict;
 use warnings;
 
@@ -46,7 +47,13 @@ crash();
 is(on($node, $outcome), 'cube|', 'a cube is clean after a crash');
 on($node, insert('2024-02-02'));
 crash();
-is(on($node, $outcome), 'live|2024-02-01', 'a mark survives a crash');
+is(on($node, $outcome), 'logged|2024-02-01', 'a logged change survives a crash');
+on($node, q{SELECT cube_fold('sales')});
+crash();
+is(on($node, $outcome), 'cube|', 'so does its correction');
+on($node, 'SET cuboid.change_log_limit = 0;' . insert('2024-02-02'));
+crash();
+is(on($node, $outcome), 'live|2024-02-01', 'and so does a mark');
 
 on($node, 'BEGIN;' . insert('2024-01-02') . q{PREPARE TRANSACTION 'kept'});
 on($node, 'BEGIN;' . insert('2024-03-02') . q{PREPARE TRANSACTION 'undone'});
@@ -54,18 +61,18 @@ on($node, $build);
 crash();
 is(on($node, $outcome), 'cube|', 'prepared writes do not count yet');
 on($node, q{COMMIT PREPARED 'kept'; ROLLBACK PREPARED 'undone'});
-is(on($node, $outcome), 'live|2024-01-01', 'a prepared write counts once it commits');
+is(on($node, $outcome), 'logged|2024-01-01', 'a prepared write counts once it commits');
 on($node, "BEGIN; $build; PREPARE TRANSACTION 'build';" . insert('2024-01-03'));
 crash();
 on($node, q{COMMIT PREPARED 'build'});
-is(on($node, $outcome), 'live|2024-01-01', 'a prepared build keeps the marks that it did not see');
+is(on($node, $outcome), 'logged|2024-01-01', 'a prepared build keeps the changes that it did not see');
 on($node, $build);
 
 # A writer whose connection has not loaded the library.
 $node->append_conf('postgresql.conf', q{shared_preload_libraries = ''});
 $node->restart;
 on($node, insert('2024-03-03'));
-is(on($node, "LOAD 'cuboid'; $outcome"), 'live|2024-03-01', 'marks need no preloading');
+is(on($node, "LOAD 'cuboid'; $outcome"), 'logged|2024-03-01', 'logging needs no preloading');
 $node->append_conf('postgresql.conf', q{shared_preload_libraries = 'cuboid'});
 $node->restart;
 on($node, $build);
@@ -103,11 +110,12 @@ sub replicate
 	return;
 }
 
-replicate(insert('2024-02-03'), 'live|2024-02-01');
-replicate(q{UPDATE sales SET day = '2024-03-05' WHERE id = 1}, 'live|2024-01-01 2024-03-01');
-replicate(q{UPDATE sales SET price = 0 WHERE id = 2}, 'live|2024-01-01');
-replicate(q{DELETE FROM sales WHERE id = 40}, 'live|2024-02-01');
+replicate(insert('2024-02-03'), 'logged|2024-02-01');
+replicate(q{UPDATE sales SET day = '2024-03-05' WHERE id = 1}, 'logged|2024-01-01 2024-03-01');
+replicate(q{UPDATE sales SET price = 0 WHERE id = 2}, 'logged|2024-01-01');
+replicate(q{DELETE FROM sales WHERE id = 40}, 'logged|2024-02-01');
 replicate(q{UPDATE shops SET phone = '555'; INSERT INTO shops VALUES (3, 'goa')}, 'cube|');
+replicate(q{UPDATE shops SET city = 'oslo' WHERE id = 2}, 'logged|2024-01-01 2024-02-01 2024-03-01');
 replicate(q{TRUNCATE february}, 'live|2024-02-01');
 
 # Publishing every table takes in ours, from which a build deletes.
@@ -117,6 +125,6 @@ is(on($node, $outcome), 'cube|', 'a build works where all tables are published')
 $node->wait_for_catchup($standby);
 $standby->promote;
 on($standby, insert('2024-03-04'));
-is(on($standby, $outcome), 'live|2024-03-01', 'a promoted standby keeps its clean segments');
+is(on($standby, $outcome), 'logged|2024-03-01', 'a promoted standby keeps its clean segments');
 
 done_testing();

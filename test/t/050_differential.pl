@@ -50,6 +50,12 @@ cmp_ok(
 cmp_ok(
 	Differential::share($counts->{all}, 'live', 'analyzed'), '>', 0.02,
 	'some add live rows to it');
+cmp_ok(
+	Differential::share($counts->{all}, 'log', 'analyzed'), '>', 0.02,
+	'some apply logged changes');
+cmp_ok(
+	Differential::share($counts->{all}, 'corrections', 'analyzed'), '>', 0.05,
+	'and some corrections');
 
 # A shorter run has about ten fresh queries of a shape, from a few schemas: too few to judge by.
 my @shapes = $queries >= $USUAL_QUERIES ? Differential::Shapes::names() : ();

@@ -76,6 +76,16 @@ write_sources($node, 'postgres');
 query('DROP SCHEMA store CASCADE');
 is(query($objects), $before, 'and leaves nothing else');
 
+is( query(
+		q{BEGIN; CREATE ROLE everybody;
+		  ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO everybody, PUBLIC;
+		  CREATE EXTENSION cuboid;
+		  SELECT has_table_privilege('everybody', name, 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE, TRIGGER')
+		  FROM unnest('{cuboid.change_log, cuboid.ledgers}'::text[]) name;
+		  ROLLBACK}),
+	"f\nf",
+	'default privileges do not open the change log');
+
 query('CREATE EXTENSION cuboid');
 is(messages_of("SELECT $define; SELECT cube_drop('total')"), q{}, 'no advice when preloaded');
 $node->append_conf('postgresql.conf', q{shared_preload_libraries = ''});

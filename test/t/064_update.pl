@@ -114,6 +114,18 @@ cubes_answer($node, 'postgres', 'once the pending marks are built');
 is(query($march), $old_march, 'which leaves a clean segment alone');
 is(query('SELECT v.* FROM cuboid.cubes, cube_verify(cube) v'), q{}, 'old and new segments have no faults');
 
+# New triggers make every segment dirty, so a cube gets them only when it is to be kept current.
+my $tracking = q{UPDATE store.sale SET price = price + 1 WHERE id = 1;
+	SELECT EXISTS (TABLE cuboid.change_log), EXISTS (SELECT FROM cuboid.marks
+		WHERE cube_id = (SELECT id FROM cuboid.cube_catalog WHERE name = 'sales'))};
+build_cubes($node, 'at_rest');
+is(query($tracking, 'at_rest'), 'f|t', 'a cube of 0.1.0 goes on marking after a build');
+query(q{SELECT cube_alter('sales', '{"refresh": "auto"}')}, 'at_rest');
+answers_are_right($node, 'at_rest', 'once it is to be kept current');
+build_cubes($node, 'at_rest');
+is(query($tracking, 'at_rest'), 't|f', 'and then its next build has it log');
+answers_are_right($node, 'at_rest', 'with one cube that logs among those that mark');
+
 # A dump names no version, so it restores into the new SQL unless the old one is there.
 for my $database (qw(into_new into_old))
 {

@@ -12,7 +12,7 @@ use Differential::Random qw(between chance pick);
 use Differential::Schema;
 use Exporter qw(import);
 
-our @EXPORT_OK = qw(random_write random_definition_change random_job random_setting);
+our @EXPORT_OK = qw(random_write folded_writes random_definition_change random_job random_setting);
 
 sub new_facts
 {
@@ -90,7 +90,6 @@ sub random_write
 	my ($schema) = @_;
 	my $write = write_statement($schema);
 
-	return $write, q{SELECT cube_fold('one')} if chance(0.35);
 	return $write if chance(0.7);
 	return @{
 		pick(
@@ -102,6 +101,16 @@ sub random_write
 			[ { before => [ 'BEGIN', $write ], after => [ pick('COMMIT', 'ROLLBACK') ] } ],
 			[   {   before => [ 'BEGIN', $write, q{SELECT cube_build('one')} ],
 					after => ['ROLLBACK'] } ]) };
+}
+
+# Corrections of corrections, and perhaps logged changes on top of them.
+sub folded_writes
+{
+	my ($schema, @cubes) = @_;
+	my @fold = map { "SELECT cube_fold('$_->{name}')" } @cubes;
+
+	return (map { (write_statement($schema), chance(0.7) ? @fold : ()) } 1 .. between(1, 5)), @fold,
+	  (map { $_->verify } @cubes), map { write_statement($schema) } 1 .. between(0, 2);
 }
 
 sub partition_change

@@ -201,4 +201,10 @@ sub create
 	  $self->definition, JSON::PP->new->canonical->encode($self->{options});
 }
 
+sub verify
+{
+	my ($self) = @_;
+	return "DO \$\$ BEGIN ASSERT NOT EXISTS (SELECT FROM cube_verify('$self->{name}')), 'unsound'; END \$\$";
+}
+
 1;

@@ -7,7 +7,8 @@ package Differential::Scenario;
 use strict;
 use warnings;
 
-use Differential::Changes qw(random_write random_definition_change random_job random_setting);
+use Differential::Changes
+  qw(random_write folded_writes random_definition_change random_job random_setting);
 use Differential::Cube;
 use Differential::Random qw(between chance pick some);
 use Differential::Schema;
@@ -40,11 +41,7 @@ sub optional
 sub build
 {
 	my (@cubes) = @_;
-	return map {
-		optional(
-			"SELECT cube_build('$_')",
-			"DO \$\$ BEGIN ASSERT NOT EXISTS (SELECT FROM cube_verify('$_')), 'unsound'; END \$\$")
-	} map { $_->{name} } @cubes;
+	return map { optional("SELECT cube_build('$_->{name}')", $_->verify) } @cubes;
 }
 
 sub zone_change
@@ -57,7 +54,8 @@ sub zone_change
 sub random_change
 {
 	my ($schema, @cubes) = @_;
-	return random_write($schema) if chance(0.55);
+	return folded_writes($schema, @cubes) if chance(0.3);
+	return random_write($schema) if chance(0.45);
 	return chance(0.5) ? random_definition_change($schema) : random_job(pick(@cubes));
 }
 
@@ -108,7 +106,7 @@ sub steps
 	for (2 .. $ROUNDS)
 	{
 		my ($before, $after) = changes($schema, @cubes);
-		my $rebuilt = !@{$after} && chance(0.45);
+		my $rebuilt = !@{$after} && chance(0.4);
 		my $forced = chance(0.9);
 		push @steps, zone_change($schema), optional(random_setting()),
 		  needed('SET cuboid.force = ' . ($forced ? 'on' : 'off')),

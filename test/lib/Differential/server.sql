@@ -35,16 +35,17 @@ EXCEPTION WHEN OTHERS THEN
     RETURN json_build_object('error', SQLSTATE || ' ' || SQLERRM, 'rows', '{}'::text[]);
 END $$;
 
--- "cube" if a cube is in the plan, and "live" if the plan read stored cells and live rows both.
+-- "tables" or "cube", and then what the plan read besides stored cells: "live", "log", "corrections".
 CREATE FUNCTION differential.route(query text, analyzed boolean) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     plan text;
 BEGIN
     EXECUTE format('EXPLAIN (ANALYZE %s, TIMING off, FORMAT json) %s', analyzed::text, query)
         INTO plan;
-    RETURN CASE WHEN plan ~ '"Live Ranges": [1-9]' AND plan ~ '"Segments Read": [1-9]' THEN 'live'
-                WHEN plan ~ 'CuboidScan' THEN 'cube'
-                ELSE 'tables' END;
+    RETURN concat_ws(' ', CASE WHEN plan ~ 'CuboidScan' THEN 'cube' ELSE 'tables' END,
+        CASE WHEN plan ~ '"Live Ranges": [1-9]' AND plan ~ '"Segments Read": [1-9]' THEN 'live' END,
+        CASE WHEN plan ~ '"Rows (Added|Removed)": [1-9]' THEN 'log' END,
+        CASE WHEN plan ~ '"Corrections Read": [1-9]' THEN 'corrections' END);
 EXCEPTION WHEN data_exception OR syntax_error_or_access_rule_violation THEN
     RETURN CASE WHEN analyzed THEN differential.route(query, false) ELSE 'tables' END;
 END $$;
