@@ -93,7 +93,7 @@ on($subscriber,
 	sprintf q{CREATE SUBSCRIPTION star CONNECTION '%s dbname=postgres' PUBLICATION star},
 	$node->connstr);
 $subscriber->wait_for_subscription_sync($node, 'star');
-is(on($subscriber, 'SELECT served()'), 'tables', 'the first copy to a subscriber is noticed');
+is(on($subscriber, 'SELECT served()'), 'logged', 'the first copy to a subscriber is noticed');
 on($subscriber, $build);
 
 sub replicate

@@ -46,9 +46,17 @@ is( $primary->safe_psql(
 		SELECT string_agg(relname, ', ') FROM pg_class
 		WHERE relnamespace IN ('cuboid'::regnamespace, 'cuboid_data'::regnamespace)
 		  AND relkind = 'r' AND relreplident <> 'f' AND pg_get_replica_identity_index(oid) IS NULL}),
-	q{},
-	'every table has a replica identity');
+	'change_log',
+	'every table has a replica identity, but that whose rows must not be published');
 $primary->safe_psql('postgres', q{SELECT cube_merge('sales'); SELECT cube_drop('sales')});
+is( $primary->safe_psql(
+		'postgres', q{
+		SELECT count(*) FROM pg_logical_slot_peek_binary_changes('feed', NULL, NULL,
+			'proto_version', '1', 'publication_names', 'everything')
+		WHERE chr(get_byte(data, 0)) IN ('I', 'D')
+			AND substr(data, 2, 4) = oidsend('cuboid.change_log'::regclass)}),
+	0,
+	'no logged change is published');
 cmp_ok(
 	$primary->safe_psql(
 		'postgres', q{

@@ -32,7 +32,7 @@ $node->safe_psql('postgres', <<~'SQL');
 			FROM 'RssAnon:\s*(\d+)')::bigint * 1024, 0));
 	SQL
 
-my $write = 'UPDATE sale SET price = price + 1 WHERE day = 0 AND buyer = 1';
+my $write = 'UPDATE sale SET price = price + 1 WHERE day = 0 AND buyer = 8';
 my @queries = (
 	'SELECT item, sum(price), max(item) FROM sale GROUP BY 1',
 	q{SELECT count(DISTINCT buyer) FROM sale WHERE item LIKE '%1' OR day = 2},
@@ -68,14 +68,15 @@ sub plans_have
 	return is(scalar(grep { /$pattern/x } @plans), scalar(@queries), $name);
 }
 
+# By the first weighing, the cache of live plans is full.
 sub rescans_stay_flat
 {
 	my ($name) = @_;
 	return stays_flat(
 		$name, q{
-		SELECT weigh('warm') FROM generate_series(1, 1000) i
+		SELECT weigh('warm') FROM generate_series(1, 1200) i
 		WHERE (SELECT count(DISTINCT buyer) + sum(price) + 1000 FROM sale WHERE day <= i % 3) > 0
-		  AND CASE WHEN (SELECT count(*) FROM sale WHERE day = i % 2) > 0 THEN i IN (100, 1000) END});
+		  AND CASE WHEN (SELECT count(*) FROM sale WHERE day = i % 2) > 0 THEN i IN (300, 1200) END});
 }
 
 plans_have(qr/Live \s Ranges: \s 0/x, 'the queries read stored cells');
@@ -83,6 +84,16 @@ repeat_stays_flat('stored queries', 1400, @queries);
 rescans_stay_flat('stored rescans');
 
 $node->safe_psql('postgres', $write);
+plans_have(qr/Logged \s Changes: \s [1-9]/x, 'the queries apply a logged change');
+repeat_stays_flat('queries with logged changes', 300, @queries);
+rescans_stay_flat('rescans with logged changes');
+
+$node->safe_psql('postgres', q{SELECT cube_fold('sales')});
+plans_have(qr/Corrections \s Read: \s [1-9]|Live \s Ranges: \s [1-9]/x, 'the queries meet a correction');
+repeat_stays_flat('corrected queries', 300, @queries);
+repeat_stays_flat('folds', 100, $write, q{SELECT cube_fold('sales')});
+
+$node->safe_psql('postgres', "SET cuboid.change_log_limit = 0; $write");
 plans_have(qr/Live \s Ranges: \s [1-9]/x, 'the queries read a range live');
 repeat_stays_flat('live queries', 600, @queries);
 rescans_stay_flat('live rescans');
