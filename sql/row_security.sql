@@ -274,6 +274,49 @@ SELECT query, same, cubes FROM unnest(ARRAY[
 SELECT reason FROM cube_explain('SELECT sum(amount) FROM assigned');
 RESET ROLE;
 
+-- A view's correlated subquery is no plain comparison, and stays behind the policies of its lookup.
+CREATE FUNCTION is_mine(firm integer) RETURNS boolean AS $$
+BEGIN
+    RETURN firm = 2;
+END $$ LANGUAGE plpgsql STABLE COST 10000;
+ALTER POLICY own ON client USING (owner_id = (SELECT 2 WHERE is_mine(owner_id)));
+CREATE VIEW nosy_client WITH (security_barrier, security_invoker) AS
+SELECT * FROM client WHERE town = (SELECT spy(town));
+GRANT SELECT ON nosy_client TO PUBLIC;
+SET ROLE regress_tenant;
+SELECT same, cubes FROM compare($$
+    SELECT count(town) FROM invoice LEFT JOIN nosy_client c ON c.id = client_id WHERE at > '2024-01-05 09:07' $$);
+RESET ROLE;
+
+-- One policy protects the next, whose error would show a hidden value.  The parent's key is not
+-- known to be unique, so the foreign key is stored.
+CREATE TABLE owner AS SELECT 1 AS id, 'one' AS name;
+CREATE TABLE link AS
+SELECT i % 2 AS firm_id, CASE i % 2 WHEN 0 THEN '1' ELSE 'secret' END AS target, 1 AS owner_id,
+       timestamptz '2024-01-01' + i * interval '10 minutes' AS at
+FROM generate_series(1, 3000) i;
+GRANT SELECT ON link, owner TO PUBLIC;
+ALTER TABLE link ENABLE ROW LEVEL SECURITY;
+CREATE POLICY first ON link AS RESTRICTIVE USING (is_mine(firm_id + 2));
+CREATE POLICY second ON link USING (owner_id IN (SELECT id FROM owner));
+SET client_min_messages = warning;
+SELECT cube_create('links', 'SELECT at::date, target, name FROM link JOIN owner ON id = owner_id GROUP BY 1, 2, 3');
+RESET client_min_messages;
+SELECT cube_build('links') \gset
+INSERT INTO link VALUES (1, 'new secret', 1, '2024-01-09');
+CREATE FUNCTION links_under(policy text, OUT same boolean, OUT cubes text) AS $$
+BEGIN
+    EXECUTE format('ALTER POLICY second ON link USING (%s)', policy);
+    SET ROLE regress_tenant;
+    SELECT c.same, c.cubes INTO same, cubes FROM compare('SELECT count(*) FROM link WHERE at > ''2024-01-05 10:07''') c;
+    RESET ROLE;
+END $$ LANGUAGE plpgsql;
+SELECT policy, same, cubes FROM unnest(ARRAY[
+    'owner_id IN (SELECT id FROM owner)', 'target::int = 1', 'target::int IN (SELECT id FROM owner)',
+    'target::int NOT IN (SELECT id + 1 FROM owner)']) policy, links_under(policy);
+DROP POLICY first ON link;
+SELECT * FROM links_under('target::int = 1 AND firm_id = 0');
+
 -- Cells lie in order of the shard, so that a tenant reads its own blocks.
 CREATE TABLE usage AS SELECT i % 400 AS tenant, i / 400 AS feature, 1 AS calls FROM generate_series(0, 79999) i;
 SELECT cube_create('usage', 'SELECT feature, tenant, sum(calls) FROM usage GROUP BY 1, 2', '{"shard_by": "tenant"}');
@@ -283,6 +326,6 @@ SELECT scan -> 'Blocks Read' AS read, scan -> 'Blocks Skipped' AS skipped
 FROM scans('SELECT feature, sum(calls) FROM usage WHERE tenant = 123 GROUP BY 1') scan;
 
 SET client_min_messages = warning;
-DROP TABLE firm, member, client, invoice, item, usage, chart, probe CASCADE;
-DROP FUNCTION failures, probes, under, spy, is_member;
+DROP TABLE firm, member, client, invoice, item, usage, chart, probe, link, owner CASCADE;
+DROP FUNCTION failures, probes, under, spy, is_member, is_mine, links_under;
 DROP ROLE regress_tenant, regress_clerk;

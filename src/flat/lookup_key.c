@@ -95,6 +95,17 @@ key_known_unique(const Source *lookup)
 	return false;
 }
 
+SourceSet
+unique_lookups(const Model *model)
+{
+	SourceSet lookups = 0;
+
+	for (int source = FACT_SOURCE + 1; source < model->source_count; source++)
+		if (!model->sources[source].opaque && key_known_unique(&model->sources[source]))
+			lookups |= source_bit(source);
+	return lookups;
+}
+
 static bool
 refuse_repeat(void *receiver, const Datum *values, const bool *nulls)
 {

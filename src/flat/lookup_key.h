@@ -16,6 +16,9 @@ extern List *keys_offered(const Source *lookup);
 /* Whether an index proves it. */
 extern bool key_known_unique(const Source *lookup);
 
+/* The tables among the lookups of which an index does. */
+extern SourceSet unique_lookups(const Model *model);
+
 /* An error, which names table and key, if two rows that the join can find have the same key. */
 extern void key_require_unique(const Model *model, int source, Snapshot snapshot);
 

@@ -11,6 +11,7 @@
 #include "base/names.h"
 #include "base/owner.h"
 #include "catalog/cube.h"
+#include "flat/lookup_key.h"
 #include "lifecycle/pinning.h"
 #include "model/create.h"
 #include "model/derived.h"
@@ -56,14 +57,15 @@ join_parent(const Model *model, Query *definition, Jsonb *options)
 static const Model *
 follow_policies(const Model *model, Query *definition, Jsonb **options)
 {
+	SourceSet parents = unique_lookups(model);
 	List *columns = list_concat(options_policy_columns(model, *options, true),
-								named_columns(model, policy_columns_missing(model)));
+								named_columns(model, policy_columns_missing(model, parents)));
 
 	*options = options_with_policy_columns(model, *options, columns);
 	if (columns != NIL)
 		model = model_create(definition, *options);
 
-	int tenant = policy_tenant_dimension(model);
+	int tenant = policy_tenant_dimension(model, parents);
 
 	if (tenant < 0)
 		return model;

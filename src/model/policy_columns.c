@@ -39,10 +39,10 @@ source_policies(const Model *model, int source)
 }
 
 static List *
-simplified_policies(const Model *model, int source)
+simplified_policies(const Model *model, int source, SourceSet parents)
 {
 	bool is_left = source != FACT_SOURCE && !model->sources[source].inner;
-	PolicyReading reading = {model, .parents = is_left ? 0 : every_source(model)};
+	PolicyReading reading = {model, .parents = is_left ? 0 : parents};
 	List *policies = NIL;
 
 	foreach_ptr(Expr, policy, source_policies(model, source))
@@ -86,6 +86,7 @@ typedef struct Search
 {
 	const Model *model;
 	List *found;
+	SourceSet parents;
 	int source; /* whose policies are being searched */
 } Search;
 
@@ -116,12 +117,12 @@ find_missing(Node *node, Search *search)
 }
 
 List *
-policy_columns_missing(const Model *model)
+policy_columns_missing(const Model *model, SourceSet parents)
 {
 	Search search = {.model = model};
 
 	for (int source = 0; source < model->source_count; source++)
-		find_missing((Node *) simplified_policies(model, source), &search);
+		find_missing((Node *) simplified_policies(model, source, parents), &search);
 	return search.found;
 }
 
@@ -137,7 +138,8 @@ find_tenant(Node *node, Search *search)
 	if (parent > search->source)
 	{
 		search->source = parent;
-		return find_tenant((Node *) simplified_policies(search->model, parent), search);
+		return find_tenant((Node *) simplified_policies(search->model, parent, search->parents),
+						   search);
 	}
 
 	Expr *value = NULL;
@@ -152,11 +154,11 @@ find_tenant(Node *node, Search *search)
 }
 
 int
-policy_tenant_dimension(const Model *model)
+policy_tenant_dimension(const Model *model, SourceSet parents)
 {
-	Search search = {.model = model};
+	Search search = {.model = model, .parents = parents};
 
-	return find_tenant((Node *) simplified_policies(model, FACT_SOURCE), &search)
+	return find_tenant((Node *) simplified_policies(model, FACT_SOURCE, parents), &search)
 			   ? dimension_of(model, linitial(search.found))
 			   : -1;
 }

@@ -43,7 +43,7 @@ read_operands(Oid operator, const List * operands, Oid collation)
 	Expr *column = column_first ? linitial(operands) : lsecond(operands);
 	Expr *value = column_first ? lsecond(operands) : linitial(operands);
 
-	if (!IsA(strip_relabeling(column), Var) || contain_var_clause((Node *) value))
+	if (!IsA(strip_relabeling(column), Var) || contain_vars_of_level((Node *) value, 0))
 		return (Comparison){0};
 
 	Comparison comparison = {.column = (Var *) strip_relabeling(column),

@@ -89,12 +89,11 @@ lookup_visibility(Match *match, int relation)
 static SourceSet
 possible_parents(const Match *match)
 {
-	SourceSet parents = 0;
+	SourceSet parents = unique_lookups(match->model);
 
 	for (int source = FACT_SOURCE + 1; source < match->model->source_count; source++)
-		if (list_nth(match->request.on, source) == NIL && !match->model->sources[source].opaque &&
-			key_known_unique(&match->model->sources[source]))
-			parents |= source_bit(source);
+		if (list_nth(match->request.on, source) != NIL)
+			parents &= ~source_bit(source);
 	return parents;
 }
 
@@ -163,12 +162,24 @@ add_condition(Match *match, Expr *condition, List **kept)
 	return true;
 }
 
+/* Within one policy the planner tries cheap tests first, wherever they are written. */
+static List *
+safe_first(List *conditions)
+{
+	List *safe = NIL;
+
+	foreach_ptr(Expr, condition, conditions)
+		if (filter_is_safe(condition))
+			safe = lappend(safe, condition);
+	return list_concat(safe, list_difference_ptr(conditions, safe));
+}
+
 /* Leaves the match as it was if it fails, but for columns that nothing reads. */
 static bool
 try_policy(Match *match, Expr *policy, SourceSet parents, List **kept)
 {
 	PolicyReading reading = {match->model, .parents = parents};
-	List *conditions = simplified(match, &reading, policy);
+	List *conditions = safe_first(simplified(match, &reading, policy));
 	ScanRequest before = match->request;
 	int kept_count = list_length(*kept);
 	int count = list_length(match->policies);

@@ -163,13 +163,17 @@ try_all_codes(void *argument)
 			code_set_add(filter->set, code, code);
 }
 
-/* Leaves no set if trying every code would cost more than it can save. */
+/*
+ * Leaves no set if trying every code would cost more than it can save.  Nor does it if an error
+ * could not be caught, and might be about a value that an earlier policy hides.
+ */
 static void
-find_passing_codes(Filter *filter, const Expr *condition)
+find_passing_codes(Filter *filter, const Expr *condition, bool is_first)
 {
 	Dictionary *dictionary = &filter->scan->vocabularies[key_dimension(filter->keys[0])].dictionary;
 	List *values = NIL;
 	List *arrays = NIL;
+	bool is_recoverable = !has_unknowns(condition) && !IsInParallelMode();
 
 	filter->set = palloc0(sizeof(CodeSet));
 	if (filter_lists_values(condition, &dictionary->codec, &values, &arrays))
@@ -178,9 +182,9 @@ find_passing_codes(Filter *filter, const Expr *condition)
 		bisect_pieces(filter, dictionary);
 	else if (dictionary->code_limit > 8 + filter->scan->coverage->cells / CELLS_PER_TRIAL)
 		filter->set = NULL;
-	else if (filter_is_safe(condition) || has_unknowns(condition) || IsInParallelMode())
+	else if (filter_is_safe(condition) || (is_first && !is_recoverable))
 		try_all_codes(filter);
-	else if (run_recoverably(try_all_codes, filter) != NULL)
+	else if (!is_recoverable || run_recoverably(try_all_codes, filter) != NULL)
 		filter->set = NULL; /* it may have failed on a value that no row has any more */
 	if (filter->set != NULL)
 		code_set_finish(filter->set);
@@ -227,6 +231,8 @@ filter_create(ScanContext *scan, Expr *condition)
 
 	if (is_policy)
 		condition = policy_residue(scan, condition);
+	if (is_policy && !filter_is_safe(condition) && !contain_subplans((Node *) condition))
+		condition = question_bind(&scan->question, condition);
 	filter->scan = scan;
 	filter->is_early = is_policy || filter_is_safe(condition);
 	filter->passes_all = equal(condition, makeBoolConst(true, false));
@@ -245,7 +251,7 @@ filter_create(ScanContext *scan, Expr *condition)
 
 	if (filter->key_count == 1 && filter->keys[0] != UNMATCHED_KEY &&
 		key_time(scan, filter->keys[0]) < 0 && filter->is_early)
-		find_passing_codes(filter, condition);
+		find_passing_codes(filter, condition, number == 0);
 	if (filter->set == NULL)
 		filter->memory =
 			AllocSetContextCreate(CurrentMemoryContext, "cuboid verdicts", ALLOCSET_DEFAULT_SIZES);

@@ -133,10 +133,15 @@ static List *
 secure_conditions(const Question *question)
 {
 	const ScanRequest *request = question->request;
-	List *first = list_copy(request->policies);
+	List *first = NIL;
 	List *last = NIL;
 	List *joined = NIL;
 
+	foreach_ptr(Expr, policy, request->policies)
+		first = lappend(
+			first, filter_is_safe(policy)
+					   ? policy
+					   : behind(list_copy_head(request->policies, list_length(first)), policy));
 	foreach_ptr(Expr, condition,
 				list_concat_copy(request->barriers, question_bind(question, request->where)))
 	{
@@ -376,7 +381,7 @@ make_plan(void *argument)
 	query->hasSubLinks = checkExprHasSubLink((Node *) query->jointree);
 
 	/* Through the hooks, since another library's path hook may rely on its planner hook. */
-	PlannedStmt *plan = planner(query, NULL, 0, live->parameters);
+	PlannedStmt *plan = planner(copyObject(query), NULL, 0, live->parameters);
 
 	forget_permissions(plan);
 	return plan;
