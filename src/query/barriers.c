@@ -11,7 +11,6 @@
 #include "base/compat.h"
 #include "query/barriers.h"
 #include "query/expr.h"
-#include "query/join_list.h"
 
 static bool
 reads_table(const Query *query, Oid table)

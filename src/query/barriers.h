@@ -10,14 +10,7 @@
 #ifndef CUBOID_BARRIERS_H
 #define CUBOID_BARRIERS_H
 
-#include "nodes/pathnodes.h"
-
-typedef struct Barriers
-{
-	List *moved; /* the conditions that are now securityQuals, the innermost view's first */
-	Relids sealed;
-	List *sealed_conditions; /* those that stay in the join tree */
-} Barriers;
+#include "query/join_list.h"
 
 /* Whether pulling up the view's query can help a cube of this table. */
 extern bool barrier_is_worth_opening(const Query *view, Oid fact);

@@ -18,6 +18,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/compat.h"
+#include "query/barriers.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 

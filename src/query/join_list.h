@@ -9,7 +9,7 @@
 #ifndef CUBOID_JOIN_LIST_H
 #define CUBOID_JOIN_LIST_H
 
-#include "query/barriers.h"
+#include "nodes/pathnodes.h"
 
 typedef struct JoinItem
 {
@@ -18,6 +18,14 @@ typedef struct JoinItem
 	bool is_left;
 	List *on; /* for a left join */
 } JoinItem;
+
+/* What is left of the security barrier views that were pulled up: see barriers.h. */
+typedef struct Barriers
+{
+	List *moved; /* the conditions that are now securityQuals, the innermost view's first */
+	Relids sealed;
+	List *sealed_conditions; /* those that stay in the join tree */
+} Barriers;
 
 typedef struct JoinList
 {

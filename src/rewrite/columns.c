@@ -18,7 +18,6 @@
 #include "query/flatten.h"
 #include "query/not_null.h"
 #include "rewrite/columns.h"
-#include "rewrite/joins.h"
 #include "rewrite/times.h"
 
 typedef struct Translation
@@ -27,6 +26,13 @@ typedef struct Translation
 	int depth;
 	bool failed;
 } Translation;
+
+Expr *
+in_model_terms(const Match *match, const Expr *expression)
+{
+	return reads_only(expression, match->absorbed) ? renumber_vars(expression, match->numbers)
+												   : NULL;
+}
 
 Expr *
 scan_column(Match *match, ScanColumn column, const Expr *like)

@@ -21,15 +21,9 @@
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "query/not_null.h"
+#include "rewrite/columns.h"
 #include "rewrite/joins.h"
 #include "rewrite/security.h"
-
-Expr *
-in_model_terms(const Match *match, const Expr *expression)
-{
-	return reads_only(expression, match->absorbed) ? renumber_vars(expression, match->numbers)
-												   : NULL;
-}
 
 static Node *
 guard_var(Var *var, replace_rte_variables_context *context)
