@@ -84,6 +84,7 @@
 	} while (0)
 #define take_range_table(query, parser)                                                            \
 	((query)->rtable = (parser)->p_rtable, (query)->rteperminfos = (parser)->p_rteperminfos)
+#define take_permissions(query, from) ((query)->rteperminfos = (from)->rteperminfos)
 #define function_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
 #define set_nulling_joins(var, joins) ((var)->varnullingrels = bms_copy(joins))
 #define expanded_view(entry) ((entry)->relid)
@@ -96,6 +97,7 @@
 #define add_permission_entry(query, entry) ((void) (query))
 #define forget_permissions(statement) ((void) (statement))
 #define take_range_table(query, parser) ((query)->rtable = (parser)->p_rtable)
+#define take_permissions(query, from) ((void) (from))
 #define function_aclcheck pg_proc_aclcheck
 #define set_nulling_joins(var, joins) ((void) (joins))
 #define serialize_range(type, lower, upper) make_range(type, lower, upper, false)

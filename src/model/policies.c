@@ -12,17 +12,6 @@
 #include "query/comparison.h"
 #include "query/expr.h"
 
-RangeTblEntry *
-semi_join_table(const SemiJoin *join)
-{
-	RangeTblEntry *entry = linitial(join->rows->rtable);
-
-	return list_length(join->rows->rtable) == 1 && entry->rtekind == RTE_RELATION && entry->inh &&
-				   entry->tablesample == NULL
-			   ? entry
-			   : NULL;
-}
-
 static Expr *
 matched_test(const Source *lookup)
 {

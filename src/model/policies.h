@@ -25,7 +25,4 @@ extern Expr *policy_simplify(PolicyReading *reading, Expr *policy);
 /* The lookup that a condition of such a result asks to have matched, or FACT_SOURCE. */
 extern int policy_required_parent(const Model *model, const Expr *condition);
 
-/* The table whose rows a semi-join reads, if it reads one whole table; else NULL. */
-extern RangeTblEntry *semi_join_table(const SemiJoin *join);
-
 #endif

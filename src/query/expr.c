@@ -6,6 +6,7 @@
 
 #include "access/htup_details.h"
 #include "access/transam.h"
+#include "catalog/pg_aggregate.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -310,4 +311,19 @@ bool
 has_subplan_to_come(Node *expression)
 {
 	return find_subplan_to_come(expression, NULL);
+}
+
+Expr *
+make_aggregate(Oid function, Expr *argument)
+{
+	Aggref *aggregate = makeNode(Aggref);
+
+	aggregate->aggfnoid = function;
+	aggregate->aggtype = get_func_rettype(function);
+	aggregate->aggargtypes = list_make1_oid(type_of(argument));
+	aggregate->args = list_make1(makeTargetEntry(argument, 1, NULL, false));
+	aggregate->aggkind = AGGKIND_NORMAL;
+	aggregate->aggsplit = AGGSPLIT_SIMPLE;
+	aggregate->aggno = aggregate->aggtransno = aggregate->location = -1;
+	return (Expr *) aggregate;
 }

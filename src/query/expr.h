@@ -16,6 +16,9 @@ extern Expr *make_null_like(const Expr *expression);
 /* Of a function that takes exactly these types, and has no use for a collation. */
 extern Expr *make_call(Oid function, List *arguments);
 
+/* Likewise. */
+extern Expr *make_aggregate(Oid function, Expr *argument);
+
 /* Tests the value itself, even if it is a row. */
 extern Expr *make_null_test(Expr *argument, NullTestType test);
 

@@ -56,6 +56,32 @@ is_simple_query(const Query *query)
 		   query->jointree->fromlist != NIL;
 }
 
+List **
+grouped_entry(const Query *query)
+{
+	List **expressions = NULL;
+
+	foreach_node(RangeTblEntry, entry, query->rtable)
+		if (expressions == NULL)
+			expressions = grouped_expressions(entry);
+	return expressions;
+}
+
+List *
+group_keys(Query *query)
+{
+	List **listed = grouped_entry(query);
+	List *keys = NIL;
+
+	if (listed != NULL)
+		return *listed;
+	if (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL)
+		return get_sortgrouplist_exprs(query->groupClause, query->targetList);
+	foreach_node(TargetEntry, target, query->targetList)
+		keys = lappend(keys, target->expr);
+	return keys;
+}
+
 Oid
 entry_relid(const RangeTblEntry *entry)
 {
@@ -262,16 +288,13 @@ loose_subquery(Query *query, int relation, bool nullable, Node *on)
 
 /*
  * The entry of a subquery that was pulled up stays, since it may stand for a view that must be
- * locked and checked.  Other extensions' planner hooks look inside it, so it needs a query: one
- * with the same columns, which reads nothing.
+ * locked and checked.  Other extensions' planner hooks look inside it, so it needs a query.
  */
-static Query *
+Query *
 placeholder_for(const Query *subquery)
 {
-	Query *placeholder = makeNode(Query);
+	Query *placeholder = select_create();
 
-	placeholder->commandType = CMD_SELECT;
-	placeholder->jointree = makeFromExpr(NIL, NULL);
 	foreach_node(TargetEntry, target, subquery->targetList)
 		if (!target->resjunk)
 			placeholder->targetList = lappend(

@@ -13,6 +13,15 @@ extern bool is_grouping_level(const Query *query);
 /* Whether it only joins, filters and projects. */
 extern bool is_simple_query(const Query *query);
 
+/* The expressions that the range table lists as grouped, in the versions that do so; or NULL. */
+extern List **grouped_entry(const Query *query);
+
+/* Of a level that has no aggregate and no GROUP BY, they are its outputs. */
+extern List *group_keys(Query *query);
+
+/* A query with the same columns, which reads nothing. */
+extern Query *placeholder_for(const Query *subquery);
+
 /* Whether an outer join that makes its tables null also makes this null. */
 extern bool goes_null(Node *expression);
 

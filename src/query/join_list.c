@@ -222,3 +222,57 @@ query_add_table(Query *query, Oid relid, const char *alias)
 	query->rtable = lappend(query->rtable, entry);
 	return list_length(query->rtable);
 }
+
+int
+query_add_subquery(Query *query, Query *subquery, const char *alias)
+{
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+	List *names = NIL;
+
+	foreach_node(TargetEntry, output, subquery->targetList)
+		names = lappend(names, makeString(pstrdup(output->resname)));
+	entry->rtekind = RTE_SUBQUERY;
+	entry->subquery = subquery;
+	entry->inFromCl = true;
+	entry->eref = makeAlias(alias, names);
+	query->rtable = lappend(query->rtable, entry);
+	return list_length(query->rtable);
+}
+
+FromExpr *
+from_relation(int relation)
+{
+	return makeFromExpr(list_make1(join_item_for(relation)->tree), NULL);
+}
+
+Query *
+select_create(void)
+{
+	Query *query = makeNode(Query);
+
+	query->commandType = CMD_SELECT;
+	query->canSetTag = true;
+	query->jointree = makeFromExpr(NIL, NULL);
+	return query;
+}
+
+TargetEntry *
+query_add_output(Query *query, Expr *expression)
+{
+	int number = list_length(query->targetList) + 1;
+	TargetEntry *output =
+		makeTargetEntry(expression, (AttrNumber) number, psprintf("column%d", number), false);
+
+	query->targetList = lappend(query->targetList, output);
+	return output;
+}
+
+RangeTblEntry *
+unused_entry(const char *alias)
+{
+	RangeTblEntry *entry = makeNode(RangeTblEntry);
+
+	entry->rtekind = RTE_RESULT;
+	entry->eref = makeAlias(alias, NIL);
+	return entry;
+}

@@ -51,6 +51,18 @@ extern void join_list_install(const JoinList *join, Query *query);
 /* Locks and adds a table, on which the query needs no privilege, and returns its place. */
 extern int query_add_table(Query *query, Oid relid, const char *alias);
 
+/* Likewise for a subquery, all of whose outputs have names. */
+extern int query_add_subquery(Query *query, Query *subquery, const char *alias);
+
+/* Keeps a place in a range table. */
+extern RangeTblEntry *unused_entry(const char *alias);
+
+extern FromExpr *from_relation(int relation);
+
+/* A SELECT of nothing from nothing. */
+extern Query *select_create(void);
+extern TargetEntry *query_add_output(Query *query, Expr *expression);
+
 /* In place, for the Vars of this level.  join_list_install() makes them name their joins again. */
 extern void forget_outer_joins(const Query *query, Node *node);
 

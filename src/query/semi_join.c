@@ -87,6 +87,17 @@ semi_join_read(const Expr *expression, SemiJoin *join)
 	return join->tests != NIL && !contain_vars_of_level((Node *) join->rows, 1);
 }
 
+RangeTblEntry *
+semi_join_table(const SemiJoin *join)
+{
+	RangeTblEntry *entry = linitial(join->rows->rtable);
+
+	return list_length(join->rows->rtable) == 1 && entry->rtekind == RTE_RELATION && entry->inh &&
+				   entry->tablesample == NULL
+			   ? entry
+			   : NULL;
+}
+
 /* The test's right side is of the type of the one column of "rows". */
 static Expr *
 array_test(const OpExpr *test, Query *rows)
@@ -128,4 +139,22 @@ semi_join_as_array(const Expr *expression)
 		!IsA(lsecond(((OpExpr *) link->testexpr)->args), Param))
 		return NULL;
 	return array_test((OpExpr *) link->testexpr, (Query *) link->subselect);
+}
+
+Query *
+semi_join_nest(const SemiJoin *join)
+{
+	Query *outer = select_create();
+	List *tests = copyObject(join->tests);
+
+	foreach_node(OpExpr, test, tests)
+	{
+		IncrementVarSublevelsUp(linitial(test->args), 1, 0);
+		lsecond(test->args) =
+			makeVarFromTargetEntry(1, query_add_output(join->rows, lsecond(test->args)));
+	}
+	IncrementVarSublevelsUp((Node *) join->rows, 1, 1);
+	outer->jointree = from_relation(query_add_subquery(outer, join->rows, "rows"));
+	outer->jointree->quals = (Node *) make_ands_explicit(tests);
+	return outer;
 }

@@ -22,4 +22,11 @@ extern bool semi_join_read(const Expr *expression, SemiJoin *join);
  */
 extern Expr *semi_join_as_array(const Expr *expression);
 
+/* For EXISTS: a subquery that applies the tests to "rows", which gets their sides as its outputs.
+ */
+extern Query *semi_join_nest(const SemiJoin *join);
+
+/* The table whose rows it reads, if it reads one whole table; else NULL. */
+extern RangeTblEntry *semi_join_table(const SemiJoin *join);
+
 #endif

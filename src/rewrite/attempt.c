@@ -19,6 +19,7 @@
 #include "rewrite/attempt.h"
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
+#include "rewrite/narrowing.h"
 #include "rewrite/rollup.h"
 #include "rewrite/security.h"
 #include "rewrite/times.h"
@@ -49,32 +50,6 @@ translate_all(Match *match, List **expressions)
 		if ((lfirst(each) = over_scan(match, prepare_expression(match, lfirst(each)))) == NULL)
 			return false;
 	return true;
-}
-
-static List **
-grouped_entry(const Query *query)
-{
-	List **expressions = NULL;
-
-	foreach_node(RangeTblEntry, entry, query->rtable)
-		if (expressions == NULL)
-			expressions = grouped_expressions(entry);
-	return expressions;
-}
-
-static List *
-group_keys(Query *query)
-{
-	List **listed = grouped_entry(query);
-	List *keys = NIL;
-
-	if (listed != NULL)
-		return *listed;
-	if (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL)
-		return get_sortgrouplist_exprs(query->groupClause, query->targetList);
-	foreach_node(TargetEntry, target, query->targetList)
-		keys = lappend(keys, target->expr);
-	return keys;
 }
 
 /*
@@ -237,6 +212,7 @@ attempt(Match *match, int occurrence, SourceSet excluded)
 
 	Assert(list_length(match->query->rtable) + 1 == match->scan);
 	match->miss.kind = MISS_NONE;
+	narrow_scan(match);
 	match->query->rtable = lappend(match->query->rtable, scan_entry(match));
 	install_policies(match);
 	put_scan_for(match, fact);
@@ -367,7 +343,7 @@ search_both_ways(void *argument)
 static Match *
 rewrite(Query *level, const Cube *cube, ScanRequest request, SourceSet avoided, PlannerInfo *folder)
 {
-	Assert(cube->model != NULL && is_grouping_level(level));
+	Assert(cube->model != NULL && (is_grouping_level(level) || is_simple_query(level)));
 	request.cube = cube->id;
 	request.format = cube->model->format;
 

@@ -28,13 +28,6 @@ typedef struct Translation
 } Translation;
 
 Expr *
-in_model_terms(const Match *match, const Expr *expression)
-{
-	return reads_only(expression, match->absorbed) ? renumber_vars(expression, match->numbers)
-												   : NULL;
-}
-
-Expr *
 scan_column(Match *match, ScanColumn column, const Expr *like)
 {
 	Assert(list_length(match->columns) == list_length(match->request.columns));

@@ -7,9 +7,6 @@
 
 #include "rewrite/match.h"
 
-/* A copy in the model's terms; NULL if it reads what is not absorbed, or has a subquery. */
-extern Expr *in_model_terms(const Match *match, const Expr *expression);
-
 /* Adds the column to the request unless it is there.  Its type is that of "like". */
 extern Expr *scan_column(Match *match, ScanColumn column, const Expr *like);
 

@@ -14,7 +14,4 @@
  */
 extern bool absorb_joins(Match *match, JoinItem *fact, SourceSet excluded);
 
-/* Folds the expression, and makes a lookup's columns null where its guard fails. */
-extern Expr *prepare_expression(const Match *match, const Expr *expression);
-
 #endif

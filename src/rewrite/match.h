@@ -53,4 +53,10 @@ decline(Match *match, MissKind kind, const void *subject)
 	return false;
 }
 
+/* A copy in the model's terms; NULL if it reads what is not absorbed, or has a subquery. */
+extern Expr *in_model_terms(const Match *match, const Expr *expression);
+
+/* Folds the expression, and makes a lookup's columns null where its guard fails. */
+extern Expr *prepare_expression(const Match *match, const Expr *expression);
+
 #endif

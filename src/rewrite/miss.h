@@ -51,6 +51,14 @@ typedef struct Miss
 	bool is_nullable; /* the fact table is left-joined */
 } Miss;
 
+/* What became of one cube at one query level. */
+typedef struct Verdict
+{
+	const Cube *cube;
+	Miss miss;
+	CuboidId cuboid; /* if there is no miss */
+} Verdict;
+
 /* Neither text repeats a constant of the query.  The hint may be NULL. */
 extern void miss_describe(const Miss *miss, const Cube *cube, const char **reason,
 						  const char **hint);

@@ -10,7 +10,9 @@
 #include "access/relation.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_statistic.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
@@ -146,7 +148,39 @@ offer_shortfall(const Offer *offer)
 	return MISS_NONE;
 }
 
-/* A table that is left to join takes a row for each cell, at worst. */
+List *
+offer_tables_left(const Offer *offer)
+{
+	List *tables = NIL;
+
+	foreach_ptr(JoinItem, item, offer->match->join->items)
+		for (int relation = -1; (relation = bms_next_member(item->relations, relation)) >= 0;)
+			if (rt_fetch(relation, offer->match->query->rtable)->rtekind == RTE_RELATION)
+				tables = lappend(tables, rt_fetch(relation, offer->match->query->rtable));
+	return tables;
+}
+
+double
+table_rows(Oid relid)
+{
+	Relation table = relation_open(relid, NoLock);
+	double rows = Max(table->rd_rel->reltuples, 0);
+
+	relation_close(table, NoLock);
+	return rows;
+}
+
+static double
+rows_left(const Offer *offer)
+{
+	double rows = 0;
+
+	foreach_ptr(RangeTblEntry, table, offer_tables_left(offer))
+		rows += table_rows(table->relid);
+	return rows;
+}
+
+/* A table that is left to join is read whole, and takes a row for each cell, at worst. */
 Cost
 offer_rough_cost(const Offer *offer)
 {
@@ -154,7 +188,7 @@ offer_rough_cost(const Offer *offer)
 	int joins_left = list_length(offer->match->join->items) - 1;
 
 	return stored_cost(coverage) + joins_left * (coverage->cells * cpu_tuple_cost + 1) +
-		   rough_live_cost(coverage);
+		   rows_left(offer) * 2 * cpu_tuple_cost + rough_live_cost(coverage);
 }
 
 static double
@@ -268,6 +302,24 @@ least_index_cost(const Offer *offer)
 	return random_page_cost + INDEXED_ROW_COST * rows;
 }
 
+/* An index may give the first groups in their order, and then nothing else is read. */
+static bool
+takes_first_groups(const Offer *offer)
+{
+	Query *query = offer->match->query;
+	const Model *model = offer->cube->model;
+
+	if (query->limitCount == NULL ||
+		(query->sortClause != NIL && contain_agg_clause(get_sortgroupclause_expr(
+										 linitial(query->sortClause), query->targetList))))
+		return false;
+	foreach_ptr(ScanColumn, column, offer->question.request->columns)
+		if (column->kind == SCAN_DIMENSION && IsA(column->live, Var) &&
+			leads_an_index(model, (Var *) column->live))
+			return true;
+	return false;
+}
+
 /* Reading every row always costs more than reading every cell. */
 bool
 offer_may_lose(const Offer *offer)
@@ -275,7 +327,8 @@ offer_may_lose(const Offer *offer)
 	const Coverage *coverage = offer->coverage;
 	bool reads_more = offer->cost > stored_cost(coverage) || coverage->periods != NIL;
 
-	return offer->reads_values ||
+	return offer->reads_values || takes_first_groups(offer) ||
+		   rows_left(offer) > coverage->holdings->segments.rows ||
 		   (reads_more && offer->cost > wanted_rows(coverage) * SCANNED_ROW_COST) ||
 		   (offer->match->restricted != NULL && offer->cost > least_index_cost(offer));
 }

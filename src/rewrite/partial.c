@@ -22,7 +22,6 @@
 #include "model/aggregates.h"
 #include "query/expr.h"
 #include "rewrite/columns.h"
-#include "rewrite/joins.h"
 #include "rewrite/partial.h"
 
 typedef struct Goal

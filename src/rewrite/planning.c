@@ -2,7 +2,7 @@
  * planning.c
  *	  Planning a statement with cubes where they serve.
  *
- * Each grouping level of a copy of the statement is rewritten, from the innermost out, and the copy
+ * Each level of a copy of the statement is rewritten, from the innermost out, and the copy
  * is planned as usual.  A level's scan is a named tuplestore to the planner, until it asks for that
  * relation's paths.  The tables that it replaces stay in the range table, so they are locked, their
  * privileges are checked, and changes to them invalidate the plan.
@@ -11,14 +11,10 @@
 
 #include "access/htup_details.h"
 #include "access/xact.h"
-#include "catalog/pg_proc.h"
 #include "miscadmin.h"
-#include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
-#include "optimizer/planmain.h"
 #include "optimizer/planner.h"
-#include "parser/parsetree.h"
-#include "utils/acl.h"
+#include "rewrite/contest.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/plancache.h"
@@ -26,34 +22,16 @@
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
-#include "base/wake.h"
 #include "catalog/directory.h"
 #include "query/ctes.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "rewrite/attempt.h"
+#include "rewrite/levels.h"
 #include "rewrite/offer.h"
 #include "rewrite/planning.h"
 #include "rewrite/scan_path.h"
 #include "workload/workload.h"
-
-/* Followed by the offer's number.  A trigger's transition table has a relid, and ours has none. */
-#define SCAN_NAME "cuboid scan "
-
-/* Estimates are rough, so the tables win only if they are clearly cheaper. */
-#define COST_MARGIN 1.25
-#define COST_SLACK 2.0
-
-typedef struct Planning
-{
-	const char *text;
-	int options;
-	ParamListInfo parameters;
-	PlannerInfo *folder;
-	bool is_for_citus;
-	List *offers;
-	List *verdicts;
-} Planning;
 
 static bool rewrite_setting = true;
 static bool allow_stale_setting = false;
@@ -67,160 +45,6 @@ static get_relation_stats_hook_type next_statistics_hook;
 
 /* The statement whose offers the planner may meet. */
 static Planning *current;
-
-/* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
-static List *
-cubes_within_reach(List *cubes, const Query *query)
-{
-	check_stack_depth();
-	foreach_node(RangeTblEntry, entry, query->rtable)
-	{
-		Oid relid = entry->inFromCl ? entry_relid(entry) : InvalidOid;
-
-		if (OidIsValid(relid) && relation_has_cubes(relid))
-			cubes = list_concat_unique_ptr(cubes, cubes_of_fact(relid));
-		if (entry->rtekind == RTE_SUBQUERY && is_simple_query(entry->subquery))
-			cubes = cubes_within_reach(cubes, entry->subquery);
-	}
-	return cubes;
-}
-
-static Verdict *
-add_verdict(Planning *planning, const Cube *cube, MissKind kind)
-{
-	Verdict *verdict = palloc(sizeof(Verdict));
-
-	*verdict = (Verdict){.cube = cube, .miss = {.kind = kind}};
-	planning->verdicts = lappend(planning->verdicts, verdict);
-	return verdict;
-}
-
-static bool
-is_forbidden(Oid function, void *folder)
-{
-	record_plan_function_dependency(folder, function);
-	if (function_aclcheck(function, ACL_ID_PUBLIC, ACL_EXECUTE) == ACLCHECK_OK)
-		return false;
-	((PlannerInfo *) folder)->glob->dependsOnRole = true;
-	return function_aclcheck(function, GetUserId(), ACL_EXECUTE) != ACLCHECK_OK;
-}
-
-/* The executor never meets a function whose results the cube stores, so it cannot object. */
-static bool
-calls_forbidden_function(Node *node, PlannerInfo *folder)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, calls_forbidden_function, folder, 0);
-	return check_functions_in_node(node, is_forbidden, folder) ||
-		   expression_tree_walker(node, calls_forbidden_function, folder);
-}
-
-static MissKind
-unfit(const Planning *planning, Query *level, const Cube *cube)
-{
-	if (!rewrite_setting)
-		return MISS_SWITCHED_OFF;
-	if (cube->model == NULL)
-		return MISS_BROKEN;
-	if (!cube->model->options.enabled)
-		return MISS_DISABLED;
-	if (cube->distributed)
-		return MISS_DISTRIBUTED;
-	if (planning->is_for_citus)
-		return MISS_CITUS_TABLE;
-	if (contain_volatile_functions((Node *) level))
-		return MISS_VOLATILE;
-	return calls_forbidden_function((Node *) level, planning->folder) ? MISS_FORBIDDEN : MISS_NONE;
-}
-
-/* NULL if the verdict gets a miss. */
-static Offer *
-consider(Planning *planning, Query *level, Verdict *verdict)
-{
-	const Cube *cube = verdict->cube;
-	bool allow_stale = allow_stale_setting && cube->model->options.allow_stale;
-	Match *match = rewrite_for_cube(level, cube, allow_stale, 0, planning->folder);
-
-	verdict->miss = match->miss;
-	if (match->miss.kind != MISS_NONE)
-		return NULL;
-
-	Offer *offer = offer_create(cube, match, GetActiveSnapshot());
-	SourceSet changed = offer->coverage->focus->stale_sources & ~source_bit(FACT_SOURCE);
-
-	/* TRUNCATE and DDL leave no mark, so this may be the first that anybody sees of them. */
-	if (offer->coverage->focus->stale_sources != 0 && cube->model->options.auto_refresh)
-		wake_upkeep();
-
-	/* A lookup that has changed spoils nothing if it can be joined afterwards. */
-	if (changed != 0)
-	{
-		match = rewrite_for_cube(level, cube, allow_stale, changed, planning->folder);
-		if (match->miss.kind == MISS_NONE)
-			offer = offer_create(cube, match, GetActiveSnapshot());
-	}
-	verdict->cuboid = offer->cuboid;
-	verdict->miss.kind = offer_shortfall(offer);
-	if (verdict->miss.kind == MISS_NONE && !force_setting && offer_is_needless(offer))
-		verdict->miss.kind = MISS_COST;
-	return verdict->miss.kind == MISS_NONE ? offer : NULL;
-}
-
-static void
-accept_offer(Planning *planning, Query *level, Offer *offer)
-{
-	*level = *offer->match->query;
-	rt_fetch(offer->match->scan, level->rtable)->enrname =
-		psprintf(SCAN_NAME "%d", list_length(planning->offers));
-	planning->offers = lappend(planning->offers, offer);
-}
-
-static void
-rewrite_level(Planning *planning, Query *level)
-{
-	Verdict *chosen = NULL;
-	Offer *best = NULL;
-
-	foreach_ptr(Cube, cube, cubes_within_reach(NIL, level))
-	{
-		Verdict *verdict = add_verdict(planning, cube, unfit(planning, level, cube));
-		Offer *offer = verdict->miss.kind == MISS_NONE ? consider(planning, level, verdict) : NULL;
-
-		if (offer == NULL)
-			continue;
-		verdict->miss.kind = MISS_OTHER_CUBE;
-		if (best == NULL || offer_rough_cost(offer) < offer_rough_cost(best))
-		{
-			best = offer;
-			chosen = verdict;
-		}
-	}
-	if (best == NULL)
-		return;
-	chosen->miss.kind = MISS_NONE;
-	accept_offer(planning, level, best);
-}
-
-static bool
-rewrite_levels(Node *node, Planning *planning)
-{
-	if (node == NULL)
-		return false;
-
-	/* The planner drops the grouping of such a query, and merges the rest into the outer one. */
-	if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == EXISTS_SUBLINK &&
-		!castNode(Query, ((SubLink *) node)->subselect)->hasAggs)
-		return query_tree_walker((Query *) ((SubLink *) node)->subselect, rewrite_levels, planning,
-								 0);
-	if (!IsA(node, Query))
-		return expression_tree_walker(node, rewrite_levels, planning);
-	query_tree_walker((Query *) node, rewrite_levels, planning, 0);
-	if (is_grouping_level((Query *) node))
-		rewrite_level(planning, (Query *) node);
-	return false;
-}
 
 static PlannedStmt *
 plan_as_is(const Planning *planning, Query *query)
@@ -253,6 +77,7 @@ plan_with_offers(Planning *planning, Query *query)
 typedef struct StatementSummary
 {
 	bool groups;
+	bool has_sets; /* levels whose repeated rows may not matter */
 	List *relids;
 } StatementSummary;
 
@@ -268,6 +93,7 @@ summarize_statement(Node *node, StatementSummary *summary)
 	bool has_levels = query->hasSubLinks || query->cteList != NIL;
 
 	summary->groups |= is_grouping_level(query);
+	summary->has_sets |= query->hasSubLinks || query->setOperations != NULL;
 	foreach_node(RangeTblEntry, entry, query->rtable)
 	{
 		has_levels |= entry->rtekind == RTE_SUBQUERY;
@@ -278,42 +104,40 @@ summarize_statement(Node *node, StatementSummary *summary)
 }
 
 static bool
-has_citus_table(Query *query)
+has_citus_table(const StatementSummary *summary)
 {
-	StatementSummary summary = {0};
-
-	if (citus_table_hook == NULL)
-		return false;
-	summarize_statement((Node *) query, &summary);
-	foreach_oid(relid, summary.relids)
+	foreach_oid(relid, citus_table_hook != NULL ? summary->relids : NIL)
 		if (citus_table_hook(relid))
 			return true;
 	return false;
 }
 
+/* Most statements that do not group are an application's own, and must not pay for an attempt. */
 static PlannedStmt *
-plan_statement(Planning *planning, Query *query)
+plan_statement(Planning *planning, Query *query, const StatementSummary *summary)
 {
 	Query *rewritten = copyObject(query);
-	bool may_lose = false;
+	PlannedStmt *plain = summary->groups || force_setting ? NULL : plan_as_is(planning, query);
 
+	if (plain != NULL && plan_is_quick(plain))
+		return plain;
 	planning->folder = folder_create(planning->parameters);
-	planning->is_for_citus = has_citus_table(query);
+	planning->is_for_citus = has_citus_table(summary);
+	planning->is_off = !rewrite_setting;
+	planning->allows_stale = allow_stale_setting;
+	planning->is_forced = force_setting;
 	inline_ctes(rewritten);
-	rewrite_levels((Node *) rewritten, planning);
+	rewrite_levels(planning, rewritten);
 	if (planning->offers == NIL)
-		return plan_as_is(planning, query);
+		return plain != NULL ? plain : plan_as_is(planning, query);
 
 	PlannedStmt *with_cubes = plan_with_offers(planning, rewritten);
 
-	foreach_ptr(Offer, offer, planning->offers)
-		may_lose |= !force_setting && offer_may_lose(offer);
-	if (!may_lose)
+	if (force_setting || (plain == NULL && !cubes_may_lose(planning, with_cubes)))
 		return with_cubes;
-
-	PlannedStmt *plain = plan_as_is(planning, query);
-
-	if (with_cubes->planTree->total_cost <= plain->planTree->total_cost * COST_MARGIN + COST_SLACK)
+	if (plain == NULL)
+		plain = plan_as_is(planning, query);
+	if (cubes_win(planning, with_cubes, plain))
 		return with_cubes;
 	foreach_ptr(Verdict, verdict, planning->verdicts)
 		if (verdict->miss.kind == MISS_NONE || verdict->miss.kind == MISS_OTHER_CUBE)
@@ -323,14 +147,12 @@ plan_statement(Planning *planning, Query *query)
 
 /* Every query passes through here, so it must be quick to say no. */
 static bool
-may_use_cubes(Query *query)
+may_use_cubes(Query *query, StatementSummary *summary)
 {
-	StatementSummary summary = {0};
-
-	summarize_statement((Node *) query, &summary);
-	if (!summary.groups || IsInParallelMode() || !ActiveSnapshotSet())
+	summarize_statement((Node *) query, summary);
+	if (!(summary->groups || summary->has_sets) || IsInParallelMode() || !ActiveSnapshotSet())
 		return false;
-	foreach_oid(relid, summary.relids)
+	foreach_oid(relid, summary->relids)
 		if (relation_has_cubes(relid))
 			return true;
 	return false;
@@ -385,11 +207,12 @@ static PlannedStmt *
 plan_query(Query *query, const char *text, int options, ParamListInfo parameters)
 {
 	Planning planning = {.text = text, .options = options, .parameters = parameters};
+	StatementSummary summary = {0};
 
-	if (!rewrite_setting || !may_use_cubes(query))
+	if (!rewrite_setting || !may_use_cubes(query, &summary))
 		return plan_as_is(&planning, query);
 
-	PlannedStmt *plan = plan_statement(&planning, query);
+	PlannedStmt *plan = plan_statement(&planning, query, &summary);
 
 	depend_on_builds(plan, planning.verdicts);
 	record_misses(planning.verdicts);
@@ -405,7 +228,7 @@ plan_with_verdicts(Query *query, const char *text, List **verdicts)
 
 	summarize_statement((Node *) query, &summary);
 
-	PlannedStmt *plan = plan_statement(&planning, query);
+	PlannedStmt *plan = plan_statement(&planning, query, &summary);
 
 	foreach_ptr(Verdict, verdict, planning.verdicts)
 		judged = lappend(judged, unconstify(Cube *, verdict->cube));

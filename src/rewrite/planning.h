@@ -10,14 +10,6 @@
 
 #include "rewrite/miss.h"
 
-/* What became of one cube at one query level. */
-typedef struct Verdict
-{
-	const Cube *cube;
-	Miss miss;
-	CuboidId cuboid; /* if there is no miss */
-} Verdict;
-
 /*
  * Set where Citus is loaded.  Citus turns a statement with one of its tables back into SQL, which
  * cannot name a cube's scan, so such a statement is left alone.  The local parts that Citus splits

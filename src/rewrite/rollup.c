@@ -22,7 +22,6 @@
 #include "model/aggregates.h"
 #include "query/expr.h"
 #include "rewrite/columns.h"
-#include "rewrite/joins.h"
 #include "rewrite/ordered.h"
 #include "rewrite/partial.h"
 #include "rewrite/rollup.h"
@@ -37,21 +36,6 @@ function_for(const char *name, const List *arguments)
 		types[count++] = type_of(argument);
 
 	return own_function(name, types, count, false);
-}
-
-static Expr *
-make_aggregate(Oid function, Expr *argument)
-{
-	Aggref *aggregate = makeNode(Aggref);
-
-	aggregate->aggfnoid = function;
-	aggregate->aggtype = get_func_rettype(function);
-	aggregate->aggargtypes = list_make1_oid(type_of(argument));
-	aggregate->args = list_make1(makeTargetEntry(argument, 1, NULL, false));
-	aggregate->aggkind = AGGKIND_NORMAL;
-	aggregate->aggsplit = AGGSPLIT_SIMPLE;
-	aggregate->aggno = aggregate->aggtransno = aggregate->location = -1;
-	return (Expr *) aggregate;
 }
 
 static Expr *

@@ -9,6 +9,7 @@
 #include "catalog/pg_statistic.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "port/pg_bitutils.h"
@@ -29,6 +30,9 @@
 #define MANY_VALUES 8192
 #define DECODING_COST (2 * cpu_tuple_cost)
 #define TRIAL_COST (4 * cpu_tuple_cost)
+
+/* A group is found, summed and returned. */
+#define ROW_COST (3 * cpu_tuple_cost)
 
 static bool
 reads_member(const Match *match, Expr *condition)
@@ -199,7 +203,7 @@ values_decoded(const Offer *offer, Node *expression, double cells)
 
 	choose_columns(&choice, expression, false);
 	foreach_ptr(ScanColumn, column, choice.request.columns)
-		if (column->kind == SCAN_DIMENSION && !column->is_token &&
+		if ((column->kind == SCAN_DIMENSION || column->kind == SCAN_MEMBER) && !column->is_token &&
 			value_count(offer, column) > MANY_VALUES)
 			values += Min(value_count(offer, column), cells);
 	return values;
@@ -225,12 +229,38 @@ needs_few_values(const Offer *offer, Expr *filter)
 		   filter_is_monotonic(filter, codec);
 }
 
-/* With a value for nearly each row, this is what makes the table cheaper than the cube. */
+/* Of the values of the columns that an expression reads, among so many cells. */
+static double
+combinations(const Offer *offer, void *expression, double cells)
+{
+	ColumnChoice choice = no_columns(offer->match);
+	double count = 1;
+
+	choose_columns(&choice, expression, false);
+	foreach_ptr(ScanColumn, column, choice.request.columns)
+		count *= value_count(offer, column);
+	return Min(count, cells);
+}
+
 static Cost
-decoding_cost(Offer *offer, const RelOptInfo *relation)
+evaluation_cost(PlannerInfo *root, Expr *filter, double times)
+{
+	QualCost cost;
+
+	cost_qual_eval_node(&cost, (Node *) filter, root);
+	return cost.startup + times * cost.per_tuple;
+}
+
+/*
+ * With a value for nearly each row, this is what makes the table cheaper than the cube.  The scan
+ * tries a filter once for each combination of values.  One with a subplan is tried on each row.
+ */
+static Cost
+value_cost(Offer *offer, PlannerInfo *root, const RelOptInfo *relation)
 {
 	double cells = offer->coverage->cells;
 	List *others = NIL;
+	Cost cost = 0;
 
 	foreach_ptr(Expr, filter, all_conditions(offer, relation))
 	{
@@ -239,12 +269,23 @@ decoding_cost(Offer *offer, const RelOptInfo *relation)
 		else
 			others = lappend(others, filter);
 	}
+	foreach_ptr(Expr, filter, others)
+	{
+		double trials = combinations(offer,
+									 contain_subplans((Node *) filter)
+										 ? list_make2(filter, relation->reltarget->exprs)
+										 : list_make1(filter),
+									 cells);
+
+		cost += evaluation_cost(root, filter, trials) +
+				(trials > MANY_VALUES ? trials * TRIAL_COST : 0);
+	}
 
 	double tested = values_decoded(offer, (Node *) others, cells);
 	double returned = values_decoded(offer, (Node *) relation->reltarget->exprs, relation->rows);
 
 	offer->reads_values |= tested + returned > MANY_VALUES;
-	return tested * TRIAL_COST + returned * DECODING_COST;
+	return cost + returned * DECODING_COST;
 }
 
 /* The planner would expect 200 groups of a million, and its hash table would spill many times. */
@@ -286,11 +327,10 @@ scan_path_add(Offer *offer, PlannerInfo *root, RelOptInfo *relation)
 	path->path.pathtarget = relation->reltarget;
 	path->path.param_info = get_baserel_parampathinfo(root, relation, relation->lateral_relids);
 	path->path.rows = relation->rows;
-	path->path.startup_cost = offer->cost =
-		stored_cost(offer->coverage) +
-		live_cost(&offer->question, offer->coverage, list_length(relation->reltarget->exprs)) +
-		decoding_cost(offer, relation);
-	path->path.total_cost = path->path.startup_cost + relation->rows * cpu_tuple_cost;
+	offer->cost = stored_cost(offer->coverage) + live_cost(&offer->question, offer->coverage,
+														   list_length(relation->reltarget->exprs));
+	path->path.startup_cost = offer->cost + value_cost(offer, root, relation);
+	path->path.total_cost = path->path.startup_cost + relation->rows * ROW_COST;
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	path->custom_private = list_make1(offer);
 	path->methods = &path_methods;

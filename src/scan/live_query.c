@@ -34,24 +34,11 @@
  */
 #define MAX_SEARCHED_RANGES 32
 
-/* Keeps the place of a source that is not read. */
-static RangeTblEntry *
-unused_entry(const Source *source)
-{
-	RangeTblEntry *entry = makeNode(RangeTblEntry);
-
-	entry->rtekind = RTE_RESULT;
-	entry->eref = makeAlias(source->alias, NIL);
-	return entry;
-}
-
 Query *
 sources_query(const Model *model, SourceSet sources, SourceSet inner, JoinList *join)
 {
-	Query *query = makeNode(Query);
+	Query *query = select_create();
 
-	query->commandType = CMD_SELECT;
-	query->canSetTag = true;
 	*join = (JoinList){0};
 	for (int i = 0; i < model->source_count; i++)
 	{
@@ -59,7 +46,7 @@ sources_query(const Model *model, SourceSet sources, SourceSet inner, JoinList *
 
 		if ((sources & source_bit(i)) == 0)
 		{
-			query->rtable = lappend(query->rtable, unused_entry(source));
+			query->rtable = lappend(query->rtable, unused_entry(source->alias));
 			continue;
 		}
 

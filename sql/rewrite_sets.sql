@@ -1,0 +1,91 @@
+-- Levels that do not group but ignore repeats, aggregates over UNION ALL, and several fact tables.
+\i test/lib/checks.sql
+SET cuboid.force = on;
+
+CREATE TABLE dock (id integer PRIMARY KEY, coast text, memo json);
+CREATE TABLE arrival (dock_id integer, cargo text, year integer, tons integer, fee numeric(6, 2), serial integer);
+CREATE TABLE departure (dock_id bigint, cargo varchar(20), year integer, tons smallint, fee numeric(8, 3));
+CREATE TABLE survey (dock_id integer, cargo text, year integer, tons integer, fee numeric);
+INSERT INTO dock SELECT i, 'coast ' || i % 3, '{}' FROM generate_series(1, 30) i;
+INSERT INTO arrival SELECT nullif(i % 21, 0), 'cargo ' || i % 11, 2020 + i % 4, nullif(i % 17, 3), i % 701 / 100.0, i
+FROM generate_series(1, 12000) i;
+INSERT INTO departure SELECT 10 + i % 19, nullif('cargo ' || i % 13, 'cargo 5'), 2021 + i % 5, i % 7, 0.001 + i % 97 / 8.0
+FROM generate_series(1, 11000) i;
+INSERT INTO survey VALUES (1, 'cargo 1', 2019, 5, 0.12345), (NULL, NULL, NULL, NULL, NULL);
+ANALYZE dock, arrival, departure, survey;
+SET client_min_messages = warning;
+SELECT cube_create('arrivals', $$
+    SELECT dock_id, cargo, year, coast, sum(tons), max(tons), sum(fee), min(fee)
+    FROM arrival LEFT JOIN dock ON id = dock_id GROUP BY 1, 2, 3, 4 $$),
+       cube_create('departures', $$
+    SELECT dock_id, cargo, year, sum(tons), max(tons), sum(fee), min(fee) FROM departure GROUP BY 1, 2, 3 $$),
+       cube_create('docks', 'SELECT id, coast, count(*) FROM dock GROUP BY 1, 2') \gset
+RESET client_min_messages;
+SELECT cube_build('arrivals'), cube_build('departures'), cube_build('docks') \gset
+CREATE VIEW movement AS
+SELECT 'in' AS way, dock_id, cargo, year, tons, fee FROM arrival
+UNION ALL SELECT 'out', dock_id, cargo, year, tons, fee FROM departure;
+
+CREATE TABLE question (number serial, query text);
+INSERT INTO question (query) VALUES
+    ($$SELECT id FROM dock WHERE id IN (SELECT dock_id FROM arrival WHERE year = 2021)$$),
+    ($$SELECT id, id NOT IN (SELECT dock_id FROM arrival), id > ALL (SELECT dock_id FROM departure WHERE year = 2022) FROM dock$$),
+    ($$SELECT id FROM dock d WHERE EXISTS (SELECT * FROM arrival WHERE dock_id = d.id AND cargo = 'cargo 2')$$),
+    ($$SELECT id FROM dock d WHERE NOT EXISTS (SELECT FROM departure WHERE dock_id = id AND year > id + 2000) OR id = 12$$),
+    ($$SELECT id FROM dock WHERE id IN (SELECT dock_id FROM arrival UNION ALL SELECT dock_id FROM departure)$$),
+    ($$SELECT dock_id, cargo FROM arrival INTERSECT SELECT dock_id, cargo FROM departure$$),
+    ($$SELECT cargo FROM departure EXCEPT SELECT cargo FROM arrival UNION SELECT cargo FROM survey$$),
+    ($$SELECT year, count(*), count(tons), sum(tons), avg(fee), avg(tons), min(fee), max(year) FROM movement GROUP BY 1$$),
+    ($$SELECT count(*), sum(fee), avg(fee) FROM movement WHERE year = 1999$$),
+    ($$SELECT way, cargo, sum(fee) FILTER (WHERE year > 2021), count(DISTINCT year), grouping(cargo) FROM movement
+       GROUP BY ROLLUP (1, 2) HAVING count(*) > 1000$$),
+    ($$SELECT d.id, coast, sum(fee), rank() OVER (ORDER BY sum(fee)) FROM movement JOIN dock d ON id = dock_id GROUP BY 1$$),
+    ($$SELECT coast, sum(fee) FROM (SELECT dock_id, fee FROM arrival UNION ALL SELECT dock_id, fee FROM survey) u
+       LEFT JOIN dock ON id = dock_id GROUP BY 1$$),
+    ($$SELECT id, (SELECT sum(tons) FROM movement WHERE dock_id = id) FROM dock$$),
+    ($$SELECT DISTINCT way, year FROM movement$$),
+    ($$SELECT a.year, count(*), sum(a.fee), sum(d.fee), avg(a.tons), sum(d.tons), max(a.tons), min(d.fee)
+       FROM arrival a JOIN departure d USING (dock_id, cargo, year) GROUP BY 1$$),
+    ($$SELECT a.year, count(*), count(d.tons), sum(a.tons) FROM arrival a LEFT JOIN departure d USING (dock_id, cargo, year) GROUP BY 1$$),
+    ($$SELECT count(*), sum(b.fee) FROM arrival a JOIN arrival b USING (dock_id, cargo) WHERE a.year = 2020 AND b.year = 2021$$),
+    ($$SELECT coast, sum(fee) FROM arrival JOIN dock ON id = dock_id WHERE dock_id < 9 GROUP BY 1$$),
+    ($$SELECT year, sum(fee) FROM arrival WHERE dock_id IN (SELECT id FROM dock WHERE memo::text > '' AND id % 7 = 0) GROUP BY 1$$),
+    ($$SELECT count(*) FROM arrival WHERE (cargo = 'cargo 1' AND year < 2022) OR (cargo = 'cargo 2' AND dock_id IS NULL)$$);
+SELECT number, same, cubes FROM question, compare(query) ORDER BY 1;
+
+-- With changes that are still in the log.
+INSERT INTO arrival VALUES (25, 'cargo 2', 2021, 1, 1.5, 0);
+DELETE FROM departure WHERE dock_id = 12;
+SELECT bool_and(same) AS same, count(cubes) = count(*) AS served FROM question, compare(query);
+
+-- Here repeats matter, or the parts do not add up.
+SELECT same, cubes FROM unnest(ARRAY[
+    $$SELECT year FROM arrival EXCEPT ALL SELECT year FROM departure$$,
+    $$(SELECT year FROM arrival EXCEPT ALL SELECT year FROM departure) UNION SELECT 1$$,
+    $$SELECT year FROM survey WHERE year + 2 IN (SELECT year FROM arrival UNION ALL SELECT year FROM departure ORDER BY 1 LIMIT 9)$$,
+    $$SELECT year FROM survey WHERE year IN (SELECT serial FROM arrival)$$,
+    $$SELECT s.year, count(*) FROM survey s LEFT JOIN movement m ON m.year = s.year + 2 GROUP BY 1$$,
+    $$SELECT stddev(fee) FROM movement$$]) query, compare(query);
+
+-- The view's privileges still count.
+CREATE ROLE regress_harbour;
+GRANT SELECT ON arrival, departure TO regress_harbour;
+SET ROLE regress_harbour;
+SELECT count(*) FROM movement;
+RESET ROLE;
+
+-- Unless forced, an index keeps what it does best.
+RESET cuboid.force;
+CREATE TABLE parcel AS SELECT i AS id, i % 2000 AS sender, i % 10 AS kilos FROM generate_series(1, 60000) i;
+CREATE INDEX ON parcel (id);
+CREATE INDEX ON parcel (sender);
+VACUUM ANALYZE parcel;
+SELECT cube_create('parcels', 'SELECT id, sender, sum(kilos) FROM parcel GROUP BY 1, 2'), cube_build('parcels') \gset
+SELECT query, same, cubes FROM unnest(ARRAY[
+    $$SELECT id, sum(kilos) FROM parcel GROUP BY 1 ORDER BY 1 LIMIT 20$$,
+    $$SELECT 1 FROM survey s WHERE EXISTS (SELECT FROM parcel WHERE sender = s.dock_id)$$,
+    $$SELECT sender, sum(kilos) FROM parcel GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20$$]) query, compare(query);
+
+SET client_min_messages = warning;
+DROP TABLE dock, arrival, departure, survey, question, parcel CASCADE;
+DROP ROLE regress_harbour;

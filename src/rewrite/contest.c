@@ -1,0 +1,93 @@
+/*
+ * contest.c
+ *	  A statement's plan with cubes, against its plan without.
+ *
+ * One unit of cost is some 4 microseconds of a sequential scan, and so of a cube's.
+ */
+#include "postgres.h"
+
+#include "catalog/partition.h"
+#include "miscadmin.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+
+#include "base/compat.h"
+#include "rewrite/contest.h"
+
+#define QUICK_COST 125
+
+/* Beside running a plan that costs so much, making another one is cheap. */
+#define DEAR_COST 2000
+
+/* Estimates are rough, so a scan of the tables wins only if it is clearly cheaper. */
+#define SCAN_MARGIN 1.25
+#define COST_SLACK 2.0
+
+/* An index is priced as if its pages came from a disk, and they seldom do. */
+#define INDEX_MARGIN 0.25
+
+bool
+plan_is_quick(const PlannedStmt *plan)
+{
+	return plan->planTree->total_cost <= QUICK_COST;
+}
+
+bool
+cubes_may_lose(const Planning *planning, const PlannedStmt *with_cubes)
+{
+	foreach_ptr(Offer, offer, planning->offers)
+		if (offer_may_lose(offer))
+			return true;
+	return planning->is_doubtful || with_cubes->planTree->total_cost > DEAR_COST;
+}
+
+static bool
+is_fact(const Planning *planning, Oid relid)
+{
+	List *tables =
+		lcons_oid(relid, get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL);
+
+	foreach_ptr(Offer, offer, planning->offers)
+		if (list_member_oid(tables, offer->cube->model->sources[FACT_SOURCE].relid))
+			return true;
+	return false;
+}
+
+static List *
+plan_inputs(Plan *plan)
+{
+	if (IsA(plan, Append))
+		return ((Append *) plan)->appendplans;
+	if (IsA(plan, MergeAppend))
+		return ((MergeAppend *) plan)->mergeplans;
+	if (IsA(plan, SubqueryScan))
+		return list_make1(((SubqueryScan *) plan)->subplan);
+	return list_make2(plan->lefttree, plan->righttree);
+}
+
+static bool
+scans_a_fact(const Planning *planning, const PlannedStmt *statement, List *plans)
+{
+	check_stack_depth();
+	foreach_ptr(Plan, plan, plans)
+	{
+		if (plan == NULL)
+			continue;
+		if (IsA(plan, SeqScan)
+				? is_fact(planning, rt_fetch(((Scan *) plan)->scanrelid, statement->rtable)->relid)
+				: scans_a_fact(planning, statement, plan_inputs(plan)))
+			return true;
+	}
+	return false;
+}
+
+bool
+cubes_win(const Planning *planning, const PlannedStmt *with_cubes, const PlannedStmt *plain)
+{
+	Cost cost = with_cubes->planTree->total_cost;
+
+	if (cost > plain->planTree->total_cost * SCAN_MARGIN + COST_SLACK)
+		return false;
+	return plan_is_quick(with_cubes) || cost <= plain->planTree->total_cost * INDEX_MARGIN ||
+		   scans_a_fact(planning, plain, lcons(plain->planTree, list_copy(plain->subplans)));
+}
