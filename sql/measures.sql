@@ -264,4 +264,4 @@ SELECT cube_drop('trip');
 
 DROP TABLE depot, trip, odd, probe, shape;
 DROP DOMAIN label;
-DROP FUNCTION about, outcome, after;
+DROP FUNCTION about, outcome(integer), after;

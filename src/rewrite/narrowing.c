@@ -106,7 +106,8 @@ implied_conditions(const Match *match, Expr *condition)
 {
 	List *implied = NIL;
 
-	if (!is_orclause(condition) || only_dimension(match, condition) != NULL)
+	if (!is_orclause(condition) || !filter_is_safe(condition) ||
+		only_dimension(match, condition) != NULL)
 		return NIL;
 	foreach_node(Var, column, match->columns)
 	{
