@@ -61,7 +61,8 @@ INSERT INTO chart VALUES
     ($$SELECT f.id, sum(amount) FROM firm f LEFT JOIN invoice i ON i.firm_id = f.id GROUP BY 1$$),
     ($$SELECT count(*) FROM invoice WHERE firm_id = 5$$),
     ($$SELECT kind, sum(units) FROM item GROUP BY 1$$),
-    ($$SELECT kind, sum(units) FROM item JOIN invoice ON invoice.id = invoice_id GROUP BY 1$$);
+    ($$SELECT kind, sum(units) FROM item JOIN invoice ON invoice.id = invoice_id GROUP BY 1$$),
+    ($$SELECT firm_id, count(*), sum(units) FROM item LEFT JOIN invoice ON invoice.id = invoice_id GROUP BY 1$$);
 GRANT SELECT ON chart TO PUBLIC;
 
 -- The charts that are wrong or not served.
@@ -316,6 +317,17 @@ SELECT policy, same, cubes FROM unnest(ARRAY[
     'target::int NOT IN (SELECT id + 1 FROM owner)']) policy, links_under(policy);
 DROP POLICY first ON link;
 SELECT * FROM links_under('target::int = 1 AND firm_id = 0');
+
+-- A join may test anything of a lookup that hides nothing.
+SET client_min_messages = warning;
+SELECT cube_create('named_links', $$
+    SELECT firm_id, name FROM link JOIN owner ON id = owner_id AND upper(name) = 'ONE' GROUP BY 1, 2 $$);
+RESET client_min_messages;
+SELECT cube_drop('links'), cube_build('named_links') \gset
+ALTER POLICY second ON link USING (firm_id = 0);
+SET ROLE regress_tenant;
+SELECT same, cubes FROM compare($$SELECT count(*) FROM link JOIN owner ON id = owner_id AND upper(name) = 'ONE'$$);
+RESET ROLE;
 
 -- Cells lie in order of the shard, so that a tenant reads its own blocks.
 CREATE TABLE usage AS SELECT i % 400 AS tenant, i / 400 AS feature, 1 AS calls FROM generate_series(0, 79999) i;

@@ -91,10 +91,16 @@ through_parent(PolicyReading *reading, const SemiJoin *join)
 			lookup->opaque || lookup->filter != NIL ||
 			!conditions_beyond_keys(model, join, source, &conditions))
 			continue;
+
+		List *policies = as_source(table->securityQuals, source);
+
+		/* The join must not lose a row that the subquery finds. */
+		if (reading->joined_under != NIL &&
+			list_difference(list_nth(reading->joined_under, source), policies) != NIL)
+			continue;
 		reading->used |= source_bit(source);
 		reading->replaced = lappend(reading->replaced, join->rows);
-		return behind_policies(matched_test(lookup),
-							   simplify_all(reading, as_source(table->securityQuals, source)),
+		return behind_policies(matched_test(lookup), simplify_all(reading, policies),
 							   simplify_all(reading, conditions));
 	}
 	return NULL;

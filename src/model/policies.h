@@ -14,9 +14,10 @@
 typedef struct PolicyReading
 {
 	const Model *model;
-	SourceSet parents; /* the lookups that may replace a subquery */
-	SourceSet used;	   /* those that have */
-	List *replaced;	   /* those subqueries */
+	SourceSet parents;	/* the lookups that may replace a subquery */
+	List *joined_under; /* by source, or NIL: the policies under which it is left-joined already */
+	SourceSet used;		/* those that have */
+	List *replaced;		/* those subqueries */
 } PolicyReading;
 
 /* True exactly where the policy is.  Both are in the model's terms, unless no parent is allowed. */

@@ -239,6 +239,8 @@ try_lookup(Match *match, JoinItem *item, int number)
 		release(match, relation, number);
 		return false;
 	}
+	if (on != NIL)
+		match->narrowed_lookups |= source_bit(number);
 	if (visibility != NULL)
 	{
 		on = list_make1(make_and_then(renumber_vars(visibility, match->numbers),

@@ -38,6 +38,7 @@ typedef struct Match
 	List *policy_columns;	  /* those that any policy reads, in the model's terms */
 	List *policy_tables;	  /* Queries whose tables must be checked and locked, though not read */
 	SourceSet hidden_lookups; /* left-joined ones that have a policy */
+	SourceSet narrowed_lookups; /* left-joined, with conditions of the reader's beside the keys */
 
 	Miss miss;
 } Match;

@@ -85,16 +85,36 @@ lookup_visibility(Match *match, int relation)
 	return visibility;
 }
 
-/* A live query must find the same one row in such a lookup as the subquery would. */
-static SourceSet
-possible_parents(const Match *match)
+/* 0 if the query does not have it. */
+static int
+relation_of(const Match *match, int source)
 {
-	SourceSet parents = unique_lookups(match->model);
+	for (int relation = -1; (relation = bms_next_member(match->absorbed, relation)) >= 0;)
+		if (match->numbers[relation] == source + 1)
+			return relation;
+	return 0;
+}
 
-	for (int source = FACT_SOURCE + 1; source < match->model->source_count; source++)
-		if (list_nth(match->request.on, source) != NIL)
-			parents &= ~source_bit(source);
-	return parents;
+/* Of a source that the query has, in the model's terms. */
+static List *
+policies_of(const Match *match, int source)
+{
+	return renumber_vars(entry_of(match, relation_of(match, source))->securityQuals,
+						 match->numbers);
+}
+
+/* A live query must find the same one row in a parent as the subquery would. */
+static PolicyReading
+reading_through_parents(const Match *match)
+{
+	PolicyReading reading = {match->model,
+							 .parents = unique_lookups(match->model) & ~match->narrowed_lookups};
+
+	for (int source = 0; source < match->model->source_count; source++)
+		reading.joined_under = lappend(
+			reading.joined_under,
+			(match->hidden_lookups & source_bit(source)) != 0 ? policies_of(match, source) : NIL);
+	return reading;
 }
 
 /* As over_scan(), for a condition in the model's terms.  A set of values cannot be tested early. */
@@ -176,9 +196,8 @@ safe_first(List *conditions)
 
 /* Leaves the match as it was if it fails, but for columns that nothing reads. */
 static bool
-try_policy(Match *match, Expr *policy, SourceSet parents, List **kept)
+try_policy(Match *match, Expr *policy, PolicyReading reading, List **kept)
 {
-	PolicyReading reading = {match->model, .parents = parents};
 	List *conditions = safe_first(simplified(match, &reading, policy));
 	ScanRequest before = match->request;
 	int kept_count = list_length(*kept);
@@ -205,14 +224,16 @@ static bool
 add_policy(Match *match, Expr *policy, List **kept)
 {
 	Expr *mapped = renumber_vars(policy, match->numbers);
-	SourceSet parents = checkExprHasSubLink((Node *) policy) ? possible_parents(match) : 0;
+	PolicyReading plain = {.model = match->model};
+	PolicyReading reading =
+		checkExprHasSubLink((Node *) policy) ? reading_through_parents(match) : plain;
 
-	if (try_policy(match, mapped, parents, kept))
+	if (try_policy(match, mapped, reading, kept))
 		return true;
 
 	Miss first = match->miss;
 
-	if (parents != 0 && try_policy(match, mapped, 0, kept))
+	if (reading.parents != 0 && try_policy(match, mapped, plain, kept))
 		return true;
 	match->miss = first;
 	return false;
@@ -255,15 +276,27 @@ absorb_policies(Match *match, List **known)
 	return bms_is_subset(barriers->sealed, match->absorbed) || decline(match, MISS_BARRIER, NULL);
 }
 
+/* Whether the reader's query has the table itself, and may see all of it. */
+static bool
+is_open(const Match *match, int source)
+{
+	int relation = relation_of(match, source);
+
+	return relation != 0 && entry_of(match, relation)->securityQuals == NIL &&
+		   !bms_is_member(relation, match->join->barriers.sealed);
+}
+
 /* Rows are joined before any policy is applied to them. */
 static bool
-join_may_leak(const Source *lookup)
+join_may_leak(const Match *match, int source)
 {
+	const Source *lookup = &match->model->sources[source];
+
 	foreach_node(OpExpr, key, lookup->keys)
 		if (contain_leaked_vars((Node *) key->args) ||
 			(key->opno >= FirstNormalObjectId && contain_leaked_vars((Node *) key)))
 			return true;
-	return !filter_is_safe(make_ands_explicit(lookup->filter));
+	return !is_open(match, source) && !filter_is_safe(make_ands_explicit(lookup->filter));
 }
 
 bool
@@ -275,7 +308,7 @@ scan_is_secure(Match *match)
 	if (!match->request.hides_rows)
 		return true;
 	for (int source = FACT_SOURCE + 1; source < model->source_count; source++)
-		if ((joined & source_bit(source)) != 0 && join_may_leak(&model->sources[source]))
+		if ((joined & source_bit(source)) != 0 && join_may_leak(match, source))
 			return decline(match, MISS_LEAK, NULL);
 
 	/* A logged row comes with its lookups' rows, hidden or not. */
