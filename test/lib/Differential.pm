@@ -10,6 +10,7 @@ use Differential::Shapes;
 use List::Util qw(first);
 
 my $MOST_FAULTS = 5;
+my $SEEDS_PER_SECURED = 4;
 
 sub ends_in_fault
 {
@@ -56,14 +57,14 @@ sub count_query
 
 sub run_scenario
 {
-	my ($result, $seed, $has_icu) = @_;
-	my @steps = Differential::Scenario::steps($seed, $has_icu);
+	my ($result, $seed, $has_icu, $is_secured) = @_;
+	my @steps = Differential::Scenario::steps($seed, $has_icu, $is_secured);
 	my @outcomes = Differential::Session::run(@steps);
 
 	for my $i (grep { $outcomes[$_]{route} } 0 .. $#outcomes)
 	{
 		count_query($result->{counts}{$_} //= {}, $steps[$i], $outcomes[$i])
-		  for 'all', $steps[$i]{shape};
+		  for $is_secured ? 'row_security' : ('all', $steps[$i]{shape});
 	}
 	my $faulty = first { $outcomes[$_]{fault} } 0 .. $#outcomes;
 	return if !defined $faulty;
@@ -74,7 +75,8 @@ sub run_scenario
 }
 
 # Runs the scenarios from this seed on, until that many queries have run. The result has the
-# "counts" by shape, the "faults" as scripts that repeat them, and the "last_seed".
+# "counts" by shape, the "faults" as scripts that repeat them, and the "last_seed". The queries
+# under row security come on top, and are counted apart.
 sub run
 {
 	my ($seed, $queries) = @_;
@@ -83,8 +85,8 @@ sub run
 
 	while ($result{counts}{all}{queries} < $queries && @{ $result{faults} } < $MOST_FAULTS)
 	{
+		run_scenario(\%result, $seed, $has_icu, $_) for 0, $seed % $SEEDS_PER_SECURED ? () : 1;
 		$result{last_seed} = $seed++;
-		run_scenario(\%result, $result{last_seed}, $has_icu);
 	}
 	return \%result;
 }
@@ -101,7 +103,7 @@ sub report
 	my $report = sprintf "%-23s %8s %7s %11s %7s %10s %12s %7s\n", 'shape', 'queries', 'served',
 	  'partly live', 'logged', 'corrected', 'when fresh', 'empty';
 
-	for my $shape (Differential::Shapes::names(), 'all')
+	for my $shape (Differential::Shapes::names(), 'all', 'row_security')
 	{
 		my $counts = $result->{counts}{$shape} // next;
 		$report .= sprintf "%-23s %8d %6.1f%% %10.1f%% %6.1f%% %9.1f%% %11.1f%% %6.1f%%\n", $shape,

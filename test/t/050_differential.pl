@@ -58,7 +58,7 @@ cmp_ok(
 	'and some corrections');
 
 # A shorter run has about ten fresh queries of a shape, from a few schemas: too few to judge by.
-my @shapes = $queries >= $USUAL_QUERIES ? Differential::Shapes::names() : ();
+my @shapes = $queries >= $USUAL_QUERIES ? (Differential::Shapes::names(), 'row_security') : ();
 
 # The nullable side of a join also declines every expression that is not strict.
 for my $shape (grep { $_ ne 'near_miss' } @shapes)

@@ -10,6 +10,7 @@ use warnings;
 use Differential::Changes
   qw(random_write folded_writes random_definition_change random_job random_setting);
 use Differential::Cube;
+use Differential::Policies;
 use Differential::Random qw(between chance pick some);
 use Differential::Schema;
 use Differential::Shapes;
@@ -80,8 +81,11 @@ sub changes
 sub queries
 {
 	my ($fresh, $planned, @cubes) = @_;
-	my @new = map { Differential::Shapes::random_query(pick(@cubes)) }
-	  @{$planned} + 1 .. $QUERIES_PER_ROUND;
+	my $random_query =
+	  $cubes[0]{schema}{policies}
+	  ? \&Differential::Policies::random_query
+	  : \&Differential::Shapes::random_query;
+	my @new = map { $random_query->(pick(@cubes)) } @{$planned} + 1 .. $QUERIES_PER_ROUND;
 	my @queries = map { +{ %{$_}, fresh => $fresh, analyzed => chance(0.1) } } @{$planned}, @new;
 
 	@{$planned} = some(2, 2, grep { $_->{preparation} } @queries);
@@ -89,29 +93,37 @@ sub queries
 	  map { optional("EXPLAIN $_->{sql}") } @{$planned};
 }
 
+sub as_reader
+{
+	my ($policies, @steps) = @_;
+	return $policies ? (needed($policies->random_reader), @steps, needed('RESET ROLE')) : @steps;
+}
+
 sub steps
 {
-	my ($seed, $has_icu) = @_;
+	my ($seed, $has_icu, $is_secured) = @_;
 	srand $seed;
 	rand for 1 .. 3;    # neighbouring seeds start out alike
 
 	my $schema = Differential::Schema->new($has_icu);
+	my $policies = $schema->{policies} = $is_secured ? Differential::Policies->new($schema) : undef;
 	my @cubes = map { Differential::Cube->new($schema, $_) } 'one', chance(0.25) ? 'two' : ();
 	my @planned;
 	my @steps = (
 		needed(@preamble, $schema->create, 'SET cuboid.force = on'),
-		zone_change($schema), needed(map { $_->create } @cubes),
-		build(@cubes), queries(1, \@planned, @cubes));
+		zone_change($schema), needed($policies ? $policies->create(@cubes) : map { $_->create } @cubes),
+		build(@cubes), as_reader($policies, queries(1, \@planned, @cubes)));
 
 	for (2 .. $ROUNDS)
 	{
 		my ($before, $after) = changes($schema, @cubes);
 		my $rebuilt = !@{$after} && chance(0.4);
 		my $forced = chance(0.9);
+		push @steps, optional($policies->random_change($rebuilt)) if $policies && chance(0.5);
 		push @steps, zone_change($schema), optional(random_setting()),
 		  needed('SET cuboid.force = ' . ($forced ? 'on' : 'off')),
 		  @{$before}, $rebuilt ? build(@cubes) : (),
-		  queries($rebuilt && $forced, \@planned, @cubes), @{$after};
+		  as_reader($policies, queries($rebuilt && $forced, \@planned, @cubes)), @{$after};
 	}
 	return @steps;
 }

@@ -6,23 +6,18 @@ use warnings;
 
 use Differential::Answers qw(answers_agree);
 use File::Basename qw(dirname);
-use File::Temp;
 use IPC::Run;
 use JSON::PP;
 use List::Util qw(min);
 
+# File::Temp would draw from rand, and a seed would then depend on what earlier ones had asked.
 sub psql
 {
 	my ($script) = @_;
 	my ($output, $errors);
-	my $file = File::Temp->new;
 
-	print {$file} $script;
-	$file->close;
 	local $ENV{PGCLIENTENCODING} = 'UTF8';
-	IPC::Run::run(
-		[ qw(psql -X -q -A -t -v ON_ERROR_STOP=1 -f), "$file" ], \undef, \$output,
-		\$errors);
+	IPC::Run::run([qw(psql -X -q -A -t -v ON_ERROR_STOP=1 -f -)], \$script, \$output, \$errors);
 	return $output, $errors;
 }
 

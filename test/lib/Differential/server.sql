@@ -69,3 +69,32 @@ RETURNS SETOF bigint LANGUAGE sql AS $$
         FROM halved WHERE width > 1)
     SELECT low + 1 FROM halved WHERE width = 1 ORDER BY 1
 $$;
+
+-- Returns its value, unless no row that the reader may see has it.  The warning cannot be caught.
+CREATE FUNCTION differential.spy(value anyelement, relation text, name text) RETURNS anyelement
+LANGUAGE plpgsql STABLE STRICT COST 0.001 SET client_min_messages = warning AS $$
+DECLARE
+    memory text := 'visible.' || relation || '_' || name;
+    visible text := current_setting(memory, true);
+    moment text := extract(epoch FROM statement_timestamp());
+BEGIN
+    -- Once for each statement, since a nested loop calls it very often.
+    IF starts_with(visible, moment) IS NOT TRUE THEN
+        EXECUTE format('SELECT string_agg(quote_literal(%I), NULL) FROM %I', name, relation)
+            INTO visible;
+        visible := set_config(memory, concat(moment, visible), false);
+    END IF;
+    IF strpos(visible, quote_literal(value)) = 0 THEN
+        RAISE WARNING 'a function saw % in %.%', value, relation, name;
+        RAISE 'a function saw a hidden value';
+    END IF;
+    RETURN value;
+END $$;
+
+DO $$
+BEGIN
+    CREATE ROLE differential_tenant;
+    CREATE ROLE differential_clerk;
+EXCEPTION WHEN duplicate_object THEN
+END $$;
+GRANT USAGE ON SCHEMA differential TO PUBLIC;
