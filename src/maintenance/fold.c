@@ -228,13 +228,14 @@ is_mostly_read_live(const Inventory *inventory, const Segment *segment, List *co
 }
 
 bool
-is_worth_compacting(const Inventory *inventory, const Segment *segment)
+is_worth_compacting(const Inventory *inventory, const Segment *segment, bool is_frequent)
 {
 	List *corrections = ledger_corrections(inventory->ledger, segment);
 	int64 cells = list_length(inventory_pending(inventory, segment));
 
 	foreach_ptr(Correction, correction, corrections)
 		cells += correction->cells.cuboids[0].cells;
-	return cells > 0 && (segment->rows < FEW_ROWS || cells * COMPACTED_SHARE >= segment->rows ||
+	return cells > 0 && ((segment->rows < FEW_ROWS && !is_frequent) ||
+						 cells * COMPACTED_SHARE >= segment->rows ||
 						 is_mostly_read_live(inventory, segment, corrections));
 }

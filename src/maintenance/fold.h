@@ -17,7 +17,11 @@ extern int64 fold_into(Inventory *inventory, List *kept, List *added);
 /* The same as a job of its own, which is not recorded.  The caller is as for cube_refresh(). */
 extern int64 cube_fold(const Cube *cube);
 
-/* Whether building the segment again has become cheaper than reading its corrections. */
-extern bool is_worth_compacting(const Inventory *inventory, const Segment *segment);
+/*
+ * Whether building the segment again has become cheaper than reading its corrections.  A caller
+ * that comes every second must not rewrite a small one each time.
+ */
+extern bool is_worth_compacting(const Inventory *inventory, const Segment *segment,
+								bool is_frequent);
 
 #endif

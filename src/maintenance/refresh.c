@@ -38,7 +38,7 @@ must_replace(const Inventory *inventory, const Segment *segment, BuildRequest re
 		return false;
 	if (inventory_is_stale(inventory, segment))
 		return true;
-	if (request.folds ? is_worth_compacting(inventory, segment)
+	if (request.folds ? is_worth_compacting(inventory, segment, request.only_built)
 					  : inventory_pending(inventory, segment) != NIL ||
 							ledger_corrections(inventory->ledger, segment) != NIL)
 		return true;

@@ -5,8 +5,10 @@
 #ifndef CUBOID_DEMANDS_H
 #define CUBOID_DEMANDS_H
 
-#include "catalog/cube.h"
 #include "utils/snapshot.h"
+
+#include "catalog/cube.h"
+#include "selection/demand.h"
 
 #define MAX_OBSERVED_DEMANDS 256
 

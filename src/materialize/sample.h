@@ -6,6 +6,7 @@
 #define CUBOID_SAMPLE_H
 
 #include "catalog/segment.h"
+#include "selection/estimate.h"
 
 /* What a sample is drawn from, in a form that can be handed to a worker. */
 typedef struct SampleSource

@@ -330,6 +330,19 @@ shard_dimension(const Model *model, JsonbValue *value)
 	return hosts != NIL ? linitial_int(hosts) : -1;
 }
 
+static CuboidId
+unasked_dimensions(const Model *model, Jsonb *options)
+{
+	CuboidId unasked = 0;
+
+	foreach_node(TargetEntry, column, options_policy_columns(model, options, true))
+		for (int i = 0; i < model->dimension_count; i++)
+			if (i != model->options.shard_by &&
+				equal(model->attributes[i].expression, column->expr))
+				unasked |= dimension_bit(i, model->dimension_count);
+	return unasked;
+}
+
 static Algorithm
 algorithm_of(JsonbValue *value)
 {
@@ -492,6 +505,8 @@ options_parse(Model *model, Jsonb *options)
 	parsed->policy = policy_of(model, values);
 	parsed->order = dimensions_named(model, strings_of(values, OPTION_ORDER));
 	parsed->shard_by = shard_dimension(model, values[OPTION_SHARD_BY]);
+	parsed->policy->is_sharded = parsed->shard_by >= 0;
+	parsed->policy->unasked = unasked_dimensions(model, options);
 	parsed->algorithm = algorithm_of(values[OPTION_ALGORITHM]);
 	check_encodings(model, values[OPTION_ENCODINGS]);
 

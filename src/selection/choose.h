@@ -5,6 +5,7 @@
 #ifndef CUBOID_CHOOSE_H
 #define CUBOID_CHOOSE_H
 
+#include "selection/demand.h"
 #include "selection/policy.h"
 
 /*

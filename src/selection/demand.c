@@ -31,6 +31,10 @@ static const double timed_width_shares[] = {0.2, 0.45, 0.27, 0.08};
 /* A level gets this many of the queries of the next coarser one. */
 #define FINER_LEVEL_SHARE 0.8
 
+/* A fine level counts for more where the base cuboid, sorted by shard, cannot be read by the hour.
+ */
+#define SHARDED_FINER_SHARE 0.99
+
 #define SETS_PER_WIDTH 2048
 
 /* Beyond about so many values, a dimension is asked for less and less. */
@@ -43,6 +47,7 @@ typedef struct Forecast
 {
 	const LatticeRules *rules;
 	const Estimator *estimator;
+	double finer_share;
 	pg_prng_state random;
 	int quota; /* of sets for one width of one group */
 	int count;
@@ -147,11 +152,11 @@ add_width(Forecast *forecast, CuboidId levels, int width, double share)
 static void
 add_time(Forecast *forecast, const Chain *levels, double share)
 {
-	share *= (1 - FINER_LEVEL_SHARE) / (1 - pow(FINER_LEVEL_SHARE, levels->length));
+	share *= (1 - forecast->finer_share) / (1 - pow(forecast->finer_share, levels->length));
 	for (int level = 0; level < levels->length; level++)
 		for (int width = 0; width < (int) lengthof(timed_width_shares); width++)
 			add_width(forecast, levels->steps[level], width,
-					  share * pow(FINER_LEVEL_SHARE, level) * timed_width_shares[width]);
+					  share * pow(forecast->finer_share, level) * timed_width_shares[width]);
 }
 
 static void
@@ -234,17 +239,21 @@ add_observed(Forecast *forecast, const Demand *observed, int observed_count)
 }
 
 Demand *
-expected_demands(const LatticeRules *rules, const Estimator *estimator, const Demand *observed,
-				 int observed_count, int *count)
+expected_demands(const CuboidPolicy *policy, const Estimator *estimator, int *count)
 {
+	const LatticeRules *rules = policy->rules;
 	int groups = rules_group_count(rules);
-	Forecast forecast = {.rules = rules, .estimator = estimator, .demands = palloc(0)};
+	Forecast forecast = {.rules = rules,
+						 .estimator = estimator,
+						 .finer_share =
+							 policy->is_sharded ? SHARDED_FINER_SHARE : FINER_LEVEL_SHARE,
+						 .demands = palloc(0)};
 
 	pg_prng_seed(&forecast.random, 0);
 	for (int group = 0; group < groups; group++)
-		add_group(&forecast, rules_group_includes(rules, group), 1.0 / groups,
+		add_group(&forecast, rules_group_includes(rules, group) & ~policy->unasked, 1.0 / groups,
 				  SETS_PER_WIDTH / groups);
-	add_observed(&forecast, observed, observed_count);
+	add_observed(&forecast, policy->observed, policy->observed_count);
 	*count = drop_base(forecast.demands, demands_merge(forecast.demands, forecast.count),
 					   base_cuboid(estimator_dimension_count(estimator)));
 	return forecast.demands;

@@ -7,12 +7,7 @@
 
 #include "lattice/rules.h"
 #include "selection/estimate.h"
-
-typedef struct Demand
-{
-	CuboidId cuboid; /* the best that could answer the query */
-	double weight;	 /* its share of all queries */
-} Demand;
+#include "selection/policy.h"
 
 /* The narrowest legal superset, with the dimensions it determines too if that is legal. */
 extern CuboidId natural_cuboid(const LatticeRules *rules, const Estimator *estimator,
@@ -22,8 +17,7 @@ extern CuboidId natural_cuboid(const LatticeRules *rules, const Estimator *estim
  * A few thousand different demands at most, always the same for the same arguments.  The
  * observed ones have weights of any scale, and get most of the weight.
  */
-extern Demand *expected_demands(const LatticeRules *rules, const Estimator *estimator,
-								const Demand *observed, int observed_count, int *count);
+extern Demand *expected_demands(const CuboidPolicy *policy, const Estimator *estimator, int *count);
 
 /* Adds up those of the same cuboid, leaves them by ascending id, and returns how many remain. */
 extern int demands_merge(Demand *demands, int count);

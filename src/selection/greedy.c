@@ -315,8 +315,7 @@ static void
 expect_queries(Greedy *greedy)
 {
 	const Demand *demands =
-		expected_demands(greedy->policy->rules, greedy->estimator, greedy->policy->observed,
-						 greedy->policy->observed_count, &greedy->query_count);
+		expected_demands(greedy->policy, greedy->estimator, &greedy->query_count);
 
 	greedy->queries = palloc(greedy->query_count * sizeof(ExpectedQuery));
 	greedy->nearby = palloc(greedy->query_count * sizeof(ExpectedQuery));

@@ -5,7 +5,13 @@
 #ifndef CUBOID_SELECTION_POLICY_H
 #define CUBOID_SELECTION_POLICY_H
 
-#include "selection/demand.h"
+#include "lattice/rules.h"
+
+typedef struct Demand
+{
+	CuboidId cuboid; /* the best that could answer the query */
+	double weight;	 /* its share of all queries */
+} Demand;
 
 /* What the definition asks for. */
 typedef struct CuboidPolicy
@@ -17,6 +23,8 @@ typedef struct CuboidPolicy
 	CuboidId *always;
 	int never_count;
 	CuboidId *never;
+	CuboidId unasked; /* stored for policies alone, and so expected only beside what implies it */
+	bool is_sharded;
 
 	/* From the workload. */
 	int observed_count;

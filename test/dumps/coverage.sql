@@ -47,6 +47,8 @@ DO $$ BEGIN
     ASSERT (SELECT array_agg(DISTINCT attribute >> 16 & 255) = '{0,1,2,3,4}'
             FROM cuboid_data.tokens_dictionary), 'leaves and the hash index';
     ASSERT EXISTS (TABLE cuboid_data.sales_snapshot_1), 'snapshots';
+    ASSERT (SELECT count(DISTINCT segment) FROM cuboid_data.rides_layer_0) >
+           (SELECT count(*) FROM cuboid.segments WHERE cube = 'rides' AND rows > 0), 'corrections';
 
     -- How each form of bitmap and sketch begins: Roaring without runs and with, HyperLogLog sparse
     -- and dense, a t-digest of ten single values, and top keys without a cut and with.
