@@ -164,7 +164,7 @@ sub start_clients
 	return $clients;
 }
 
-# The victim is a process of the primary that is at work, and most gladly one that runs a job.
+# The victim is a backend of the primary: if possible one that is writing, and best of all a job.
 sub crash_and_recover
 {
 	my (@clients) = @_;
@@ -224,13 +224,14 @@ sub thin_charts
 }
 
 srand $seed;
-my ($rounds, $kills) = (0, 0);
+my ($rounds, $kills, @outputs) = (0, 0);
 while (!faults()
 	&& ($rounds < 2 || count_with('^', readings($primary, $standby)) < $queries || ($rounds < 10 && thin_charts())))
 {
 	my @clients = map { start_clients(@{$_}) } @groups;
 	sleep $seconds_between_kills;
 	$kills += crash_and_recover(@clients);
+	$outputs[$_] .= $clients[$_]{output} for 0 .. $#clients;
 	$rounds++;
 }
 
@@ -239,6 +240,7 @@ my @faults = faults();
 is(scalar @faults, 0, 'no answer differs, no cube has a fault, and no statement fails')
   or diag join "\n", "Seed $seed", splice @faults, 0, 5;
 cmp_ok($kills, '>', 0, 'backends were killed');
+is(join(q{}, grep { !/actually[ ]processed:[ ][1-9]/x } @outputs), q{}, 'all clients were at work');
 
 my @readings = readings($primary, $standby);
 my $total = count_with('^', @readings);
