@@ -28,7 +28,7 @@ FROM compare($$SELECT month, town, borrower, count(*), sum(amount)
 -- Calls the triggers' function for both sides of every place that a row could have, and of others.
 CREATE FUNCTION log_everything() RETURNS void LANGUAGE sql
 BEGIN ATOMIC
-    SELECT FROM (SELECT count(cuboid.log_write(cube, relid, format('(%s,%s)', block, line)::tid, is_old))
+    SELECT FROM (SELECT count(cuboid.log_write(cube, 0, relid, format('(%s,%s)', block, line)::tid, is_old))
                  FROM unnest(ARRAY[:cube, 0, -1]) cube,
                       unnest('{loan_1, loan, branch, branch_pkey, state, -}'::regclass[]) relid,
                       unnest(ARRAY[0, 18, 19, 20, 21, 999999, 4294967295]) block,

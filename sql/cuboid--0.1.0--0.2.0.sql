@@ -94,15 +94,23 @@ BEGIN
 	END LOOP;
 END $$;
 
-CREATE FUNCTION cuboid.log_write(cube_id bigint, "table" oid, version tid, is_old boolean)
-	RETURNS bigint AS 'MODULE_PATHNAME', 'cuboid_log_write' LANGUAGE c STRICT;
+-- It shares a symbol with mark_source, so under the library of 0.1.0 a write marks its whole source.
+CREATE FUNCTION cuboid.log_write(cube_id bigint, source integer, "table" oid, version tid,
+                                 is_old boolean)
+	RETURNS bigint AS 'MODULE_PATHNAME', 'cuboid_mark_source' LANGUAGE c STRICT;
 COMMENT ON FUNCTION cuboid.log_write IS
 	'logs a row that this transaction has just written, and says whether it still needs a mark';
 GRANT EXECUTE ON FUNCTION cuboid.log_write TO PUBLIC;
 
+CREATE FUNCTION cuboid.ledger_of(cube_id bigint)
+	RETURNS TABLE (pending_changes bigint, refreshed timestamptz)
+	AS 'MODULE_PATHNAME', 'cuboid_ledger_of' LANGUAGE c STABLE STRICT ROWS 1;
+COMMENT ON FUNCTION cuboid.ledger_of IS 'implements cuboid.changes_of';
+
+-- Being strict, it is not inlined.  So for NULL it needs no symbol that the library of 0.1.0 lacks.
 CREATE FUNCTION cuboid.changes_of(cube_id bigint)
 	RETURNS TABLE (pending_changes bigint, refreshed timestamptz)
-	AS 'MODULE_PATHNAME', 'cuboid_changes_of' LANGUAGE c STABLE STRICT ROWS 1;
+	AS 'SELECT * FROM cuboid.ledger_of($1)' LANGUAGE sql STABLE STRICT ROWS 1;
 COMMENT ON FUNCTION cuboid.changes_of IS 'how far a cube is behind; see the view cuboid.cubes';
 
 CREATE FUNCTION cube_fold(name text) RETURNS bigint
@@ -125,7 +133,7 @@ SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
         WHERE f.cube_id = c.id AND m.may_inspect) AS last_error
 FROM cuboid.cube_catalog c
 CROSS JOIN cuboid.model_of(c.id) m
-LEFT JOIN cuboid.changes_of(c.id) l ON true
+LEFT JOIN cuboid.changes_of(CASE WHEN m.fault IS NULL THEN c.id END) l ON true
 LEFT JOIN LATERAL (
 	SELECT count(segment) AS built,
 	       count(*) FILTER (WHERE NOT is_gap OR reason IS NOT NULL) AS segments,

@@ -50,7 +50,7 @@ SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
         WHERE f.cube_id = c.id AND m.may_inspect) AS last_error
 FROM cuboid.cube_catalog c
 CROSS JOIN cuboid.model_of(c.id) m
-LEFT JOIN cuboid.changes_of(c.id) l ON true
+LEFT JOIN cuboid.changes_of(CASE WHEN m.fault IS NULL THEN c.id END) l ON true
 LEFT JOIN LATERAL (
 	SELECT count(segment) AS built,
 	       count(*) FILTER (WHERE NOT is_gap OR reason IS NOT NULL) AS segments,

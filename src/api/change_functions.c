@@ -1,10 +1,9 @@
 /*
  * change_functions.c
- *	  The change log, as SQL functions.
+ *	  How far a cube has read the change log, as an SQL function.
  */
 #include "postgres.h"
 
-#include "changes/pending.h"
 #include "fmgr.h"
 #include "funcapi.h"
 #include "utils/snapmgr.h"
@@ -12,20 +11,12 @@
 #include "utils/tuplestore.h"
 
 #include "base/compat.h"
-#include "changes/capture.h"
+#include "changes/pending.h"
 
-PG_FUNCTION_INFO_V1(cuboid_log_write);
-PG_FUNCTION_INFO_V1(cuboid_changes_of);
-
-PGDLLEXPORT Datum
-cuboid_log_write(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_INT64(capture_write(PG_GETARG_INT64(0), PG_GETARG_OID(1),
-								  (ItemPointer) PG_GETARG_POINTER(2), PG_GETARG_BOOL(3)));
-}
+PG_FUNCTION_INFO_V1(cuboid_ledger_of);
 
 PGDLLEXPORT Datum
-cuboid_changes_of(PG_FUNCTION_ARGS)
+cuboid_ledger_of(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));

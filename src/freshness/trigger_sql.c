@@ -34,8 +34,8 @@ marks_id(const Watch *watch, const char *written)
 
 	if (!watch->label.logs)
 		return id;
-	return psprintf("cuboid.log_write(%s, %s.tableoid, %s.ctid, %s)", id, written, written,
-					strcmp(written, "old") == 0 ? "true" : "false");
+	return psprintf("cuboid.log_write(%s, %d, %s.tableoid, %s.ctid, %s)", id, watch->label.source,
+					written, written, strcmp(written, "old") == 0 ? "true" : "false");
 }
 
 static char *

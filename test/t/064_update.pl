@@ -149,8 +149,11 @@ is( query(q{SELECT DISTINCT status, fault FROM cuboid.cubes}, $_),
 	"0.1.0 says why it has no use for the cubes in $_") for qw(postgres into_new into_old);
 like(messages_of(q{SELECT cube_build('sales')}), qr/ERROR .* needs \s cuboid \s 0[.]2[.]0/x, 'and builds none');
 unlike(query("SET cuboid.force = on; EXPLAIN $total"), qr/Cube:/x, 'and reads none');
-write_sources($node, 'postgres');
+write_sources($node, $_) for qw(postgres at_rest);
+query(q{INSERT INTO store.sale VALUES (0, '2024-02-10', 4, 'new', 1000, 5); INSERT INTO store.shop VALUES (4, 'Oslo')},
+	'at_rest');
 restart_with('new');
+answers_are_right($node, 'at_rest', 'after 0.1.0 has run the triggers that log');
 serves_with_live_ranges(1, 'with the writes that 0.1.0 tracked meanwhile');
 
 # This library with the SQL of a later release.

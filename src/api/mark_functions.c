@@ -13,6 +13,7 @@
 #include "utils/builtins.h"
 
 #include "base/compat.h"
+#include "changes/capture.h"
 #include "freshness/marks.h"
 #include "freshness/waiting.h"
 #include "freshness/watch.h"
@@ -60,9 +61,13 @@ column_values(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 	}
 }
 
+/* Also cuboid.log_write(), which needs a symbol that the library of 0.1.0 has. */
 PGDLLEXPORT Datum
 cuboid_mark_source(PG_FUNCTION_ARGS)
 {
+	if (PG_NARGS() > FIRST_COLUMN)
+		PG_RETURN_INT64(capture_write(PG_GETARG_INT64(0), PG_GETARG_OID(2),
+									  (ItemPointer) PG_GETARG_POINTER(3), PG_GETARG_BOOL(4)));
 	if (PG_GETARG_INT64(0) != NO_MARK)
 		mark_source(PG_GETARG_INT64(0), valid_source(PG_GETARG_INT32(1)));
 	PG_RETURN_BOOL(false);
