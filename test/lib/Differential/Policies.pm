@@ -39,10 +39,12 @@ sub new
 	my @tenants = some(3, 3, @{ $type->{common} });
 	my @owners = map { literal($type, $_) } @tenants;
 
-	push @{ $_->{columns} },
-	  { name => 'owner', type => $type, constants => \@owners,
-		value => Differential::Schema::drawn_from(@owners[ (0) x 7, 1, 2 ], 'NULL') }
-	  for @{ $schema->{tables} };
+	for my $table (@{ $schema->{tables} })
+	{
+		my $value = Differential::Schema::drawn_from(@owners[ (0) x 7, 1, 2 ], 'NULL');
+		my %column = (name => 'owner', type => $type, constants => \@owners, value => $value);
+		push @{ $table->{columns} }, \%column;
+	}
 	return bless { schema => $schema, type => $type->{cast}, tenants => \@tenants }, $class;
 }
 
@@ -52,9 +54,8 @@ sub parent_rule
 	my ($self, $table) = @_;
 	my $schema = $self->{schema};
 	my $name = $table->{name};
-	my $source = pick(
-		grep { $_->{parent} && $schema->source($_->{parent})->{table} == $table && $_->{table}{name} gt $name }
-		  @{ $schema->{sources} }) // return ();
+	my @later = grep { $_->{table}{name} gt $name } @{ $schema->{sources} };
+	my $source = pick(grep { $schema->source($_->{parent})->{table} == $table } @later) // return;
 	my $parent = $source->{table}{name};
 	my @foreign = map { $_->[0] =~ s/^\w+/$name/r } @{ $source->{keys} };
 	my @keys = map { $_->[1] =~ s/^\w+/$parent/r } @{ $source->{keys} };
