@@ -329,6 +329,23 @@ SET ROLE regress_tenant;
 SELECT same, cubes FROM compare($$SELECT count(*) FROM link JOIN owner ON id = owner_id AND upper(name) = 'ONE'$$);
 RESET ROLE;
 
+-- A policy's function may find its tables by the reader's search_path.
+CREATE FUNCTION is_owner(who integer) RETURNS boolean AS 'SELECT who IN (SELECT id FROM owner)' LANGUAGE sql STABLE;
+ALTER POLICY second ON link USING (is_owner(owner_id));
+SELECT cube_drop('named_links'), cube_create('links', 'SELECT at::date FROM link GROUP BY 1'), cube_build('links') \gset
+SELECT * FROM links_under('is_owner(owner_id)');
+
+-- What no cube can store is declined.
+CREATE FUNCTION is_shown(link) RETURNS boolean AS 'BEGIN RETURN $1.firm_id = 0; END' LANGUAGE plpgsql STABLE;
+SELECT * FROM links_under('is_shown(link)');
+SET ROLE regress_tenant;
+SELECT reason, hint FROM cube_explain('SELECT count(*) FROM link');
+RESET ROLE;
+SELECT * FROM links_under('EXISTS (SELECT FROM owner WHERE id = owner_id AND at > ''2024-01-09'')');
+SET ROLE regress_tenant;
+SELECT reason, hint FROM cube_explain('SELECT count(*) FROM link');
+RESET ROLE;
+
 -- Cells lie in order of the shard, so that a tenant reads its own blocks.
 CREATE TABLE usage AS SELECT i % 400 AS tenant, i / 400 AS feature, 1 AS calls FROM generate_series(0, 79999) i;
 SELECT cube_create('usage', 'SELECT feature, tenant, sum(calls) FROM usage GROUP BY 1, 2', '{"shard_by": "tenant"}');
@@ -339,5 +356,5 @@ FROM scans('SELECT feature, sum(calls) FROM usage WHERE tenant = 123 GROUP BY 1'
 
 SET client_min_messages = warning;
 DROP TABLE firm, member, client, invoice, item, usage, chart, probe, link, owner CASCADE;
-DROP FUNCTION failures, probes, under, spy, is_member, is_mine, links_under;
+DROP FUNCTION failures, probes, under, spy, is_member, is_mine, is_owner, links_under;
 DROP ROLE regress_tenant, regress_clerk;

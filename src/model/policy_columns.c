@@ -18,6 +18,7 @@
 
 #include "base/compat.h"
 #include "base/names.h"
+#include "base/recover.h"
 #include "model/policies.h"
 #include "model/policy_columns.h"
 #include "model/time_columns.h"
@@ -38,6 +39,31 @@ source_policies(const Model *model, int source)
 	return policies;
 }
 
+typedef struct Folding
+{
+	List *conditions;
+	MemoryContext context;
+} Folding;
+
+static void
+fold(void *argument)
+{
+	Folding *folding = argument;
+
+	MemoryContextSwitchTo(folding->context);
+	folding->conditions = fold_conditions(NULL, folding->conditions);
+}
+
+/* Inlining fails on a function that names a table by the reader's search_path. */
+static List *
+folded_if_possible(Expr *policy)
+{
+	Folding folding = {make_ands_implicit(policy), .context = CurrentMemoryContext};
+
+	(void) run_recoverably(fold, &folding);
+	return folding.conditions;
+}
+
 static List *
 simplified_policies(const Model *model, int source, SourceSet parents)
 {
@@ -46,8 +72,8 @@ simplified_policies(const Model *model, int source, SourceSet parents)
 	List *policies = NIL;
 
 	foreach_ptr(Expr, policy, source_policies(model, source))
-		policies = lappend(policies, policy_simplify(&reading, policy));
-	return fold_conditions(NULL, policies);
+		policies = list_concat(policies, folded_if_possible(policy_simplify(&reading, policy)));
+	return policies;
 }
 
 /* A lookup's key follows from the foreign key. */

@@ -217,6 +217,11 @@ miss_describe(const Miss *miss, const Cube *cube, const char **reason, const cha
 						   column_name(miss->query, (const Var *) miss->subject), cube->name);
 		*hint = "Set the option \"time_grain\" with cube_alter(), down to \"1 minute\".";
 	}
+	else if (miss->kind == MISS_POLICY && ((const Var *) miss->subject)->varattno <= 0)
+	{
+		*reason = "a policy or a security barrier reads a whole row or a system column";
+		*hint = "Let it name the ordinary columns that it needs.";
+	}
 	else if (miss->kind == MISS_POLICY)
 	{
 		*reason = psprintf("a policy or a security barrier reads %s, which %s does not store",

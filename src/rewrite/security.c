@@ -13,6 +13,7 @@
 #include "base/compat.h"
 #include "flat/lookup_key.h"
 #include "model/policies.h"
+#include "model/time_columns.h"
 #include "query/comparison.h"
 #include "query/expr.h"
 #include "rewrite/columns.h"
@@ -117,6 +118,15 @@ reading_through_parents(const Match *match)
 	return reading;
 }
 
+static bool
+is_time(const Model *model, const void *column)
+{
+	foreach_ptr(TimeColumn, time, model->times)
+		if (equal(time->expression, column))
+			return true;
+	return false;
+}
+
 /* As over_scan(), for a condition in the model's terms.  A set of values cannot be tested early. */
 static Expr *
 policy_over_scan(Match *match, const Expr *condition)
@@ -134,7 +144,10 @@ policy_over_scan(Match *match, const Expr *condition)
 	match->numbers = saved.numbers;
 	match->absorbed = saved.absorbed;
 	match->request.by_members = saved.request.by_members;
-	if (translated == NULL)
+	if (translated == NULL && is_time(match->model, match->miss.subject) &&
+		checkExprHasSubLink((Node *) unconstify(Expr *, condition)))
+		decline(match, MISS_POLICY_FORM, NULL);
+	else if (translated == NULL)
 		decline(match, MISS_POLICY, match->miss.subject);
 	return translated;
 }

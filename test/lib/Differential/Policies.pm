@@ -41,7 +41,7 @@ sub new
 
 	for my $table (@{ $schema->{tables} })
 	{
-		my $value = Differential::Schema::drawn_from(@owners[ (0) x 7, 1, 2 ], 'NULL');
+		my $value = Differential::Schema::drawn_from(($owners[0]) x 6, @owners, 'NULL');
 		my %column = (name => 'owner', type => $type, constants => \@owners, value => $value);
 		push @{ $table->{columns} }, \%column;
 	}
