@@ -19,6 +19,7 @@
 
 #include "api/values.h"
 #include "base/compat.h"
+#include "query/elements.h"
 #include "query/expr.h"
 #include "rewrite/planning.h"
 #include "scan/live_query.h"
@@ -157,6 +158,7 @@ cuboid_query(const Model *model, CuboidId cuboid)
 		add_target(query, (Expr *) without_dimensions((Node *) aggregate->expr, absent));
 	query->hasAggs = model->aggregates != NIL || query->groupClause == NIL;
 	join.where = model->filter;
+	elements_join(query, &join, model->elements);
 	join_list_install(&join, query);
 	return query;
 }

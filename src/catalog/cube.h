@@ -54,6 +54,13 @@ typedef struct Cube
 /* The cube's own Store, and then those of its lookups, in a new list. */
 extern List *cube_stores(const Cube *cube);
 
+/* A logged row is one flat row, which a fact with elements is not.  Other stores go by marks. */
+static inline bool
+store_is_logged(const Store *store)
+{
+	return store->lookup == FACT_SOURCE && store->model->elements == NULL;
+}
+
 /* NULL if the cube does not store that lookup. */
 extern Store *cube_lookup_store(const Cube *cube, int source);
 

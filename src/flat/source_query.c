@@ -24,6 +24,7 @@
 #include "base/compat.h"
 #include "flat/source_query.h"
 #include "model/axis_condition.h"
+#include "query/elements.h"
 
 #define QUERY_TEXT "(a cube's sources)"
 
@@ -37,6 +38,7 @@ struct SourceQuery
 	/* By source, positions in the range table; 0 for none. */
 	int table[MAX_SOURCES];
 	int join[MAX_SOURCES];
+	Var *element;
 };
 
 typedef struct RowReceiver
@@ -52,6 +54,8 @@ translate(Node *node, void *argument)
 {
 	SourceQuery *query = argument;
 
+	if (query->element != NULL && equal(node, query->model->elements))
+		return (Node *) copyObject(query->element);
 	if (node == NULL || !IsA(node, Var))
 		return expression_tree_mutator(node, translate, query);
 
@@ -79,6 +83,18 @@ add_table(SourceQuery *query, int source)
 			->p_rtindex;
 	table_close(table, NoLock);
 	return (Node *) reference;
+}
+
+static Node *
+add_elements(SourceQuery *query, Node *fact)
+{
+	Query holder = {.rtable = query->parser->p_rtable};
+
+	query->element =
+		elements_add(&holder, (FuncExpr *) translate((Node *) query->model->elements, query));
+	query->parser->p_rtable = holder.rtable;
+	return (Node *) makeFromExpr(list_make2(fact, join_item_for(query->element->varno)->tree),
+								 NULL);
 }
 
 static Node *
@@ -111,6 +127,8 @@ source_query_create(const Model *model, SourceSet sources)
 
 	Node *from = add_table(query, first);
 
+	if (first == FACT_SOURCE && model->elements != NULL)
+		from = add_elements(query, from);
 	for (int source = first + 1; source < model->source_count; source++)
 		if (sources & source_bit(source))
 			from = add_left_join(query, from, source);

@@ -102,7 +102,7 @@ watch_plan(const Store *store, int source, Relation table)
 	}
 	signature = digest_columns(digest_columns(signature, watch.columns), watch.key);
 	watch.marking_signature = (int64) (signature >> 1);
-	watch.label.logs = store->lookup == FACT_SOURCE;
+	watch.label.logs = store_is_logged(store);
 	watch.label.signature =
 		(int64) ((watch.label.logs ? digest_string(signature, "log") : signature) >> 1);
 	watch.label.inserts_mark_little = watch.axis != NULL || watch.key != NIL;

@@ -40,8 +40,7 @@ inventory_take(const Store *store)
 	inventory->store = store;
 	if (store->lookup == FACT_SOURCE)
 		inventory->ledger = ledger_read(store->id, SnapshotSelf);
-	inventory->keeps_ledger =
-		store->lookup == FACT_SOURCE && store->model != NULL && sql_is_current();
+	inventory->keeps_ledger = store->model != NULL && store_is_logged(store) && sql_is_current();
 	if (inventory->keeps_ledger)
 		log_claim(store, inventory->ledger);
 	if (store->model != NULL)

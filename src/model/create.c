@@ -251,7 +251,8 @@ model_create(const Query *definition, Jsonb *options)
 	check_clauses(definition);
 
 	TimeOptions time = options_time(options);
-	List *outputs = read_sources(model, definition, time.zones != NIL || time.grain != 0);
+	List *outputs = read_sources(model, definition, time.zones != NIL || time.grain != 0,
+								 options_auto_refresh(options));
 
 	foreach_node(TargetEntry, output, outputs)
 		if (!output->resjunk)

@@ -86,7 +86,8 @@ typedef struct Model
 {
 	int source_count;
 	Source *sources;
-	List *filter;			  /* ANDed */
+	List *filter;		/* ANDed */
+	FuncExpr *elements; /* a flat row for each of these of a fact: see query/elements.h; or NULL */
 	SourceSet filter_sources; /* those it reads, and those they need */
 
 	/*

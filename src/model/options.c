@@ -355,15 +355,16 @@ algorithm_of(JsonbValue *value)
 						"algorithm", ERRCODE_INVALID_PARAMETER_VALUE);
 }
 
-static bool
-refreshes_itself(JsonbValue *value, bool otherwise)
+bool
+options_auto_refresh(Jsonb *options)
 {
 	static const char *const names[] = {[false] = "manual", [true] = "auto"};
+	JsonbValue **values = values_of(options);
 
-	if (value == NULL)
-		return otherwise;
-	return name_require(json_string(value, keys[OPTION_REFRESH]), names, lengthof(names),
-						"kind of refresh", ERRCODE_INVALID_PARAMETER_VALUE);
+	if (values[OPTION_REFRESH] == NULL)
+		return !flag_of(values, OPTION_ALLOW_STALE, false);
+	return name_require(json_string(values[OPTION_REFRESH], keys[OPTION_REFRESH]), names,
+						lengthof(names), "kind of refresh", ERRCODE_INVALID_PARAMETER_VALUE);
 }
 
 /* Kylin's: a name, and perhaps a width, as in "integer:4" or "integer(4)". */
@@ -521,7 +522,7 @@ options_parse(Model *model, Jsonb *options)
 	parsed->keep_flat_table = flag_of(values, OPTION_KEEP_FLAT_TABLE, false);
 	parsed->enabled = flag_of(values, OPTION_ENABLED, true);
 	parsed->allow_stale = flag_of(values, OPTION_ALLOW_STALE, false);
-	parsed->auto_refresh = refreshes_itself(values[OPTION_REFRESH], !parsed->allow_stale);
+	parsed->auto_refresh = options_auto_refresh(options);
 }
 
 Jsonb *

@@ -33,6 +33,8 @@ extern Jsonb *options_with_policy_columns(const Model *model, Jsonb *options, Li
 /* With this for "shard_by", if they lack it. */
 extern Jsonb *options_with_shard(Jsonb *options, const char *dimension);
 
+extern bool options_auto_refresh(Jsonb *options);
+
 /* With the session's zone for "time_zones", if the model has a use for it and they lack it. */
 extern Jsonb *options_with_zone(const Model *model, Jsonb *options);
 

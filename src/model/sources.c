@@ -28,6 +28,7 @@
 #include "model/time_columns.h"
 #include "model/window.h"
 #include "query/ctes.h"
+#include "query/elements.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 
@@ -37,6 +38,7 @@ typedef struct Reading
 	Query *query;
 	JoinList *join;
 	bool takes_times; /* mutable ones, as dimensions and as a window */
+	bool takes_elements;
 	Relids placed;
 	int *numbers; /* for each placed relation, its source plus one */
 	const char *cause;
@@ -287,9 +289,23 @@ check_expressions(Reading *reading, List *outputs)
 }
 
 static bool
+read_elements(Reading *reading, int joins)
+{
+	Model *model = reading->model;
+	List *calls = joins > 0 ? elements_within(model->filter) : NIL;
+
+	model->elements = calls != NIL ? linitial(calls) : NULL;
+	if (joins > 1 || (joins == 1 && expression_sources((Node *) calls) != source_bit(FACT_SOURCE)))
+		return fail(reading, "a cube can have the elements of one column of its fact table",
+					"Make a cube for each array, on the table that holds it.");
+	return true;
+}
+
+static bool
 try_reading(Reading *reading, PlannerInfo *folder, List **outputs)
 {
 	Model *model = reading->model;
+	int element_joins = reading->takes_elements ? elements_inline(reading->query) : 0;
 	JoinList *join = reading->join = flatten_query(reading->query, NIL, InvalidOid, folder);
 
 	if (join == NULL)
@@ -318,7 +334,7 @@ try_reading(Reading *reading, PlannerInfo *folder, List **outputs)
 	model->filter = renumber_vars(list_concat(join->on, join->where), reading->numbers);
 	model->filter_sources = model_closure(model, expression_sources((Node *) model->filter));
 	*outputs = renumber_vars(*outputs, reading->numbers);
-	return true;
+	return read_elements(reading, element_joins);
 }
 
 static bool
@@ -331,6 +347,7 @@ try_open_and_closed(Reading *reading, const Query *definition, List **outputs)
 		*reading = blank;
 		reading->query = copyObjectImpl(definition);
 		inline_ctes(reading->query);
+		reading->takes_elements |= closed;
 		if (!closed)
 			open_views(reading->query, NIL);
 		if (try_reading(reading, folder_create(NULL), outputs))
@@ -340,10 +357,10 @@ try_open_and_closed(Reading *reading, const Query *definition, List **outputs)
 }
 
 List *
-read_sources(Model *model, const Query *definition, bool asks_for_levels)
+read_sources(Model *model, const Query *definition, bool asks_for_levels, bool opens_elements)
 {
-	Reading plain = {.model = model};
-	Reading timed = {.model = model, .takes_times = true};
+	Reading plain = {.model = model, .takes_elements = opens_elements};
+	Reading timed = {.model = model, .takes_times = true, .takes_elements = opens_elements};
 	List *outputs = NIL;
 
 	if ((asks_for_levels || !try_open_and_closed(&plain, definition, &outputs)) &&

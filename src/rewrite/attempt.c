@@ -14,6 +14,7 @@
 #include "base/compat.h"
 #include "base/recover.h"
 #include "model/aggregates.h"
+#include "query/elements.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "rewrite/attempt.h"
@@ -152,6 +153,9 @@ opaque_sources(const Model *model)
 static bool
 take_apart(Match *match)
 {
+	if (match->model->elements != NULL && elements_inline(match->query) != 1)
+		return decline(match, MISS_ELEMENTS, NULL);
+
 	JoinList *join = flatten_query(match->query, opaque_sources(match->model),
 								   match->model->sources[FACT_SOURCE].relid, match->folder);
 
@@ -220,7 +224,8 @@ attempt(Match *match, int occurrence, SourceSet excluded)
 	Assert(!bms_overlap(match->absorbed, relations_read(list_make3(match->query->targetList,
 																   match->query->havingQual,
 																   match->query->jointree))));
-	return true;
+	return match->model->elements == NULL || elements_within(match->query) == NIL ||
+		   decline(match, MISS_ELEMENTS, NULL);
 }
 
 /* The absorbed lookups that the missing column or aggregate reads. */
@@ -281,7 +286,8 @@ search(const Match *blank, SourceSet avoided)
 		Assert(match->miss.kind != MISS_NONE);
 		if (first == NULL || (excluded != 0 && missed_derived_column(first)))
 			first = match;
-		if (match->miss.kind == MISS_LATERAL || match->miss.kind == MISS_FACT_HIDDEN)
+		if (match->miss.kind == MISS_LATERAL || match->miss.kind == MISS_ELEMENTS ||
+			match->miss.kind == MISS_FACT_HIDDEN)
 			return first;
 
 		SourceSet blamed = lookups_to_blame(match);

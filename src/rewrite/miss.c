@@ -38,6 +38,10 @@ static const char *const texts[][2] = {
 							 "Leave out the part that cannot be computed."},
 	[MISS_LATERAL] = {"the query uses LATERAL, or the whole row of a join",
 					  "Aggregate in a subquery, and join its result."},
+	[MISS_ELEMENTS] =
+		{"the cube has a row for each element, and the query does not use the elements as it does",
+		 "Repeat the definition's function in FROM, and group by its result as the definition "
+		 "does."},
 	[MISS_FACT_HIDDEN] =
 		{"the fact table is inside a full join, a nested outer join or a security barrier",
 		 "Aggregate the fact table in a subquery, and join its result."},

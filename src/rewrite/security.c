@@ -9,6 +9,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
 
 #include "base/compat.h"
 #include "flat/lookup_key.h"
@@ -312,6 +313,15 @@ join_may_leak(const Match *match, int source)
 	return !is_open(match, source) && !filter_is_safe(make_ands_explicit(lookup->filter));
 }
 
+/* Whether a live query drops the hidden facts as it scans them, before it takes their elements. */
+static bool
+hides_facts_first(const ScanRequest *request)
+{
+	return request->barriers == NIL && request->sources == source_bit(FACT_SOURCE) &&
+		   list_length(request->policies) == 1 && list_length(request->where) == 1 &&
+		   !has_subplan_to_come(linitial(request->policies));
+}
+
 bool
 scan_is_secure(Match *match)
 {
@@ -323,6 +333,12 @@ scan_is_secure(Match *match)
 	for (int source = FACT_SOURCE + 1; source < model->source_count; source++)
 		if ((joined & source_bit(source)) != 0 && join_may_leak(match, source))
 			return decline(match, MISS_LEAK, NULL);
+
+	if (model->elements != NULL &&
+		(model->elements->funcid != F_UNNEST_ANYARRAY ||
+		 contain_leaked_vars((Node *) model->elements->args)) &&
+		!hides_facts_first(&match->request))
+		return decline(match, MISS_LEAK, NULL);
 
 	/* A logged row comes with its lookups' rows, hidden or not. */
 	foreach_ptr(ScanColumn, column, match->request.columns)

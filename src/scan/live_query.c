@@ -25,6 +25,7 @@
 #include "base/compat.h"
 #include "model/axis_condition.h"
 #include "query/comparison.h"
+#include "query/elements.h"
 #include "query/expr.h"
 #include "query/plan_cache.h"
 #include "scan/live_query.h"
@@ -364,6 +365,7 @@ make_plan(void *argument)
 			lappend(query->targetList,
 					makeTargetEntry(output, (AttrNumber) (list_length(query->targetList) + 1), NULL,
 									false));
+	elements_join(query, &join, live->cube->model->elements);
 	join_list_install(&join, query);
 	query->hasSubLinks = checkExprHasSubLink((Node *) query->jointree);
 
