@@ -141,6 +141,11 @@ LEFT JOIN LATERAL (
 	       coalesce(sum(cells), 0)::bigint AS cells, coalesce(sum(bytes), 0)::bigint AS bytes
 	FROM cuboid.segments_of(c.id)) s ON m.may_inspect;
 
+CREATE FUNCTION cube_recommend(queries text[], budget text) RETURNS SETOF text
+	AS 'MODULE_PATHNAME', 'cuboid_cube_recommend' LANGUAGE c ROWS 1;
+COMMENT ON FUNCTION cube_recommend(text[], text) IS
+	'cube_create calls that would serve these queries, within a size';
+
 -- What the levels of a time are made of.  A bucket is "width" microseconds or so many months.
 CREATE FUNCTION cuboid.bucket_of(at anyelement, width bigint, months integer, zone text)
 	RETURNS bigint AS 'MODULE_PATHNAME', 'cuboid_bucket_of'

@@ -17,6 +17,7 @@ cube_optimize(name text) bigint
 cube_plan(name text) TABLE(cuboid bigint, dimensions text[], layer integer, parent bigint, cells bigint, bytes bigint)
 cube_purge(name text, range_start text DEFAULT NULL::text, range_end text DEFAULT NULL::text) bigint
 cube_recommend(queries text[]) SETOF text
+cube_recommend(queries text[], budget text) SETOF text
 cube_reset_workload(name text) void
 cube_verify(name text) TABLE(segment bigint, cuboid bigint, fault text)
 cuboid.allow_stale = off

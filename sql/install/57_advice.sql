@@ -18,6 +18,11 @@ CREATE FUNCTION cube_recommend(queries text[]) RETURNS SETOF text
 	AS 'MODULE_PATHNAME', 'cuboid_cube_recommend' LANGUAGE c STRICT ROWS 1;
 COMMENT ON FUNCTION cube_recommend(text[]) IS 'cube_create calls that would serve these queries';
 
+CREATE FUNCTION cube_recommend(queries text[], budget text) RETURNS SETOF text
+	AS 'MODULE_PATHNAME', 'cuboid_cube_recommend' LANGUAGE c ROWS 1;
+COMMENT ON FUNCTION cube_recommend(text[], text) IS
+	'cube_create calls that would serve these queries, within a size';
+
 CREATE FUNCTION cube_reset_workload(name text) RETURNS void
 	AS 'MODULE_PATHNAME', 'cuboid_cube_reset_workload' LANGUAGE c;
 COMMENT ON FUNCTION cube_reset_workload(text) IS 'forget a cube''s rows of cuboid.workload';

@@ -1,228 +1,147 @@
 /*
  * needs.c
- *	  The cube that one query level would need.
+ *	  What one query level needs of a cube.
  *
- * The largest table is the fact table, and a table that it reaches by a unique key is a lookup.
- * Aggregates over these alone become measures, and so do the pieces of other aggregates that the
- * rewriter can put together.  Every other column of theirs that the query reads becomes a
- * dimension, which covers filters, parameters and joins to anything else.
+ * Aggregates over the level's star alone become measures, and so do the pieces of other aggregates
+ * that the rewriter can put together.  Every other column of the star that the level reads is left
+ * to dimensions, which covers filters, parameters and joins to anything else.
  */
 #include "postgres.h"
 
-#include "access/table.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_collation.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
-#include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
-#include "utils/rel.h"
 
 #include "advice/needs.h"
 #include "advice/pieces.h"
+#include "advice/star.h"
 #include "base/compat.h"
 #include "calendar/chain.h"
-#include "flat/lookup_key.h"
 #include "model/aggregates.h"
 #include "model/time_columns.h"
+#include "query/comparison.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 
-typedef struct Needs
+typedef struct Reader
 {
 	Query *query;
-	JoinList *join;
-	List *conditions; /* those that are no key of a lookup */
-	Relids absorbed;
-	int *numbers; /* by relation: its source plus one, if it is absorbed */
+	Star *star;
 	List *grouped;
-	Proposal *proposal;
-} Needs;
+	bool frees_constants;
+	Need *need;
+	ReadRole role;
+	Read *open; /* takes the columns that are met, if it is not NULL */
+} Reader;
 
-/* InvalidOid for anything but a table. */
-static Oid
-table_of(const Needs *needs, const JoinItem *item)
+Expr *
+levels_serving(Expr *time, Expr *expression)
 {
-	int relation = join_item_relation(item);
-	const RangeTblEntry *entry = relation != 0 ? rt_fetch(relation, needs->query->rtable) : NULL;
+	Oid type = type_of(time);
+	const char *unit = type == TIMESTAMPTZOID || type == TIMESTAMPOID
+						   ? truncation_serving(time, expression)
+						   : NULL;
 
-	return entry != NULL && entry->rtekind == RTE_RELATION &&
-				   (entry->relkind == RELKIND_RELATION ||
-					entry->relkind == RELKIND_PARTITIONED_TABLE)
-			   ? entry->relid
-			   : InvalidOid;
+	return unit != NULL ? make_call(type == TIMESTAMPOID ? F_DATE_TRUNC_TEXT_TIMESTAMP
+														 : F_DATE_TRUNC_TEXT_TIMESTAMPTZ,
+									list_make2(makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
+														 CStringGetTextDatum(unit), false, false),
+											   time))
+						: NULL;
 }
 
-static int64
-pages_of(Oid relid)
+Expr *
+levels_time(const Expr *levels)
 {
-	int64 pages = 0;
-
-	foreach_oid(part, find_all_inheritors(relid, AccessShareLock, NULL))
-	{
-		Relation table = table_open(part, NoLock);
-
-		if (RELKIND_HAS_STORAGE(table->rd_rel->relkind))
-			pages += RelationGetNumberOfBlocks(table);
-		table_close(table, NoLock);
-	}
-	return pages;
+	return lsecond(((const FuncExpr *) levels)->args);
 }
 
-/* Among the left-joined tables or the others, but for lookups.  NULL unless it beats the rival. */
-static JoinItem *
-largest_table(const Needs *needs, bool is_left, const JoinItem *rival)
+bool
+levels_have_minutes(const Expr *levels)
 {
-	JoinItem *largest = NULL;
-	int64 most = rival != NULL ? pages_of(table_of(needs, rival)) : -1;
+	const Const *unit = linitial(((const FuncExpr *) levels)->args);
 
-	foreach_ptr(JoinItem, item, needs->join->items)
-	{
-		Oid relid = item->is_left == is_left && !bms_overlap(item->relations, needs->absorbed)
-						? table_of(needs, item)
-						: InvalidOid;
-		int64 pages = OidIsValid(relid) ? pages_of(relid) : -1;
-
-		if (pages > most)
-		{
-			most = pages;
-			largest = item;
-		}
-	}
-	return largest;
+	return strcmp(TextDatumGetCString(unit->constvalue), "minute") == 0;
 }
 
-/* The condition with the relation's side on the right, if it equates that with absorbed columns. */
-static OpExpr *
-as_key(const Needs *needs, const Expr *condition, int relation)
+static void *
+in_need_terms(const Reader *reader, const void *expression)
 {
-	if (!is_opclause(condition) || list_length(((OpExpr *) condition)->args) != 2)
-		return NULL;
+	Assert(bms_is_subset(relations_read(expression), reader->star->absorbed));
+	return renumber_vars(expression, reader->star->numbers);
+}
 
-	OpExpr *key = copyObjectImpl(condition);
+static Read *
+add_read(Need *need, ReadRole role)
+{
+	Read *read = palloc(sizeof(Read));
 
-	if (bms_is_member(relation, relations_read(linitial(key->args))))
-	{
-		key->args = list_make2(lsecond(key->args), linitial(key->args));
-		key->opno = get_commutator(key->opno);
-		key->opfuncid = get_opcode(key->opno);
-	}
-
-	const Var *column = (Var *) strip_relabeling(lsecond(key->args));
-
-	return IsA(column, Var) && column->varno == relation && column->varlevelsup == 0 &&
-				   op_mergejoinable(key->opno, type_of(column)) &&
-				   is_storable(linitial(key->args), needs->absorbed) &&
-				   !bms_is_empty(relations_read(linitial(key->args)))
-			   ? key
-			   : NULL;
+	*read = (Read){.role = role};
+	need->reads = lappend(need->reads, read);
+	return read;
 }
 
 static void
-absorb(Needs *needs, const JoinItem *item, List *keys)
+add_dimension(Reader *reader, const void *expression)
 {
-	ProposedSource *source = palloc(sizeof(ProposedSource));
-	int relation = join_item_relation(item);
+	Read *read = reader->open != NULL ? reader->open : add_read(reader->need, reader->role);
 
-	Assert(needs->numbers[relation] == 0 && (keys == NIL) == (needs->proposal->sources == NIL));
-	needs->proposal->sources = lappend(needs->proposal->sources, source);
-	needs->absorbed = bms_add_member(needs->absorbed, relation);
-	needs->numbers[relation] = list_length(needs->proposal->sources);
-	*source = (ProposedSource){table_of(needs, item), renumber_vars(keys, needs->numbers)};
-}
-
-static bool
-absorb_lookup(Needs *needs, const JoinItem *item)
-{
-	Source lookup = {.relid = table_of(needs, item)};
-	int relation = join_item_relation(item);
-	List *used = NIL;
-
-	if (!OidIsValid(lookup.relid) || bms_is_member(relation, needs->absorbed))
-		return false;
-	foreach_ptr(Expr, condition, item->is_left ? item->on : needs->join->where)
-	{
-		OpExpr *key = as_key(needs, condition, relation);
-
-		if (key == NULL)
-			continue;
-		lookup.keys = lappend(lookup.keys, key);
-		used = lappend(used, condition);
-	}
-	if (lookup.keys == NIL || !key_known_unique(&lookup))
-		return false;
-	absorb(needs, item, lookup.keys);
-	needs->conditions = list_difference_ptr(needs->conditions, used);
-	return true;
-}
-
-/* Starts afresh.  Only a left join gives no row where a left-joined fact table gave none. */
-static void
-absorb_star(Needs *needs, const JoinItem *fact)
-{
-	needs->proposal = palloc0(sizeof(Proposal));
-	needs->absorbed = NULL;
-	needs->numbers = palloc0((list_length(needs->query->rtable) + 1) * sizeof(int));
-	needs->conditions = list_copy(needs->join->where);
-	foreach_ptr(JoinItem, item, needs->join->items)
-		needs->conditions = list_concat(needs->conditions, item->on);
-	absorb(needs, fact, NIL);
-	for (bool found = true; found;)
-	{
-		found = false;
-		foreach_ptr(JoinItem, item, needs->join->items)
-			found |= (item->is_left || !fact->is_left) && absorb_lookup(needs, item);
-	}
-}
-
-/* A left-joined table is the fact table if it is the largest, unless it is a lookup. */
-static bool
-choose_sources(Needs *needs)
-{
-	JoinItem *inner = largest_table(needs, false, NULL);
-
-	if (inner != NULL)
-		absorb_star(needs, inner);
-
-	JoinItem *outer = largest_table(needs, true, inner);
-
-	if (outer != NULL)
-		absorb_star(needs, outer);
-	return inner != NULL || outer != NULL;
-}
-
-static void
-add_expression(const Needs *needs, List **list, const void *expression)
-{
-	Assert(bms_is_subset(relations_read(expression), needs->absorbed));
-	*list = list_append_unique(*list, renumber_vars(expression, needs->numbers));
+	read->columns = list_append_unique(read->columns, in_need_terms(reader, expression));
 }
 
 static void
 add_column(Var *var, void *argument)
 {
-	Needs *needs = argument;
+	Reader *reader = argument;
 	Var column = *var;
 
 	column.varlevelsup = 0;
-	if (bms_is_member(var->varno, needs->absorbed))
-		add_expression(needs, &needs->proposal->dimensions, &column);
+	if (bms_is_member(var->varno, reader->star->absorbed))
+		add_dimension(reader, &column);
 }
 
-static bool add_inputs(Node *node, Needs *needs);
+static bool
+is_computed_from_star(const Reader *reader, const void *expression)
+{
+	return is_storable(expression, reader->star->absorbed) &&
+		   !bms_is_empty(relations_read(expression));
+}
+
+static bool add_reads(Node *node, Reader *reader);
+
+/* True if it meets what no cube serves. */
+static bool
+add_parts(Node *node, Reader *reader)
+{
+	if (list_member(reader->grouped, node))
+		add_dimension(reader, node);
+	else if (IsA(node, Var) || IsA(node, SubLink))
+		visit_vars(node, add_column, reader);
+	else
+		return expression_tree_walker(node, add_reads, reader);
+	return false;
+}
+
+static Read *
+add_as_one_read(Reader *reader, Node *node)
+{
+	Read *read = reader->open = add_read(reader->need, reader->role);
+
+	add_parts(node, reader);
+	reader->open = NULL;
+	return read;
+}
 
 /*
- * A timestamptz has about as many values as rows, and its levels serve what only cuts it into
- * periods.  The truncation stands for those, whichever unit the query has.
+ * Levels serve what only cuts a time into periods.  A timestamptz is never stored otherwise, since
+ * its periods depend on the reader's zone.
  */
 static bool
-add_time_levels(Needs *needs, Expr *expression)
+add_time_levels(Reader *reader, Expr *expression)
 {
 	if (!IsA(expression, FuncExpr) && !IsA(expression, OpExpr) && !IsA(expression, DistinctExpr) &&
 		!IsA(expression, NullTest))
@@ -232,109 +151,219 @@ add_time_levels(Needs *needs, Expr *expression)
 		chain_read(&(ChainReader){NULL, .is_operand = reads_no_column}, expression);
 	const Var *time = chain != NULL ? (const Var *) chain->time : NULL;
 
-	if (time == NULL || !IsA(time, Var) || time->vartype != TIMESTAMPTZOID ||
-		time->varlevelsup != 0 || !bms_is_member(time->varno, needs->absorbed) ||
+	if (time == NULL || !IsA(time, Var) || time->varlevelsup != 0 ||
+		!bms_is_member(time->varno, reader->star->absorbed) ||
 		contain_agg_clause((Node *) expression))
 		return false;
 
-	const char *unit =
-		truncation_serving(chain->time, fold_expression(folder_create(NULL), expression));
+	Expr *levels = levels_serving(chain->time, fold_expression(folder_create(NULL), expression));
 
-	if (unit == NULL)
+	if (levels == NULL)
 		return false;
-	add_expression(needs, &needs->proposal->dimensions,
-				   make_call(F_DATE_TRUNC_TEXT_TIMESTAMPTZ,
-							 list_make2(makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
-												  CStringGetTextDatum(unit), false, false),
-										chain->time)));
+
+	Read *read = time->vartype == TIMESTAMPOID ? add_as_one_read(reader, (Node *) expression)
+											   : add_read(reader->need, reader->role);
+
+	read->levels = in_need_terms(reader, levels);
 	foreach_ptr(Link, link, chain->links)
-		add_inputs((Node *) list_delete_nth_cell(list_copy(link->arguments), link->input), needs);
+		add_reads((Node *) list_delete_nth_cell(list_copy(link->arguments), link->input), reader);
 	return true;
 }
 
+/* False unless it is a measure as it stands. */
 static bool
-add_inputs(Node *node, Needs *needs)
+add_whole_measure(Reader *reader, const Node *measure, const Aggref *aggregate)
 {
-	if (node == NULL || add_time_levels(needs, (Expr *) node))
+	if (!is_computed_from_star(reader, list_make2(aggregate->args, aggregate->aggfilter)))
 		return false;
-	if (!IsA(node, Var) && !IsA(node, SubLink))
-		return expression_tree_walker(node, add_inputs, needs);
-	visit_vars(node, add_column, needs);
-	return false;
+	reader->need->aggregates =
+		list_append_unique(reader->need->aggregates, in_need_terms(reader, measure));
+	return true;
 }
 
-/* A filter is left to the dimensions, so that one measure serves any. */
+/* A filter is left to the dimensions, so that one measure serves any, unless it is a guard. */
 static bool
-add_aggregate(Needs *needs, const Aggref *aggregate)
+add_aggregate(Reader *reader, const Aggref *aggregate)
 {
 	Aggref *plain = copyObjectImpl(aggregate);
+	List *grouped = reader->grouped;
 
 	plain->aggfilter = NULL;
 	if (aggregate_call(plain).family == AGGREGATE_OTHER)
 		return false;
+	if (aggregate->aggfilter != NULL && may_need_guard(aggregate->args) &&
+		add_whole_measure(reader, (const Node *) aggregate, aggregate))
+		return true;
+	foreach_node(TargetEntry, argument, plain->args)
+		if (is_computed_from_star(reader, argument->expr))
+			argument->expr = fold_expression(NULL, argument->expr);
 
-	Pieces pieces = aggregate_pieces(plain, needs->absorbed);
+	Pieces pieces = aggregate_pieces(plain, reader->star->absorbed, reader->frees_constants);
 
-	add_inputs((Node *) list_make2(aggregate->aggfilter, pieces.rest), needs);
-	foreach_ptr(Aggref, measure, pieces.measures)
-		add_expression(needs, &needs->proposal->aggregates, measure);
+	reader->grouped = NIL;
+	if (is_computed_from_star(reader, aggregate->aggfilter))
+		add_reads((Node *) fold_expression(NULL, aggregate->aggfilter), reader);
+	else
+		add_reads((Node *) aggregate->aggfilter, reader);
+	foreach_ptr(Node, part, pieces.rest)
+		add_reads(part != NULL && IsA(part, Aggref) ? (Node *) ((Aggref *) part)->args : part,
+				  reader);
+	reader->grouped = grouped;
+	reader->need->aggregates =
+		list_concat_unique(reader->need->aggregates, in_need_terms(reader, pieces.measures));
 	return true;
 }
 
 /* True if it meets what no cube serves. */
 static bool
-add_reads(Node *node, Needs *needs)
+add_reads(Node *node, Reader *reader)
 {
 	if (node == NULL)
 		return false;
+	if (first_element_of(node) != NULL)
+		return first_call(first_element_of(node)).family == AGGREGATE_OTHER ||
+			   !add_whole_measure(reader, node, first_element_of(node));
 	if (IsA(node, Aggref))
-		return !add_aggregate(needs, (Aggref *) node);
-	if (add_time_levels(needs, (Expr *) node))
+		return !add_aggregate(reader, (Aggref *) node);
+	if (reader->open != NULL)
+		return add_parts(node, reader);
+	if (add_time_levels(reader, (Expr *) node))
 		return false;
-	if (list_member(needs->grouped, node))
-		add_expression(needs, &needs->proposal->dimensions, node);
-	else if (IsA(node, Var) || IsA(node, SubLink))
-		visit_vars(node, add_column, needs);
-	else
-		return expression_tree_walker(node, add_reads, needs);
+	if (IsA(node, BoolExpr) || !is_plain_test((Expr *) node) ||
+		!is_computed_from_star(reader, node))
+		return add_parts(node, reader);
+	add_as_one_read(reader, node)->test = in_need_terms(reader, node);
 	return false;
+}
+
+static void
+note_sought(Reader *reader, const Expr *condition)
+{
+	Expr *value = NULL;
+	const Var *column = IsA(condition, OpExpr) ? filter_equated_column(condition, &value) : NULL;
+
+	if (column != NULL && column->varlevelsup == 0 &&
+		reader->star->numbers[column->varno] == FACT_SOURCE + 1 && reads_only(value, NULL))
+		reader->need->sought = lappend(reader->need->sought, in_need_terms(reader, column));
+}
+
+static void
+add_condition(Reader *reader, Expr *condition, bool is_in_where)
+{
+	Relids read = relations_read(condition);
+
+	if (!bms_overlap(read, reader->star->absorbed))
+		return;
+	if (!is_in_where || !bms_is_subset(read, reader->star->absorbed))
+		reader->role = READ_RETURNED;
+	else if (is_plain_test(condition) && is_storable(condition, reader->star->inner))
+		reader->role = READ_FILTERED;
+	else
+		reader->role = READ_TESTED;
+
+	if (reader->role == READ_FILTERED)
+		reader->need->filter = lappend(reader->need->filter, in_need_terms(reader, condition));
+	if (reader->role != READ_RETURNED)
+		note_sought(reader, condition);
+	reader->need->other_tests += reader->role == READ_TESTED;
+	add_reads((Node *) condition, reader);
 }
 
 /* Such as date_trunc('month', sold), which has far fewer values than its column. */
 static List *
-storable_groups(const Needs *needs)
+storable_groups(const Reader *reader)
 {
-	Query *query = needs->query;
-	List *clauses =
-		query->groupClause != NIL || query->hasAggs ? query->groupClause : query->distinctClause;
+	Query *query = reader->query;
 	List *storable = NIL;
 
-	foreach_ptr(Node, expression, get_sortgrouplist_exprs(clauses, query->targetList))
-		if (is_storable(expression, needs->absorbed) && !bms_is_empty(relations_read(expression)))
-			storable = lappend(storable, expression);
+	foreach_ptr(Node, expression, group_keys(query))
+		if (is_computed_from_star(reader, expression))
+			storable = lappend(storable, strip_relabeling((Expr *) expression));
 	return storable;
 }
 
-Proposal *
-level_needs(const Query *level)
+/* NULL if it meets what no cube serves. */
+static Need *
+star_needs(Reader *reader, const JoinList *join)
 {
-	Assert(is_grouping_level(level));
+	const Star *star = reader->star;
 
-	Needs needs = {.query = copyObjectImpl(level)};
-	PlannerInfo *folder = folder_create(NULL);
+	reader->need = palloc(sizeof(Need));
+	*reader->need = (Need){.sources = star->sources,
+						   .others = star->others,
+						   .other_inputs = list_length(join->items) - list_length(star->sources)};
+	reader->grouped = storable_groups(reader);
+	if (add_reads((Node *) list_make2(reader->query->targetList, reader->query->havingQual),
+				  reader))
+		return NULL;
+	foreach_ptr(Expr, condition, star->conditions)
+		add_condition(reader, condition, list_member_ptr(join->where, condition));
+	return reader->need;
+}
 
-	needs.query->targetList = (List *) expand_grouped(needs.query, needs.query->targetList);
-	needs.query->havingQual = expand_grouped(needs.query, needs.query->havingQual);
-	needs.join = flatten_query(needs.query, NIL, InvalidOid, folder);
-	if (needs.join == NULL)
-		return NULL;
-	join_list_reduce(needs.join);
-	if (!choose_sources(&needs))
-		return NULL;
-	needs.grouped = storable_groups(&needs);
-	return add_reads((Node *) list_make3(needs.query->targetList, needs.query->havingQual,
-										 needs.conditions),
-					 &needs)
-			   ? NULL
-			   : needs.proposal;
+List *
+level_needs(const Query *level, bool frees_constants)
+{
+	Assert(is_grouping_level(level) || is_simple_query(level));
+
+	Query *query = copyObjectImpl(level);
+	List *needs = NIL;
+
+	query->targetList = (List *) expand_grouped(query, query->targetList);
+	query->havingQual = expand_grouped(query, query->havingQual);
+
+	JoinList *join = flatten_query(query, NIL, InvalidOid, folder_create(NULL));
+
+	if (join == NULL)
+		return NIL;
+	join_list_reduce(join);
+	foreach_ptr(Star, star, stars_find(query, join))
+	{
+		Need *need = star_needs(&(Reader){query, star, .frees_constants = frees_constants}, join);
+
+		if (need == NULL)
+			return NIL;
+		needs = lappend(needs, need);
+	}
+	return needs;
+}
+
+const Aggref *
+measure_aggregate(const Node *measure)
+{
+	return IsA(measure, Aggref) ? (const Aggref *) measure : first_element_of(measure);
+}
+
+void
+need_add_tested(Need *need, Expr *column)
+{
+	add_read(need, READ_TESTED)->columns = list_make1(column);
+}
+
+Proposal *
+need_proposal(const Need *need)
+{
+	Proposal *proposal = palloc(sizeof(Proposal));
+
+	*proposal = (Proposal){.sources = need->sources, .aggregates = need->aggregates};
+	foreach_ptr(Read, read, need->reads)
+		proposal->dimensions = list_concat_unique(
+			proposal->dimensions, read->columns != NIL ? read->columns : list_make1(read->levels));
+	return proposal;
+}
+
+void
+need_renumber(Need *need, const int *numbers)
+{
+	for (int varno = 1; varno <= list_length(need->sources); varno++)
+		need->joined |= source_bit(numbers[varno] - 1);
+	foreach_ptr(Read, read, need->reads)
+	{
+		read->columns = renumber_vars(read->columns, numbers);
+		read->test = renumber_vars(read->test, numbers);
+		read->levels = renumber_vars(read->levels, numbers);
+	}
+	need->aggregates = renumber_vars(need->aggregates, numbers);
+	need->filter = renumber_vars(need->filter, numbers);
+	need->sought = renumber_vars(need->sought, numbers);
 }

@@ -3,13 +3,16 @@
  *	  What a cube must store for an aggregate.
  *
  * An input that no build could compute, as for a parameter in it, is taken apart as the rewriter
- * would.  Of several ways, the one that needs the fewest dimensions wins.
+ * would.  Of several ways, the one that needs the fewest dimensions wins.  So is one with a CASE on
+ * plain tests or with a constant factor, since the next query will have other constants.
  */
 #include "postgres.h"
 
 #include <limits.h>
 
+#include "access/transam.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
@@ -32,6 +35,7 @@ typedef struct Wanted
 	AggregateFamily family;
 	Relids relations;
 	List *settings; /* the arguments after the input */
+	bool frees_constants;
 } Wanted;
 
 static bool
@@ -47,6 +51,110 @@ is_storable(const void *expression, Relids relations)
 
 	return reads_only(node, relations) && !has_parameter(node, NULL) &&
 		   !contain_mutable_functions(node);
+}
+
+static bool
+find_users_code(Node *node, void *unused)
+{
+	return node != NULL &&
+		   (IsA(node, CoerceToDomain) || check_functions_in_node(node, function_is_opaque, NULL) ||
+			expression_tree_walker(node, find_users_code, NULL));
+}
+
+bool
+runs_users_code(const void *expression)
+{
+	return find_users_code(unconstify(void *, expression), NULL);
+}
+
+/* Whether it cuts or measures a text, in a way that no text can make fail. */
+static bool
+is_text_function(Oid function)
+{
+	static const Oid FUNCTIONS[] = {F_SUBSTR_TEXT_INT4_INT4,
+									F_SUBSTRING_TEXT_INT4_INT4,
+									F_LEFT,
+									F_RIGHT,
+									F_LOWER_TEXT,
+									F_UPPER_TEXT,
+									F_LENGTH_TEXT,
+									F_TEXT_BPCHAR};
+
+	for (size_t i = 0; i < lengthof(FUNCTIONS); i++)
+		if (FUNCTIONS[i] == function)
+			return true;
+	return false;
+}
+
+/* Or such a function of one. */
+static bool
+is_column(const Expr *operand)
+{
+	const FuncExpr *call =
+		(FuncExpr *) strip_relabeling(strip_widening(unconstify(Expr *, operand)));
+
+	if (!IsA(call, FuncExpr) || !is_text_function(call->funcid))
+		return IsA(call, Var);
+	foreach_ptr(Node, argument, list_copy_tail(call->args, 1))
+		if (!IsA(argument, Const))
+			return false;
+	return is_column(linitial(call->args));
+}
+
+/* The operands of a built-in operator or of IS NULL, or else NIL. */
+static List *
+operands_of(const Expr *test)
+{
+	if (IsA(test, NullTest))
+		return list_make1(((const NullTest *) test)->arg);
+	if (IsA(test, OpExpr) && ((const OpExpr *) test)->opno < FirstGenbkiObjectId)
+		return ((const OpExpr *) test)->args;
+	if (IsA(test, ScalarArrayOpExpr) &&
+		((const ScalarArrayOpExpr *) test)->opno < FirstGenbkiObjectId)
+		return ((const ScalarArrayOpExpr *) test)->args;
+	return NIL;
+}
+
+bool
+is_plain_test(const Expr *expression)
+{
+	check_stack_depth();
+	if (IsA(expression, BoolExpr))
+	{
+		foreach_ptr(Expr, part, ((const BoolExpr *) expression)->args)
+			if (!is_plain_test(part))
+				return false;
+		return true;
+	}
+	foreach_ptr(Expr, operand, operands_of(expression))
+		if (!is_column(operand) && !IsA(operand, Const))
+			return false;
+	return (IsA(expression, Var) || operands_of(expression) != NIL) &&
+		   type_of(expression) == BOOLOID;
+}
+
+static bool
+find_hazard(Node *node, void *unused)
+{
+	if (node == NULL || IsA(node, Var) || IsA(node, Const))
+		return false;
+	if (IsA(node, OpExpr) && !is_plain_test((Expr *) node))
+	{
+		const char *name = get_opname(((OpExpr *) node)->opno);
+
+		if (strlen(name) > 1 || strchr("+-*=", name[0]) == NULL)
+			return true;
+	}
+	else if (IsA(node, FuncExpr) ? strip_widening((Expr *) node) == (Expr *) node
+								 : IsA(node, CoerceViaIO) || IsA(node, CoerceToDomain))
+		return true;
+	return expression_tree_walker(node, find_hazard, NULL);
+}
+
+bool
+may_need_guard(const void *expression)
+{
+	return find_hazard(unconstify(void *, expression), NULL);
 }
 
 /* Whether it was a constant, before its literals became parameters. */
@@ -121,6 +229,24 @@ can_be_put_together(const Split *split)
 		   was_constant(linitial(split->decided));
 }
 
+/* Whether what it leaves to dimensions has constants, and needs few values. */
+static bool
+takes_out_constants(const Split *split)
+{
+	bool has_operand = split->kind == SPLIT_ARMS && linitial(split->decided) != NULL;
+
+	foreach_ptr(Part, part, split->kind == SPLIT_ARMS ? split->parts : NIL)
+		if (may_need_guard(part->input))
+			return false;
+	if (has_operand)
+		return is_column(linitial(split->decided));
+	foreach_ptr(Expr, decided, split->decided)
+		if (decided != NULL && !IsA(decided, Const) &&
+			(split->kind != SPLIT_ARMS || !is_plain_test(decided) || IsA(decided, NullTest)))
+			return false;
+	return split->decided != NIL;
+}
+
 static Pieces pieces_of(const Wanted *wanted, Part whole);
 
 static Pieces
@@ -147,7 +273,12 @@ pieces_of(const Wanted *wanted, Part whole)
 	Node *measure = is_storable(whole.input, wanted->relations) ? measure_for(wanted, whole) : NULL;
 
 	if (measure != NULL)
+	{
+		foreach_ptr(Split, split, wanted->frees_constants ? splits_of(whole) : NIL)
+			if (takes_out_constants(split) && can_be_put_together(split))
+				return pieces_of_split(wanted, split);
 		return (Pieces){.measures = list_make1(measure)};
+	}
 
 	/* No split needs more dimensions than the whole does. */
 	Pieces best = {.rest = list_make1(whole.input)};
@@ -227,27 +358,36 @@ summary_of(const Wanted *wanted)
 }
 
 Pieces
-aggregate_pieces(const Aggref *aggregate, Relids relations)
+aggregate_pieces(const Aggref *aggregate, Relids relations, bool frees_constants)
 {
-	Wanted wanted = {aggregate, aggregate_call(aggregate).family, relations,
-					 settings_of(aggregate)};
+	Wanted wanted = {aggregate, aggregate_call(aggregate).family, relations, settings_of(aggregate),
+					 frees_constants};
 	List *whole = list_make1(copyObjectImpl(aggregate));
 
 	Assert(wanted.family != AGGREGATE_OTHER && aggregate->aggfilter == NULL);
 	if (bms_is_empty(relations_read(aggregate)))
 		return (Pieces){0};
-	if (is_storable(aggregate->args, relations))
-		return (Pieces){.measures = list_make1(with_known_fraction(linitial(whole)))};
+
+	Pieces unsplit = is_storable(aggregate->args, relations)
+						 ? (Pieces){.measures = list_make1(with_known_fraction(linitial(whole)))}
+						 : (Pieces){.rest = whole};
+
 	if (wanted.family == AGGREGATE_INTERSECTION || wanted.family == AGGREGATE_COVARIANCE ||
 		wanted.family == AGGREGATE_PERCENTILE || wanted.family == AGGREGATE_DISTINCT ||
 		!is_storable(wanted.settings, relations))
-		return (Pieces){.rest = whole};
+		return unsplit;
 
 	Part input = {summary_of(&wanted), linitial_node(TargetEntry, aggregate->args)->expr};
+	bool is_split = unsplit.measures == NIL;
+
+	foreach_ptr(Split, split, frees_constants ? splits_of(input) : NIL)
+		is_split |= takes_out_constants(split);
+	if (!is_split)
+		return unsplit;
+
 	Pieces pieces = pieces_of(&wanted, input);
 
 	/* The sets or the sketches of two measures do not mix. */
-	return !summary_has_arithmetic(input.summary) && list_length(pieces.measures) > 1
-			   ? (Pieces){.rest = whole}
-			   : pieces;
+	return !summary_has_arithmetic(input.summary) && list_length(pieces.measures) > 1 ? unsplit
+																					  : pieces;
 }

@@ -14,22 +14,15 @@
 #include "advice/proposal.h"
 #include "base/compat.h"
 #include "base/names.h"
-#include "model/model.h"
 #include "query/expr.h"
-
-static Oid
-relid_of(const Proposal *proposal, int varno)
-{
-	return ((ProposedSource *) list_nth(proposal->sources, varno - 1))->relid;
-}
 
 /* Sets numbers[varno] to the varno of the same source in "merged", which it may add. */
 static void
-merge_source(Proposal *merged, const ProposedSource *source, int varno, int *numbers)
+merge_source(List **merged, const ProposedSource *source, int varno, int *numbers)
 {
-	for (numbers[varno] = 1; numbers[varno] <= list_length(merged->sources); numbers[varno]++)
+	for (numbers[varno] = 1; numbers[varno] <= list_length(*merged); numbers[varno]++)
 	{
-		const ProposedSource *other = list_nth(merged->sources, numbers[varno] - 1);
+		const ProposedSource *other = list_nth(*merged, numbers[varno] - 1);
 		List *keys = renumber_vars(source->keys, numbers);
 
 		if (other->relid == source->relid && list_length(keys) == list_length(other->keys) &&
@@ -40,28 +33,39 @@ merge_source(Proposal *merged, const ProposedSource *source, int varno, int *num
 	ProposedSource *added = palloc(sizeof(ProposedSource));
 
 	*added = (ProposedSource){source->relid, renumber_vars(source->keys, numbers)};
-	merged->sources = lappend(merged->sources, added);
+	*merged = lappend(*merged, added);
+}
+
+int *
+sources_merge(List **sources, const List *more)
+{
+	if (*sources != NIL && source_table(*sources, FACT_SOURCE) != source_table(more, FACT_SOURCE))
+		return NULL;
+
+	List *merged = list_copy(*sources);
+	int *numbers = palloc0((list_length(more) + 1) * sizeof(int));
+
+	for (int i = 0; i < list_length(more); i++)
+		merge_source(&merged, list_nth(more, i), i + 1, numbers);
+	if (list_length(merged) > MAX_SOURCES)
+		return NULL;
+	*sources = merged;
+	return numbers;
 }
 
 Proposal *
-proposals_merge(const Proposal *a, const Proposal *b)
+proposal_trim(const Proposal *proposal, SourceSet sources)
 {
-	if (relid_of(a, 1) != relid_of(b, 1))
-		return NULL;
+	Proposal *trimmed = palloc0(sizeof(Proposal));
+	int numbers[MAX_SOURCES + 1] = {0};
 
-	Proposal *merged = palloc(sizeof(Proposal));
-	int *numbers = palloc0((list_length(b->sources) + 1) * sizeof(int));
-
-	merged->sources = list_copy(a->sources);
-	for (int i = 0; i < list_length(b->sources); i++)
-		merge_source(merged, list_nth(b->sources, i), i + 1, numbers);
-	merged->dimensions = list_union(a->dimensions, renumber_vars(b->dimensions, numbers));
-	merged->aggregates = list_union(a->aggregates, renumber_vars(b->aggregates, numbers));
-	return list_length(merged->sources) <= MAX_SOURCES &&
-				   list_length(merged->dimensions) <= MAX_DIMENSIONS &&
-				   list_length(merged->aggregates) <= MAX_MEASURES
-			   ? merged
-			   : NULL;
+	for (int i = 0; i < list_length(proposal->sources); i++)
+		if (sources & source_bit(i))
+			merge_source(&trimmed->sources, list_nth(proposal->sources, i), i + 1, numbers);
+	trimmed->filter = renumber_vars(proposal->filter, numbers);
+	trimmed->dimensions = renumber_vars(proposal->dimensions, numbers);
+	trimmed->aggregates = renumber_vars(proposal->aggregates, numbers);
+	return trimmed;
 }
 
 typedef struct Printer
@@ -136,6 +140,8 @@ proposal_query(const Proposal *proposal)
 	appendStringInfo(&sql, "count(*)%s%s", proposal->aggregates != NIL ? ", " : "",
 					 print_list(&printer, proposal->aggregates, ", "));
 	print_sources(&printer, &sql);
+	if (proposal->filter != NIL)
+		appendStringInfo(&sql, "\n    WHERE %s", print_list(&printer, proposal->filter, " AND "));
 	for (int i = 1; i <= list_length(proposal->dimensions); i++)
 		appendStringInfo(&sql, "%s%d", i == 1 ? "\n    GROUP BY " : ", ", i);
 	appendStringInfoChar(&sql, ' ');
@@ -145,14 +151,17 @@ proposal_query(const Proposal *proposal)
 char *
 proposal_partition_column(const Proposal *proposal)
 {
-	List *read = list_copy(proposal->dimensions);
+	List *read = NIL;
 
+	foreach_ptr(Expr, dimension, proposal->dimensions)
+		if (type_of(dimension) != BOOLOID)
+			read = lappend(read, dimension);
 	foreach_ptr(ProposedSource, source, proposal->sources)
 		read = list_concat(read, source->keys);
 	foreach_node(Var, var, pull_var_clause((Node *) read, 0))
 		if (var->varno == FACT_SOURCE + 1 &&
 			(var->vartype == DATEOID || var->vartype == TIMESTAMPOID ||
 			 var->vartype == TIMESTAMPTZOID))
-			return get_attname(relid_of(proposal, var->varno), var->varattno, false);
+			return get_attname(source_table(proposal->sources, FACT_SOURCE), var->varattno, false);
 	return NULL;
 }

@@ -7,7 +7,7 @@
 #ifndef CUBOID_PROPOSAL_H
 #define CUBOID_PROPOSAL_H
 
-#include "nodes/primnodes.h"
+#include "model/model.h"
 
 typedef struct ProposedSource
 {
@@ -18,14 +18,27 @@ typedef struct ProposedSource
 typedef struct Proposal
 {
 	List *sources;
+	List *filter; /* ANDed */
 	List *dimensions;
 	List *aggregates;
 } Proposal;
 
-/* Shares what they have in common.  NULL for another fact table, or past the limits of a cube. */
-extern Proposal *proposals_merge(const Proposal *a, const Proposal *b);
+static inline Oid
+source_table(const List *sources, int source)
+{
+	return ((ProposedSource *) list_nth(sources, source))->relid;
+}
 
-/* The SELECT that defines it. */
+/*
+ * Adds the sources that the list lacks, and returns the varno in it for each varno of "more".  NULL
+ * for another fact table or for too many sources, and the list then stays as it was.
+ */
+extern int *sources_merge(List **sources, const List *more);
+
+/* A copy with only these sources, which must be all that it reads. */
+extern Proposal *proposal_trim(const Proposal *proposal, SourceSet sources);
+
+/* The SELECT that defines it.  Its first outputs are the dimensions, in their order. */
 extern char *proposal_query(const Proposal *proposal);
 
 /* The name of a date or timestamp column of the fact table that the cube reads, or NULL. */

@@ -8,6 +8,7 @@
 #include "funcapi.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 #include "utils/tuplestore.h"
 
@@ -86,21 +87,62 @@ cuboid_cube_graph(PG_FUNCTION_ARGS)
 	PG_RETURN_TEXT_P(cstring_to_text(outline_draw(&outline, cube)));
 }
 
-PGDLLEXPORT Datum
-cuboid_cube_recommend(PG_FUNCTION_ARGS)
+static List *
+queries_argument(ArrayType *array)
 {
 	Datum *texts;
 	bool *nulls;
 	int count;
 	List *queries = NIL;
 
-	deconstruct_array(PG_GETARG_ARRAYTYPE_P(0), TEXTOID, -1, false, TYPALIGN_INT, &texts, &nulls,
-					  &count);
+	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &texts, &nulls, &count);
 	for (int i = 0; i < count; i++)
-		queries = lappend(queries, nulls[i] ? NULL : TextDatumGetCString(texts[i]));
+	{
+		WeightedQuery *query = palloc(sizeof(WeightedQuery));
+
+		*query = (WeightedQuery){nulls[i] ? NULL : TextDatumGetCString(texts[i]), .calls = 1};
+		queries = lappend(queries, query);
+	}
+	return queries;
+}
+
+static int64
+budget_argument(FunctionCallInfo fcinfo)
+{
+	if (PG_NARGS() < 2 || PG_ARGISNULL(1))
+		return DEFAULT_BUDGET;
+
+	int64 budget = DatumGetInt64(DirectFunctionCall1(pg_size_bytes, PG_GETARG_DATUM(1)));
+
+	if (budget < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("budget cannot be negative"),
+				errhint("Give a size such as '2GB', or NULL for that of the tables."));
+	return budget;
+}
+
+static void
+report_refusal(const Refusal *refusal)
+{
+	if (OidIsValid(refusal->fact))
+		ereport(NOTICE, errmsg("no cube on table \"%s\" for query %d: %s",
+							   get_rel_name(refusal->fact), refusal->query + 1, refusal->reason));
+	else
+		ereport(NOTICE, errmsg("skipping query %d: %s", refusal->query + 1, refusal->reason));
+}
+
+PGDLLEXPORT Datum
+cuboid_cube_recommend(PG_FUNCTION_ARGS)
+{
+	List *queries = PG_ARGISNULL(0) ? NIL : queries_argument(PG_GETARG_ARRAYTYPE_P(0));
+	Advice advice = advise_cubes(queries, budget_argument(fcinfo));
+
+	foreach_ptr(Refusal, refusal, advice.refusals)
+		report_refusal(refusal);
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
-	foreach_ptr(char, call, cubes_recommended(queries))
-		emit_row(fcinfo, (Datum[]){CStringGetTextDatum(call)}, (bool[]){false});
+	foreach_ptr(AdvisedCube, cube, advice.cubes)
+		emit_row(fcinfo, (Datum[]){CStringGetTextDatum(creation_call(&cube->creation))},
+				 (bool[]){false});
 	return (Datum) 0;
 }
 

@@ -29,13 +29,26 @@ measure_optimized() {
 	time_cube_queries optimized
 }
 
+record_recommended_size() {
+	sql <<'SQL'
+INSERT INTO bench.figures
+SELECT 'recommended', figure, value
+FROM (SELECT count(*), sum(cells) FROM cuboid.cubes) AS built(cubes, cells),
+     (SELECT sum(pg_total_relation_size(oid))
+      FROM pg_class
+      WHERE relnamespace = 'cuboid_data'::regnamespace AND relkind = 'r') AS stored(bytes),
+LATERAL (VALUES ('cubes', cubes), ('cells', cells), ('megabytes', bytes / 1e6)) AS figures(figure, value);
+SQL
+}
+
 measure_recommended() {
 	server_recreate_extension
 	sql -At -v texts="$(cat test/bench/queries/*.sql)" \
-		<<<"SELECT replace(call, '''lineorder''', '''ssb''')
-			FROM cube_recommend(string_to_array(:'texts', ';')) AS call" | sql -o /dev/null -f -
-	time_build recommended
-	record_size recommended
+		<<<"SELECT cube_recommend(string_to_array(:'texts', ';'))" | sql -o /dev/null -f -
+	sql -c CHECKPOINT
+	time_call recommended 'build seconds' 'SELECT cube_build(cube) FROM cuboid.cubes'
+	sql -c CHECKPOINT
+	record_recommended_size
 	time_cube_queries recommended
 }
 
