@@ -67,6 +67,25 @@ SELECT same, cubes FROM unnest(ARRAY[
     $$SELECT s.year, count(*) FROM survey s LEFT JOIN movement m ON m.year = s.year + 2 GROUP BY 1$$,
     $$SELECT stddev(fee) FROM movement$$]) query, compare(query);
 
+-- A left-joined view that has an inner join, and a WITH query that is read twice.
+CREATE TABLE shore (coast text PRIMARY KEY, sea text);
+INSERT INTO shore VALUES ('coast 0', 'north'), ('coast 1', 'south');
+CREATE VIEW port AS SELECT d.id, d.coast, s.sea FROM shore s JOIN dock d ON d.coast = s.coast WHERE d.id <> 3;
+SET client_min_messages = warning;
+SELECT cube_create('seas', $$
+    SELECT d.id, d.coast, sea, count(*), sum(serial)
+    FROM arrival LEFT JOIN dock d ON d.id = dock_id LEFT JOIN shore s ON s.coast = d.coast GROUP BY 1, 2, 3 $$),
+       cube_build('seas') \gset
+RESET client_min_messages;
+SELECT same, cubes FROM unnest(ARRAY[
+    $$SELECT coast, sea, sum(serial), count(p.id) FROM arrival LEFT JOIN port p ON p.id = dock_id GROUP BY 1, 2$$,
+    $$SELECT coast, sum(serial) FROM arrival LEFT JOIN port p ON p.id = dock_id WHERE sea = 'south' GROUP BY 1$$,
+    $$SELECT coast, sum(serial) FROM arrival LEFT JOIN port p ON p.id = dock_id WHERE p.id IS NULL GROUP BY ROLLUP (1)$$,
+    $$WITH late AS (SELECT year, cargo, fee * 2 AS fee FROM arrival WHERE year > 2020 AND cargo LIKE '%1%')
+      SELECT year, sum(fee), (SELECT count(*) FROM late) FROM late GROUP BY 1$$,
+    $$WITH total AS (SELECT year, sum(fee) AS fee FROM arrival GROUP BY 1)
+      SELECT a.year, a.fee - b.fee FROM total a JOIN total b ON b.year = a.year - 1$$]) query, compare(query);
+
 -- The view's privileges still count.
 CREATE ROLE regress_harbour;
 GRANT SELECT ON arrival, departure TO regress_harbour;
@@ -87,5 +106,5 @@ SELECT query, same, cubes FROM unnest(ARRAY[
     $$SELECT sender, sum(kilos) FROM parcel GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20$$]) query, compare(query);
 
 SET client_min_messages = warning;
-DROP TABLE dock, arrival, departure, survey, question, parcel CASCADE;
+DROP TABLE dock, arrival, departure, survey, shore, question, parcel CASCADE;
 DROP ROLE regress_harbour;

@@ -2,10 +2,10 @@
  * ctes.c
  *	  Turning WITH queries into subqueries.
  *
- * The planner would do so with those that are read once.  We also do so with one that is read often
- * but only names a table or a join, as dbt's models begin.  It becomes a barrier, so that its
- * conditions still come before any of its reader's that could fail.  It keeps its ctename, by which
- * flatten.c tells it from a barrier that hides rows.
+ * The planner would do so with those that are read once.  We also do so with one that is read
+ * often but only joins and filters, as dbt's models begin.  It becomes a barrier, so that its
+ * conditions still come before any of its reader's that could fail.  If a scan would apply them
+ * first anyway it keeps its ctename, by which flatten.c tells it from a barrier that needs care.
  */
 #include "postgres.h"
 
@@ -31,6 +31,19 @@ would_materialize(const CommonTableExpr *cte)
 }
 
 static bool
+has_unsafe_filter(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, has_unsafe_filter, NULL, 0);
+	if (IsA(node, FromExpr) && ((FromExpr *) node)->quals != NULL &&
+		!filter_is_safe((Expr *) ((FromExpr *) node)->quals))
+		return true;
+	return expression_tree_walker(node, has_unsafe_filter, NULL);
+}
+
+static bool
 replace_references(Node *node, Inlining *inlining)
 {
 	if (node == NULL)
@@ -53,19 +66,20 @@ replace_references(Node *node, Inlining *inlining)
 		Query *subquery = copyObjectImpl(inlining->cte->ctequery);
 
 		IncrementVarSublevelsUp((Node *) subquery, inlining->depth, 1);
-		*entry = (RangeTblEntry){.type = T_RangeTblEntry,
-								 .rtekind = RTE_SUBQUERY,
-								 .subquery = subquery,
-								 .security_barrier = would_materialize(inlining->cte),
-								 .ctename = entry->ctename,
-								 .alias = entry->alias,
-								 .eref = entry->eref,
-								 .inFromCl = entry->inFromCl};
+		*entry = (RangeTblEntry){
+			.type = T_RangeTblEntry,
+			.rtekind = RTE_SUBQUERY,
+			.subquery = subquery,
+			.security_barrier = would_materialize(inlining->cte),
+			.ctename = has_unsafe_filter((Node *) subquery, NULL) ? NULL : entry->ctename,
+			.alias = entry->alias,
+			.eref = entry->eref,
+			.inFromCl = entry->inFromCl};
 	}
 	return false;
 }
 
-/* True if reading it twice would repeat real work, or a scan would not apply its filter first. */
+/* True if reading it twice would repeat real work. */
 static bool
 is_worth_keeping(Node *node, void *unused)
 {
@@ -74,9 +88,6 @@ is_worth_keeping(Node *node, void *unused)
 	if (IsA(node, Query))
 		return !is_simple_query((Query *) node) ||
 			   query_tree_walker((Query *) node, is_worth_keeping, NULL, 0);
-	if (IsA(node, FromExpr) && ((FromExpr *) node)->quals != NULL &&
-		!filter_is_safe((Expr *) ((FromExpr *) node)->quals))
-		return true;
 	return expression_tree_walker(node, is_worth_keeping, NULL);
 }
 
@@ -89,13 +100,28 @@ writes_or_locks(Node *node, void *unused)
 		   query_tree_walker((Query *) node, writes_or_locks, NULL, 0);
 }
 
+/* The conditions of a barrier move to a live query as they are, where these would mean nothing. */
+static bool
+needs_statement(Node *node, void *unused)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, needs_statement, NULL, 0);
+	return IsA(node, Param) || IsA(node, SubLink) ||
+		   (IsA(node, Var) && ((Var *) node)->varlevelsup > 0) ||
+		   expression_tree_walker(node, needs_statement, NULL);
+}
+
 static bool
 should_inline(const CommonTableExpr *cte)
 {
 	return cte->ctematerialized != CTEMaterializeAlways && cte->cterefcount > 0 &&
 		   !cte->cterecursive && !writes_or_locks(cte->ctequery, NULL) &&
 		   !contain_volatile_functions(cte->ctequery) &&
-		   !(would_materialize(cte) && is_worth_keeping(cte->ctequery, NULL));
+		   !(would_materialize(cte) &&
+			 (is_worth_keeping(cte->ctequery, NULL) ||
+			  (has_unsafe_filter(cte->ctequery, NULL) && needs_statement(cte->ctequery, NULL))));
 }
 
 typedef struct References

@@ -408,8 +408,6 @@ left_join_reassociates(const JoinList *right, List *on)
 	return true;
 }
 
-static JoinList list_joins(Node *tree);
-
 static void
 append_left_joined(JoinList *join, Node *tree, List *on)
 {
@@ -431,7 +429,7 @@ conditions_of(Node *quals)
 	return list_copy(make_ands_implicit((Expr *) quals));
 }
 
-static JoinList
+JoinList
 list_joins(Node *tree)
 {
 	JoinExpr *pair = IsA(tree, JoinExpr) ? (JoinExpr *) tree : NULL;
@@ -473,8 +471,7 @@ collect_joins(Node *tree, Relids *joins)
 	return expression_tree_walker(tree, collect_joins, joins);
 }
 
-/* The planner expects to find each outer join of the range table in the join tree. */
-static void
+void
 retire_dissolved_joins(Query *query, const JoinList *join)
 {
 	Relids kept = NULL;

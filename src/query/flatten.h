@@ -37,4 +37,10 @@ extern JoinList *flatten_query(Query *query, const List *whole_views, Oid fact,
 /* The table or the view that an entry stands for, or InvalidOid. */
 extern Oid entry_relid(const RangeTblEntry *entry);
 
+/* For a part of a flattened level's join tree.  The conditions are not folded. */
+extern JoinList list_joins(Node *tree);
+
+/* The planner expects to find each outer join of the range table in the join tree. */
+extern void retire_dissolved_joins(Query *query, const JoinList *join);
+
 #endif

@@ -21,6 +21,7 @@
 #include "rewrite/columns.h"
 #include "rewrite/joins.h"
 #include "rewrite/narrowing.h"
+#include "rewrite/nested_joins.h"
 #include "rewrite/rollup.h"
 #include "rewrite/security.h"
 #include "rewrite/times.h"
@@ -163,6 +164,7 @@ take_apart(Match *match)
 		return decline(match, MISS_LATERAL, NULL);
 	join_list_reduce(join);
 	match->join = join;
+	open_nested_joins(match);
 	match->scan = list_length(match->query->rtable) + 1;
 	match->numbers = palloc0((match->scan + 1) * sizeof(int));
 	return true;
