@@ -187,6 +187,15 @@ RESET row_security;
 RESET ROLE;
 DROP POLICY only_public ON invoice;
 
+-- A stale answer could show a row that has gone to another tenant.
+BEGIN;
+SELECT cube_alter('billing', '{"allow_stale": true, "refresh": "auto"}') \gset
+UPDATE invoice SET firm_id = 4 WHERE firm_id = 3;
+SET LOCAL cuboid.allow_stale = on;
+SET LOCAL ROLE regress_tenant;
+SELECT count(*) FROM invoice;
+ROLLBACK;
+
 -- The tables of a policy's subquery need their privileges as ever.
 REVOKE SELECT ON member FROM regress_clerk;
 REVOKE SELECT ON invoice FROM regress_tenant;

@@ -104,6 +104,9 @@ consider(Planning *planning, Query *level, Verdict *verdict)
 	bool allow_stale = planning->allows_stale && cube->model->options.allow_stale;
 	Match *match = rewrite_for_cube(level, cube, allow_stale, 0, planning->folder);
 
+	/* A row may have been hidden since the last build. */
+	if (allow_stale && match->request.hides_rows)
+		match = rewrite_for_cube(level, cube, allow_stale = false, 0, planning->folder);
 	verdict->miss = match->miss;
 	if (match->miss.kind != MISS_NONE)
 		return NULL;
