@@ -5,26 +5,9 @@
 #ifndef CUBOID_PARTS_H
 #define CUBOID_PARTS_H
 
+#include "scan/slice.h"
+
 #include "catalog/ledger.h"
-#include "scan/code_set.h"
-#include "scan/periods.h"
-
-typedef struct PeriodRun
-{
-	uint32 first_code;
-	uint32 last_code;
-	uint32 period;
-} PeriodRun;
-
-/* The buckets that are read of one time, and their periods. */
-typedef struct TimeSlice
-{
-	const Periods *periods;
-	int dimension; /* of the level */
-	int run_count;
-	PeriodRun *runs; /* by ascending code */
-	CodeSet codes;
-} TimeSlice;
 
 /* No row is in two parts. */
 typedef struct StoredPart
@@ -57,8 +40,5 @@ extern uint32 stored_period(Periods *periods, Datum time, bool isnull);
 
 /* Covers the times of a segment's rows, from cut to cut of the finest level. */
 extern Range segment_times(const Model *model, const Segment *segment, Periods *periods);
-
-/* Sets the period of each code, or SPAN_REJECTED for one that is not in the slice. */
-extern void slice_periods(const TimeSlice *slice, const uint32 *codes, int count, uint32 *periods);
 
 #endif
