@@ -105,6 +105,12 @@ SELECT query, same, cubes FROM unnest(ARRAY[
     $$SELECT 1 FROM survey s WHERE EXISTS (SELECT FROM parcel WHERE sender = s.dock_id)$$,
     $$SELECT sender, sum(kilos) FROM parcel GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20$$]) query, compare(query);
 
+-- The keys of a filtered table narrow the cells before they are joined.
+SET cuboid.force = on;
+\set narrowed 'SELECT p.id, sum(kilos) FROM parcel p JOIN dock d ON d.id = sender WHERE coast = ''coast 1'' GROUP BY 1'
+SELECT same, cubes FROM compare(:'narrowed');
+SELECT scan -> 'Actual Rows' = '300' AS returns_the_joined FROM scans(:'narrowed') scan;
+
 SET client_min_messages = warning;
 DROP TABLE dock, arrival, departure, survey, shore, question, parcel CASCADE;
 DROP ROLE regress_harbour;

@@ -276,3 +276,13 @@ unused_entry(const char *alias)
 	entry->eref = makeAlias(alias, NIL);
 	return entry;
 }
+
+double
+table_rows(Oid relid)
+{
+	Relation table = relation_open(relid, NoLock);
+	double rows = Max(table->rd_rel->reltuples, 0);
+
+	relation_close(table, NoLock);
+	return rows;
+}

@@ -66,4 +66,7 @@ extern TargetEntry *query_add_output(Query *query, Expr *expression);
 /* In place, for the Vars of this level.  join_list_install() makes them name their joins again. */
 extern void forget_outer_joins(const Query *query, Node *node);
 
+/* As the statistics have it.  The table is locked. */
+extern double table_rows(Oid relid);
+
 #endif

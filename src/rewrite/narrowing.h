@@ -10,4 +10,7 @@
 /* For a translated level. */
 extern void narrow_scan(Match *match);
 
+/* For a finished one: the keys that its filtered tables have, if the scan has many more cells. */
+extern void narrow_by_joins(Match *match, double cells);
+
 #endif

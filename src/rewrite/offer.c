@@ -21,6 +21,7 @@
 #include "query/expr.h"
 #include "rewrite/column_choice.h"
 #include "rewrite/late.h"
+#include "rewrite/narrowing.h"
 #include "rewrite/offer.h"
 #include "rewrite/shard_share.h"
 #include "scan/cost.h"
@@ -119,6 +120,7 @@ offer_create(const Cube *cube, Match *match, Snapshot snapshot)
 	offer->coverage = coverage;
 	offer->cuboid = coverage_cuboid(offer->coverage);
 	decode_late(match, offer->coverage);
+	narrow_by_joins(match, coverage->cells);
 	return offer;
 }
 
@@ -158,16 +160,6 @@ offer_tables_left(const Offer *offer)
 			if (rt_fetch(relation, offer->match->query->rtable)->rtekind == RTE_RELATION)
 				tables = lappend(tables, rt_fetch(relation, offer->match->query->rtable));
 	return tables;
-}
-
-double
-table_rows(Oid relid)
-{
-	Relation table = relation_open(relid, NoLock);
-	double rows = Max(table->rd_rel->reltuples, 0);
-
-	relation_close(table, NoLock);
-	return rows;
 }
 
 static double

@@ -16,6 +16,7 @@ typedef struct Offer
 	const Coverage *coverage;
 	CuboidId cuboid;
 	/* Known once it has a path. */
+	PlannerInfo *root;
 	Cost cost;		   /* of reading cells and live rows */
 	bool reads_values; /* members or values, which may be as many as the rows */
 } Offer;
@@ -28,9 +29,6 @@ extern MissKind offer_shortfall(const Offer *offer);
 
 /* The entries of the tables that its level joins to the scan. */
 extern List *offer_tables_left(const Offer *offer);
-
-/* As the statistics have it.  The table is locked. */
-extern double table_rows(Oid relid);
 
 /* For choosing among cubes. */
 extern Cost offer_rough_cost(const Offer *offer);

@@ -142,6 +142,20 @@ value_count(const Offer *offer, const ScanColumn *column)
 	return Max(holdings_dictionary(offer->coverage->holdings, attribute).code_limit - 1, 1);
 }
 
+/* An array that a subquery gives has as many as that has rows. */
+static double
+listed_elements(const Offer *offer, const Expr *array)
+{
+	const Param *parameter = (const Param *) array;
+
+	foreach_node(SubPlan, subquery, offer->root->init_plans)
+		if (IsA(array, Param) && parameter->paramkind == PARAM_EXEC &&
+			subquery->subLinkType == ARRAY_SUBLINK &&
+			list_member_int(subquery->setParam, parameter->paramid))
+			return planner_subplan_get_plan(offer->root, subquery)->plan_rows;
+	return expected_elements(array);
+}
+
 static Selectivity
 filter_selectivity(const Offer *offer, const Expr *filter)
 {
@@ -165,7 +179,7 @@ filter_selectivity(const Offer *offer, const Expr *filter)
 	double listed = list_length(values);
 
 	foreach_ptr(Expr, array, arrays)
-		listed += expected_elements(array);
+		listed += listed_elements(offer, array);
 	return Min(listed / value_count(offer, column), 1);
 }
 
@@ -243,11 +257,11 @@ combinations(const Offer *offer, void *expression, double cells)
 }
 
 static Cost
-evaluation_cost(PlannerInfo *root, Expr *filter, double times)
+evaluation_cost(const Offer *offer, Expr *filter, double times)
 {
 	QualCost cost;
 
-	cost_qual_eval_node(&cost, (Node *) filter, root);
+	cost_qual_eval_node(&cost, (Node *) filter, offer->root);
 	return cost.startup + times * cost.per_tuple;
 }
 
@@ -256,7 +270,7 @@ evaluation_cost(PlannerInfo *root, Expr *filter, double times)
  * tries a filter once for each combination of values.  One with a subplan is tried on each row.
  */
 static Cost
-value_cost(Offer *offer, PlannerInfo *root, const RelOptInfo *relation)
+value_cost(Offer *offer, const RelOptInfo *relation)
 {
 	double cells = offer->coverage->cells;
 	List *others = NIL;
@@ -277,7 +291,7 @@ value_cost(Offer *offer, PlannerInfo *root, const RelOptInfo *relation)
 										 : list_make1(filter),
 									 cells);
 
-		cost += evaluation_cost(root, filter, trials) +
+		cost += evaluation_cost(offer, filter, trials) +
 				(trials > MANY_VALUES ? trials * TRIAL_COST : 0);
 	}
 
@@ -319,6 +333,7 @@ scan_path_add(Offer *offer, PlannerInfo *root, RelOptInfo *relation)
 {
 	CustomPath *path = makeNode(CustomPath);
 
+	offer->root = root;
 	relation->rows = estimate_rows(offer, relation);
 	relation->tuples = relation->rows;
 
@@ -329,7 +344,7 @@ scan_path_add(Offer *offer, PlannerInfo *root, RelOptInfo *relation)
 	path->path.rows = relation->rows;
 	offer->cost = stored_cost(offer->coverage) + live_cost(&offer->question, offer->coverage,
 														   list_length(relation->reltarget->exprs));
-	path->path.startup_cost = offer->cost + value_cost(offer, root, relation);
+	path->path.startup_cost = offer->cost + value_cost(offer, relation);
 	path->path.total_cost = path->path.startup_cost + relation->rows * ROW_COST;
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	path->custom_private = list_make1(offer);
