@@ -24,14 +24,14 @@
 #include "worker/restoring.h"
 #include "worker/upkeep.h"
 
-#define SURVEY_INTERVAL MILLISECONDS(500)
+#define SURVEY_INTERVAL SECONDS(1)
 #define RETRY_AFTER_FAILED_SURVEY SECONDS(60)
 
 /* It stays this long without work, since the next worker would have to load the cubes again. */
 #define LINGER SECONDS(5)
 
 /* The share of time that steps may take. */
-#define WORKING_SHARE 0.15
+#define WORKING_SHARE 0.1
 #define LONGEST_REST SECONDS(60)
 
 /* A cube may owe this much rest and go on, so that a short pass is not broken up. */
