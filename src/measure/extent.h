@@ -42,9 +42,9 @@ static inline void
 extents_add(const SlotLayout *layout, int64 *extents, const int64 *more)
 {
 	for (int slot = 0; slot < layout->count; slot++)
-		extents[slot] = Max(extents[slot], slot_holds_digits(layout, slot) && more[slot] == 0
-											   ? DIGITS_BASE
-											   : more[slot]);
+		extents[slot] =
+			Max(extents[slot],
+				slot_holds_digits(layout, slot) && more[slot] == 0 ? DIGITS_BASE : more[slot]);
 }
 
 #endif

@@ -2,7 +2,9 @@
 # The sections that measure an application's own database, with the worker on and writers running.
 # The workload is loaded into the database "live". Measurements go to "postgres", like all others.
 
-workload=${WORKLOAD:-../shared/shop}
+workload=../shared/shop
+[[ -d $workload ]] || workload=test/courier
+workload=${WORKLOAD:-$workload}
 live_scale=${LIVE_SCALE:-3}
 live_seconds=${LIVE_SECONDS:-30}
 live_runs=${RUNS:-1}

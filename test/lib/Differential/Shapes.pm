@@ -159,6 +159,35 @@ sub set_operation
 	return query($step, "($first) $operator (@)");
 }
 
+# The joined rows themselves, where only which of them occur can matter.
+sub implicit_distinct
+{
+	my ($cube) = @_;
+	my $step = step($cube, keys => [ 1, 1 ], aggregates => [ 0, 0 ], functions => 0);
+	$step->{distinct} = 1;
+
+	my $rows = $step->sql =~ s/SELECT DISTINCT/SELECT/r;
+	my $values = values_of($step->{keys}[0]);
+	my $sql = pick(
+		"SELECT x FROM $values WHERE x IN ($rows)",
+		"SELECT x FROM $values WHERE x NOT IN ($rows)",
+		"SELECT x FROM $values WHERE NOT EXISTS (SELECT FROM ($rows) r WHERE r.c1 = v.x)",
+		"($rows) INTERSECT SELECT x FROM $values",
+		"SELECT x FROM $values EXCEPT ($rows)");
+	return { sql => $sql, matches => [ $step->matches ] };
+}
+
+sub over_union
+{
+	my ($cube) = @_;
+	my $step = step($cube, wrapping => 'view', functions => 0);
+	add_grouping_sets($step) if @{ $step->{keys} } && chance(0.2);
+
+	my $query = query($step);
+	my $rows = "($step->{view}) UNION ALL ($step->{view})";
+	return { %{$query}, sql => "WITH flat AS ($rows) $query->{sql}" };
+}
+
 sub aggregate_of_aggregate
 {
 	my ($cube) = @_;
@@ -473,6 +502,8 @@ my @shapes = (
 	window => \&window,
 	order_and_limit => \&order_and_limit,
 	set_operation => \&set_operation,
+	implicit_distinct => \&implicit_distinct,
+	over_union => \&over_union,
 	aggregate_of_aggregate => \&aggregate_of_aggregate,
 	parameters => \&parameters,
 	cursor => \&cursor,
