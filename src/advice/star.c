@@ -21,10 +21,8 @@
 #include "base/compat.h"
 #include "flat/lookup_key.h"
 #include "query/expr.h"
+#include "rewrite/levels.h"
 #include "rewrite/offer.h"
-
-/* The rewriter joins a smaller table as it is, though it has a cube. */
-#define MIN_SECOND_FACT_ROWS 10000
 
 /* InvalidOid for anything but a table. */
 static Oid

@@ -28,10 +28,8 @@
 #include "query/flatten.h"
 #include "query/semi_join.h"
 #include "rewrite/attempt.h"
+#include "rewrite/levels.h"
 #include "rewrite/unions.h"
-
-/* As deep as the rewriter splits a level over unions. */
-#define MAX_SPLITS 2
 
 typedef struct Survey
 {

@@ -23,12 +23,6 @@
 #include "rewrite/attempt.h"
 #include "rewrite/levels.h"
 
-/* A smaller table is joined as it is, though it has a cube. */
-#define MIN_SECOND_FACT_ROWS 10000
-
-/* Each split copies the level once for each arm. */
-#define MAX_SPLITS 2
-
 /* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
 static List *
 cubes_within_reach(List *cubes, const Query *query)

@@ -12,6 +12,12 @@
 /* Followed by the offer's number.  A trigger's transition table has a relid, and ours has none. */
 #define SCAN_NAME "cuboid scan "
 
+/* A smaller table is joined as it is, though it has a cube. */
+#define MIN_SECOND_FACT_ROWS 10000
+
+/* Each split copies the level once for each arm. */
+#define MAX_SPLITS 2
+
 typedef struct Planning
 {
 	const char *text;
