@@ -31,6 +31,9 @@
 #define DECODING_COST (2 * cpu_tuple_cost)
 #define TRIAL_COST (4 * cpu_tuple_cost)
 
+/* Filters are often correlated, and the planner rescans the other side of a join for "one" row. */
+#define FEWEST_ROWS 25
+
 /* A group is found, summed and returned. */
 #define ROW_COST (3 * cpu_tuple_cost)
 
@@ -203,9 +206,10 @@ estimate_rows(Offer *offer, const RelOptInfo *relation)
 		else
 			groups *= value_count(offer, column);
 	}
-	groups = Min(groups, offer->coverage->cells * share);
+	groups = Min(groups, Max(offer->coverage->cells * share, FEWEST_ROWS));
 	offer->reads_values = members > 0 || offer->match->request.by_members;
-	return clamp_row_est(Min(groups * (1 + members), offer->coverage->stored_rows * share));
+	return clamp_row_est(
+		Min(groups * (1 + members), Max(offer->coverage->stored_rows * share, FEWEST_ROWS)));
 }
 
 /* How many values of large dictionaries the expression decodes, over so many cells. */
@@ -302,13 +306,13 @@ value_cost(Offer *offer, const RelOptInfo *relation)
 	return cost + returned * DECODING_COST;
 }
 
-/* The planner would expect 200 groups of a million, and its hash table would spill many times. */
+/* Without them the planner expects 200 values of every column, in groups and in joins. */
 HeapTuple
 scan_statistics(const Offer *offer, AttrNumber number)
 {
 	const ScanColumn *column = list_nth(offer->match->request.columns, number - 1);
 
-	if (column->kind != SCAN_DIMENSION || value_count(offer, column) <= MANY_VALUES)
+	if (column->kind != SCAN_DIMENSION)
 		return NULL;
 
 	Datum values[Natts_pg_statistic] = {0};
