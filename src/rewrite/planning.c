@@ -14,7 +14,6 @@
 #include "miscadmin.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
-#include "rewrite/contest.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/plancache.h"
@@ -27,10 +26,12 @@
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "rewrite/attempt.h"
+#include "rewrite/contest.h"
 #include "rewrite/levels.h"
 #include "rewrite/offer.h"
 #include "rewrite/planning.h"
 #include "rewrite/scan_path.h"
+#include "rewrite/unions.h"
 #include "workload/workload.h"
 
 static bool rewrite_setting = true;
@@ -273,9 +274,15 @@ add_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEntry *
 static bool
 give_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber column, VariableStatData *data)
 {
-	if (offer_of(entry) == NULL || column <= 0)
+	bool is_parts = current != NULL && entry->rtekind == RTE_SUBQUERY &&
+					strcmp(entry->eref->aliasname, PARTS_NAME) == 0;
+
+	if (!is_parts && (offer_of(entry) == NULL || column <= 0))
 		return next_statistics_hook != NULL && next_statistics_hook(root, entry, column, data);
-	data->statsTuple = scan_statistics(offer_of(entry), column);
+
+	/* The arms of a union are grouped already, and each group is taken to be in two. */
+	data->statsTuple =
+		is_parts ? distinct_statistics(-0.5) : scan_statistics(offer_of(entry), column);
 	data->freefunc = heap_freetuple;
 	return data->statsTuple != NULL;
 }

@@ -306,6 +306,23 @@ value_cost(Offer *offer, const RelOptInfo *relation)
 	return cost + returned * DECODING_COST;
 }
 
+HeapTuple
+distinct_statistics(double values_apart)
+{
+	Datum values[Natts_pg_statistic] = {0};
+	bool nulls[Natts_pg_statistic] = {0};
+	Relation catalog = relation_open(StatisticRelationId, AccessShareLock);
+
+	values[Anum_pg_statistic_stadistinct - 1] = Float4GetDatum((float4) values_apart);
+	for (int i = Anum_pg_statistic_stanumbers1 - 1; i < Natts_pg_statistic; i++)
+		nulls[i] = true;
+
+	HeapTuple statistics = heap_form_tuple(RelationGetDescr(catalog), values, nulls);
+
+	relation_close(catalog, AccessShareLock);
+	return statistics;
+}
+
 /* Without them the planner expects 200 values of every column, in groups and in joins. */
 HeapTuple
 scan_statistics(const Offer *offer, AttrNumber number)
@@ -315,18 +332,7 @@ scan_statistics(const Offer *offer, AttrNumber number)
 	if (column->kind != SCAN_DIMENSION)
 		return NULL;
 
-	Datum values[Natts_pg_statistic] = {0};
-	bool nulls[Natts_pg_statistic] = {0};
-	Relation catalog = relation_open(StatisticRelationId, AccessShareLock);
-
-	values[Anum_pg_statistic_stadistinct - 1] = Float4GetDatum((float4) value_count(offer, column));
-	for (int i = Anum_pg_statistic_stanumbers1 - 1; i < Natts_pg_statistic; i++)
-		nulls[i] = true;
-
-	HeapTuple statistics = heap_form_tuple(RelationGetDescr(catalog), values, nulls);
-
-	relation_close(catalog, AccessShareLock);
-	return statistics;
+	return distinct_statistics(value_count(offer, column));
 }
 
 static const CustomPathMethods path_methods = {.CustomName = "CuboidScan",

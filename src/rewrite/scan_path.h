@@ -15,4 +15,7 @@ extern void scan_path_add(Offer *offer, PlannerInfo *root, RelOptInfo *relation)
 /* A row of pg_statistic for a column of the relation, or NULL where the defaults will do. */
 extern HeapTuple scan_statistics(const Offer *offer, AttrNumber number);
 
+/* A row of pg_statistic with this alone.  A negative number is a share of the rows. */
+extern HeapTuple distinct_statistics(double values_apart);
+
 #endif

@@ -257,7 +257,7 @@ read_parts_alone(Query *level, Query *parts)
 		if (grouped_expressions(entry) == NULL)
 			*entry = *unused_entry("unused");
 	take_permissions(level, parts);
-	level->jointree = from_relation(query_add_subquery(level, parts, "parts"));
+	level->jointree = from_relation(query_add_subquery(level, parts, PARTS_NAME));
 }
 
 /* Grouping sets make a key null wherever they find its expression. */

@@ -9,6 +9,9 @@
 
 #include "nodes/pathnodes.h"
 
+/* The alias of the relation that unites the arms. */
+#define PARTS_NAME "cuboid parts"
+
 /* A new level with the same result, and in *arms the grouping levels within it; or NULL. */
 extern Query *split_over_union(const Query *level, PlannerInfo *folder, List **arms);
 
