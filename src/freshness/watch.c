@@ -155,8 +155,12 @@ row_label(Relation catalog, HeapTuple row, WatchLabel *label)
 
 	if (trigger.tgnargs > LOGGING_ARGUMENTS)
 		return false;
-	for (int i = 0; i < trigger.tgnargs; i++, next += strlen(next) + 1)
+	for (int i = 0; i < LOGGING_ARGUMENTS; i++)
+	{
 		arguments[i] = next;
+		if (i + 1 < trigger.tgnargs)
+			next += strlen(next) + 1;
+	}
 	return watch_label_read(&trigger, label);
 }
 

@@ -17,7 +17,7 @@ extern Replay *replay_create(const Store *store, const int64 *key_order, Snapsho
 							 CellSink sink, void *receiver);
 
 /* A CellSink, for a piece that is not stored.  End it with its Correction's "lost_sets". */
-extern void replay_cells(void *replay, const Cells *cells);
+extern void replay_cells(void *argument, const Cells *cells);
 extern void replay_end_piece(Replay *replay, uint64 lost_sets);
 
 /* A whole piece that has rows: a correction's cells or, last of all, the segment. */

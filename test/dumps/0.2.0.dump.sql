@@ -437,117 +437,117 @@ COPY cuboid.demand_catalog (cube_id, cuboid, format, weight) FROM stdin;
 \.
 
 COPY cuboid.job_catalog (cube_id, id, kind, started, duration, rows, segments_added, segments_dropped) FROM stdin;
-4	1	build	2026-12-29 06:32:54.534137+00	00:00:00.003964	200	1	0
-4	2	build	2026-12-29 06:32:54.547249+00	00:00:00.001665	200	1	0
-4	3	build	2026-12-29 06:32:54.555057+00	00:00:00.001892	200	1	0
-4	4	build	2026-12-29 06:32:54.559904+00	00:00:00.001697	200	1	0
-1	5	build	2026-12-29 06:32:54.568303+00	00:00:00.009526	29	1	0
-1	7	build	2026-12-29 06:32:54.584805+00	00:00:00.007927	21	2	0
-2	8	build	2026-12-29 06:32:54.594657+00	00:00:00.010695	4200	1	0
-3	9	build	2026-12-29 06:32:54.607514+00	00:00:00.066103	20400	1	0
-4	10	build	2026-12-29 06:32:54.679111+00	00:00:00.000743	0	0	0
-5	11	build	2026-12-29 06:32:54.681212+00	00:00:00.008896	60	1	0
+4	1	build	2026-12-29 06:58:50.335968+00	00:00:00.003475	200	1	0
+4	2	build	2026-12-29 06:58:50.342996+00	00:00:00.001385	200	1	0
+4	3	build	2026-12-29 06:58:50.346853+00	00:00:00.001425	200	1	0
+4	4	build	2026-12-29 06:58:50.350858+00	00:00:00.001484	200	1	0
+1	5	build	2026-12-29 06:58:50.359946+00	00:00:00.01689	29	1	0
+1	7	build	2026-12-29 06:58:50.385407+00	00:00:00.007568	21	2	0
+2	8	build	2026-12-29 06:58:50.399151+00	00:00:00.006184	4200	1	0
+3	9	build	2026-12-29 06:58:50.411306+00	00:00:00.042731	20400	1	0
+4	10	build	2026-12-29 06:58:50.455493+00	00:00:00.000543	0	0	0
+5	11	build	2026-12-29 06:58:50.459359+00	00:00:00.003805	60	1	0
 \.
 
 COPY cuboid.ledgers (cube_id, turn, body) FROM stdin;
-1	-20	\\x01ce0b00ce0b0006a6848280a099a19b5b8a848280a099a19b5b98848280a099a19b5bce0bb4f2eea9d7af83030000fffcb23a23e526e7
-2	-22	\\x01ce0b00ce0b0802b0848280a099a19b5bce0be2b7f0a9d7af83030000f97f1ce465512871
-3	-24	\\x01ce0b00ce0b2a02b6848280a099a19b5bce0baae2f8a9d7af83030000ba79f3e933dd684f
-4	-28	\\x01ce0b00ce0b4a02bc848280a099a19b5bce0beec3f9a9d7af830300001cfddf418884538a
-5	-34	\\x01d60b00d60b0002c6848280a099a19b5bd60bd8bbfca9d7af8303bcd8fba9d7af8303022014002680af940c8089950c288bffc2adbfc3e0ad8b010216180e060c7a7a0610220a00080204061c020092450000000000000000000000023e3e00420002ea1724c7ada56be59853
+1	-20	\\x01ce0b00ce0b0006aa848280a0bbe3ec2e8e848280a0bbe3ec2e9c848280a0bbe3ec2ece0baaf5cbf5e2af83030000ffff8653d6d340bb
+2	-22	\\x01ce0b00ce0b0802b4848280a0bbe3ec2ece0bccb6cdf5e2af83030000d89578a2fe4bb52c
+3	-24	\\x01ce0b00ce0b2a02ba848280a0bbe3ec2ece0bc2afd3f5e2af83030000b8a1d1a90577dc53
+4	-28	\\x01ce0b00ce0b4a02c0848280a0bbe3ec2ece0bfaced3f5e2af83030000bef94213c014f67d
+5	-34	\\x01d60b00d60b0002ca848280a0bbe3ec2ed60bf881d6f5e2af8303b4a0d5f5e2af8303022014002680af940c8089950c288bffc2adbfc3e0ad8b010216180e060c7a7a0610220a00080204061c020092450000000000000000000000023e3e00420002ea173a3f71142994bdbb
 \.
 
 COPY cuboid.segment_catalog (cube_id, id, revision, job, range_start, range_end, flags, rows, rows_checksum, format, written, unmatched, generation, version, checksum, fingerprints, waiting, code_limits, key_order, slot_extents, cuboids) FROM stdin;
-4	1	1	1	0	1	2	200	-9139569818081261848	2246263483981217307	0	0	1	1	-4041659302159793827	{5656425563283356496}	{}	{201}	{0}	{1}	{1,1,0,200,0,1,276}
-4	2	3	2	1	2	2	200	6033865042152541431	2246263483981217307	0	0	1	2	7470806032671385221	{5656425563283356496}	{}	{401}	{0}	{1}	{1,1,0,200,0,1,277}
-4	3	6	3	2	3	2	200	-6215869438893418128	2246263483981217307	0	0	1	3	-7982236651071491619	{5656425563283356496}	{}	{601}	{0}	{1}	{1,1,0,200,0,1,277}
-4	4	9	4	3	4	2	200	8982467103721300453	2246263483981217307	0	0	1	4	7089812646581635515	{5656425563283356496}	{}	{801}	{0}	{1}	{1,1,0,200,0,1,277}
-72057594037927937	6	12	5	-9223372036854775808	9223372036854775807	0	6	8557901615791024443	-851333745058173205	0	0	6	6	2063060843431357847	{-1412112540060174787}	{}	{7,4,7}	{1,0,2}	{1}	{7,7,0,6,0,1,89}
-1	5	13	5	12623040	12667680	2	29	-4093075379170473228	819858435715802606	0	6	5	5	8576186830807803221	{5179059274156206750,-7418924580866306158,-2419472617165851969}	{1101660349663,2201649596753}	{5,4,3,3,8,18}	{2,3,1,0,4}	{1,1,4,0,2112827392,698,1,375,0,0,0,7250000,0,0,32,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,16000000,0,0,32,0,0}	{31,31,0,29,0,1,3573,16,31,1,13,0,1,1804}
-1	7	15	7	-9223372036854775808	-9223372036854775807	2	2	-2847464634162828522	819858435715802606	0	4	5	5	-8285579817619297027	{5179059274156206750,-7418924580866306158,-2419472617165851969}	{2201649596753}	{5,4,3,3,8,18}	{2,3,1,0,4}	{1,0,3,0,1624455168,885,0,250,0,0,0,9500000,0,0,31,0,0,0,0,0,0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,9000000,0,0,32,0,0}	{31,31,0,2,0,1,504,16,31,1,2,0,1,488}
-1	8	16	7	-9223372036854775807	12623040	3	0	0	819858435715802606	0	0	5	5	4255806271971477220	{5179059274156206750,-7418924580866306158,-2419472617165851969}	{}	{5,4,3,3,8,18}	{2,3,1,0,4}	{0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0}	{}
-1	9	17	7	12667680	12709440	2	19	-3631841517022251723	819858435715802606	0	6	5	5	2465835756614553582	{5179059274156206750,-7418924580866306158,-2419472617165851969}	{1101660349663,2201649596753}	{5,4,3,3,8,18}	{2,3,1,0,4}	{1,1,4,0,2033158144,1164,1,375,0,0,0,12300000,0,0,32,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,16000000,0,0,32,0,0}	{31,31,0,19,0,1,2446,16,31,1,13,0,1,1747}
-1	10	18	7	12709440	9223372036854775807	3	0	0	819858435715802606	0	0	5	5	-7406939799592412037	{5179059274156206750,-7418924580866306158,-2419472617165851969}	{}	{5,4,3,3,8,18}	{2,3,1,0,4}	{0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0}	{}
-2	11	21	8	-9223372036854775808	9223372036854775807	2	4200	835048188965125429	3072749172712008561	0	0	8	8	-8170116430783161453	{-2043448760935844753}	{}	{4,842,4201}	{0,1,2}	{1}	{7,7,0,4200,2,2,8083}
-3	12	23	9	-9223372036854775808	9223372036854775807	2	20400	2130984234843070072	-1733696832924795520	0	0	9	9	-4544375757603565897	{4850136777642991219}	{}	{7,20401}	{0}	{1,0,0,0,1,0,1,0}	{1,1,0,6,0,1,43452}
-4	13	25	10	-9223372036854775808	0	3	0	0	2246263483981217307	0	0	1	4	4868479152001089253	{5656425563283356496}	{}	{801}	{0}	{0}	{}
-4	14	26	10	4	9223372036854775807	3	0	0	2246263483981217307	0	0	1	4	2760858886980933431	{5656425563283356496}	{}	{801}	{0}	{0}	{}
-5	15	29	11	-9223372036854775808	12749760	3	0	0	-5020881425375190982	0	0	11	11	-7586010326801639407	{7913424785052742489}	{}	{3,6,61,61,3,8,12}	{0,4,1,2,3}	{0,0,0,0,0,0,0,0,0,0,0,0,0,0}	{}
-5	16	30	11	12749760	12755520	2	60	-3081434165134648067	-5020881425375190982	0	0	11	11	6873477076986559449	{7913424785052742489}	{}	{3,6,61,61,3,8,12}	{0,4,1,2,3}	{1,0,4500,0,0,0,0,0,0,0,0,0,0,0}	{31,31,0,60,0,1,3164}
-5	17	31	11	12755520	9223372036854775807	3	0	0	-5020881425375190982	0	0	11	11	-4136742645598588633	{7913424785052742489}	{}	{3,6,61,61,3,8,12}	{0,4,1,2,3}	{0,0,0,0,0,0,0,0,0,0,0,0,0,0}	{}
+4	1	1	1	0	1	2	200	-9139569818081261848	2246263483981217307	0	0	1	1	-5904634360521195976	{-4914351436148058817}	{}	{201}	{0}	{1}	{1,1,0,200,0,1,276}
+4	2	3	2	1	2	2	200	6033865042152541431	2246263483981217307	0	0	1	2	4875219438607297066	{-4914351436148058817}	{}	{401}	{0}	{1}	{1,1,0,200,0,1,277}
+4	3	6	3	2	3	2	200	-6215869438893418128	2246263483981217307	0	0	1	3	-6107567997510514579	{-4914351436148058817}	{}	{601}	{0}	{1}	{1,1,0,200,0,1,277}
+4	4	9	4	3	4	2	200	8982467103721300453	2246263483981217307	0	0	1	4	2158988133198207900	{-4914351436148058817}	{}	{801}	{0}	{1}	{1,1,0,200,0,1,277}
+72057594037927937	6	12	5	-9223372036854775808	9223372036854775807	0	6	8557901615791024443	-851333745058173205	0	0	6	6	-741921733457919177	{-1116359959262416785}	{}	{7,4,7}	{1,0,2}	{1}	{7,7,0,6,0,1,89}
+1	5	13	5	12623040	12667680	2	29	-4093075379170473228	819858435715802606	0	6	5	5	5641862045317031042	{-3243223751864055045,-6215459659809892537,943576114324726033}	{1101660349663,2201649596753}	{5,4,3,3,8,18}	{2,3,1,0,4}	{1,1,4,0,2112827392,698,1,375,0,0,0,7250000,0,0,32,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,16000000,0,0,32,0,0}	{31,31,0,29,0,1,3573,16,31,1,13,0,1,1804}
+1	7	15	7	-9223372036854775808	-9223372036854775807	2	2	-2847464634162828522	819858435715802606	0	4	5	5	6312126743674302957	{-3243223751864055045,-6215459659809892537,943576114324726033}	{2201649596753}	{5,4,3,3,8,18}	{2,3,1,0,4}	{1,0,3,0,1624455168,885,0,250,0,0,0,9500000,0,0,31,0,0,0,0,0,0,1,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,9000000,0,0,32,0,0}	{31,31,0,2,0,1,504,16,31,1,2,0,1,488}
+1	8	16	7	-9223372036854775807	12623040	3	0	0	819858435715802606	0	0	5	5	2640567880292379546	{-3243223751864055045,-6215459659809892537,943576114324726033}	{}	{5,4,3,3,8,18}	{2,3,1,0,4}	{0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0}	{}
+1	9	17	7	12667680	12709440	2	19	-3631841517022251723	819858435715802606	0	6	5	5	6405953018413363762	{-3243223751864055045,-6215459659809892537,943576114324726033}	{1101660349663,2201649596753}	{5,4,3,3,8,18}	{2,3,1,0,4}	{1,1,4,0,2033158144,1164,1,375,0,0,0,12300000,0,0,32,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,1,16000000,0,0,32,0,0}	{31,31,0,19,0,1,2446,16,31,1,13,0,1,1747}
+1	10	18	7	12709440	9223372036854775807	3	0	0	819858435715802606	0	0	5	5	477201349554865486	{-3243223751864055045,-6215459659809892537,943576114324726033}	{}	{5,4,3,3,8,18}	{2,3,1,0,4}	{0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0}	{}
+2	11	21	8	-9223372036854775808	9223372036854775807	2	4200	835048188965125429	3072749172712008561	0	0	8	8	-7493511925874480665	{4559544496139754779}	{}	{4,842,4201}	{0,1,2}	{1}	{7,7,0,4200,2,2,8083}
+3	12	23	9	-9223372036854775808	9223372036854775807	2	20400	2130984234843070072	-1733696832924795520	0	0	9	9	-5138472918408571178	{1810075520622410885}	{}	{7,20401}	{0}	{1,0,0,0,1,0,1,0}	{1,1,0,6,0,1,43452}
+4	13	25	10	-9223372036854775808	0	3	0	0	2246263483981217307	0	0	1	4	6534069440307550920	{-4914351436148058817}	{}	{801}	{0}	{0}	{}
+4	14	26	10	4	9223372036854775807	3	0	0	2246263483981217307	0	0	1	4	4800874292302678200	{-4914351436148058817}	{}	{801}	{0}	{0}	{}
+5	15	29	11	-9223372036854775808	12749760	3	0	0	-5020881425375190982	0	0	11	11	-6994619265844217204	{5103021536955823758}	{}	{3,6,61,61,3,8,12}	{0,4,1,2,3}	{0,0,0,0,0,0,0,0,0,0,0,0,0,0}	{}
+5	16	30	11	12749760	12755520	2	60	-3081434165134648067	-5020881425375190982	0	0	11	11	-7152995057033816429	{5103021536955823758}	{}	{3,6,61,61,3,8,12}	{0,4,1,2,3}	{1,0,4500,0,0,0,0,0,0,0,0,0,0,0}	{31,31,0,60,0,1,3164}
+5	17	31	11	12755520	9223372036854775807	3	0	0	-5020881425375190982	0	0	11	11	2997382277275405433	{5103021536955823758}	{}	{3,6,61,61,3,8,12}	{0,4,1,2,3}	{0,0,0,0,0,0,0,0,0,0,0,0,0,0}	{}
 \.
 
 COPY cuboid.step_catalog (cube_id, job, step, phase, name, rows, duration, detail) FROM stdin;
-4	1	1	1	flat table	200	00:00:00.000822	\N
-4	1	2	2	dictionaries	200	00:00:00.000357	\N
-4	1	3	3	base cuboid	200	00:00:00.000224	\N
-4	1	4	2	statistics and cuboid plan	1	00:00:00.000219	\N
-4	1	5	3	algorithm	200	00:00:00.000132	inmem, since each segment fits in one slice
-4	1	6	3	layer 0	200	00:00:00.00016	\N
-4	1	7	4	publish	1	00:00:00.000134	\N
-4	2	1	1	flat table	200	00:00:00.000607	\N
-4	2	2	2	dictionaries	200	00:00:00.000416	\N
-4	2	3	3	base cuboid	200	00:00:00.000224	\N
-4	2	4	2	statistics and cuboid plan	1	00:00:00.000101	\N
-4	2	5	3	algorithm	200	00:00:00.000114	inmem, since each segment fits in one slice
-4	2	6	3	layer 0	200	00:00:00.000045	\N
-4	2	7	4	publish	1	00:00:00.000061	\N
-4	3	1	1	flat table	200	00:00:00.000644	\N
-4	3	2	2	dictionaries	200	00:00:00.000509	\N
-4	3	3	3	base cuboid	200	00:00:00.000247	\N
-4	3	4	2	statistics and cuboid plan	1	00:00:00.000102	\N
-4	3	5	3	algorithm	200	00:00:00.00018	inmem, since each segment fits in one slice
-4	3	6	3	layer 0	200	00:00:00.000051	\N
-4	3	7	4	publish	1	00:00:00.000062	\N
-4	4	1	1	flat table	200	00:00:00.000518	\N
-4	4	2	2	dictionaries	200	00:00:00.000545	\N
-4	4	3	3	base cuboid	200	00:00:00.000229	\N
-4	4	4	2	statistics and cuboid plan	1	00:00:00.000103	\N
-4	4	5	3	algorithm	200	00:00:00.00012	inmem, since each segment fits in one slice
-4	4	6	3	layer 0	200	00:00:00.000043	\N
-4	4	7	4	publish	1	00:00:00.000052	\N
-1	5	1	1	flat table	29	00:00:00.001167	\N
-1	5	2	2	dictionaries	35	00:00:00.000754	\N
-1	5	3	3	base cuboid	29	00:00:00.000561	\N
-1	5	4	2	statistics and cuboid plan	2	00:00:00.000236	\N
-1	5	5	3	algorithm	29	00:00:00.000238	inmem, since each segment fits in one slice
-1	5	6	3	layer 0	29	00:00:00.000154	\N
-1	5	7	3	layer 1	13	00:00:00.000238	\N
-1	5	8	2	snapshot of shop	6	00:00:00.002887	\N
-1	5	9	4	publish	1	00:00:00.000069	\N
-1	7	1	1	flat table	21	00:00:00.001048	\N
-1	7	2	2	dictionaries	0	00:00:00.004706	\N
-1	7	3	3	base cuboid	21	00:00:00.000538	\N
-1	7	4	2	statistics and cuboid plan	4	00:00:00.000371	\N
-1	7	5	3	algorithm	21	00:00:00.000443	inmem, since each segment fits in one slice
-1	7	6	3	layer 0	21	00:00:00.000141	\N
-1	7	7	3	layer 1	15	00:00:00.000257	\N
-1	7	8	4	publish	2	00:00:00.000131	\N
-2	8	1	1	flat table	4200	00:00:00.002339	\N
-2	8	2	2	dictionaries	5044	00:00:00.001094	\N
-2	8	3	3	base cuboid	4200	00:00:00.003417	\N
-2	8	4	2	statistics and cuboid plan	1	00:00:00.000523	\N
-2	8	5	3	algorithm	4200	00:00:00.000158	inmem, since each segment fits in one slice
-2	8	6	3	layer 0	4200	00:00:00.000216	\N
-2	8	7	4	publish	1	00:00:00.000063	\N
-3	9	1	1	flat table	20400	00:00:00.03255	\N
-3	9	2	2	dictionaries	20406	00:00:00.004528	\N
-3	9	3	3	base cuboid	6	00:00:00.024598	\N
-3	9	4	2	statistics and cuboid plan	1	00:00:00.001632	\N
-3	9	5	3	algorithm	6	00:00:00.000145	inmem, since each segment fits in one slice
-3	9	6	3	layer 0	6	00:00:00.000582	\N
-3	9	7	4	publish	1	00:00:00.000063	\N
-4	10	1	1	flat table	0	00:00:00.000509	\N
-4	10	2	2	dictionaries	0	00:00:00.000071	\N
+4	1	1	1	flat table	200	00:00:00.000655	\N
+4	1	2	2	dictionaries	200	00:00:00.00033	\N
+4	1	3	3	base cuboid	200	00:00:00.000204	\N
+4	1	4	2	statistics and cuboid plan	1	00:00:00.000181	\N
+4	1	5	3	algorithm	200	00:00:00.000113	inmem, since each segment fits in one slice
+4	1	6	3	layer 0	200	00:00:00.00014	\N
+4	1	7	4	publish	1	00:00:00.000124	\N
+4	2	1	1	flat table	200	00:00:00.000508	\N
+4	2	2	2	dictionaries	200	00:00:00.000326	\N
+4	2	3	3	base cuboid	200	00:00:00.000196	\N
+4	2	4	2	statistics and cuboid plan	1	00:00:00.00009	\N
+4	2	5	3	algorithm	200	00:00:00.000103	inmem, since each segment fits in one slice
+4	2	6	3	layer 0	200	00:00:00.000037	\N
+4	2	7	4	publish	1	00:00:00.000046	\N
+4	3	1	1	flat table	200	00:00:00.000453	\N
+4	3	2	2	dictionaries	200	00:00:00.000405	\N
+4	3	3	3	base cuboid	200	00:00:00.000219	\N
+4	3	4	2	statistics and cuboid plan	1	00:00:00.000087	\N
+4	3	5	3	algorithm	200	00:00:00.000109	inmem, since each segment fits in one slice
+4	3	6	3	layer 0	200	00:00:00.000037	\N
+4	3	7	4	publish	1	00:00:00.000041	\N
+4	4	1	1	flat table	200	00:00:00.00046	\N
+4	4	2	2	dictionaries	200	00:00:00.000469	\N
+4	4	3	3	base cuboid	200	00:00:00.000208	\N
+4	4	4	2	statistics and cuboid plan	1	00:00:00.000086	\N
+4	4	5	3	algorithm	200	00:00:00.000103	inmem, since each segment fits in one slice
+4	4	6	3	layer 0	200	00:00:00.000037	\N
+4	4	7	4	publish	1	00:00:00.000041	\N
+1	5	1	1	flat table	29	00:00:00.001106	\N
+1	5	2	2	dictionaries	35	00:00:00.000644	\N
+1	5	3	3	base cuboid	29	00:00:00.000352	\N
+1	5	4	2	statistics and cuboid plan	2	00:00:00.000211	\N
+1	5	5	3	algorithm	29	00:00:00.004431	inmem, since each segment fits in one slice
+1	5	6	3	layer 0	29	00:00:00.000139	\N
+1	5	7	3	layer 1	13	00:00:00.000207	\N
+1	5	8	2	snapshot of shop	6	00:00:00.007015	\N
+1	5	9	4	publish	1	00:00:00.000051	\N
+1	7	1	1	flat table	21	00:00:00.005216	\N
+1	7	2	2	dictionaries	0	00:00:00.000476	\N
+1	7	3	3	base cuboid	21	00:00:00.000431	\N
+1	7	4	2	statistics and cuboid plan	4	00:00:00.000317	\N
+1	7	5	3	algorithm	21	00:00:00.000401	inmem, since each segment fits in one slice
+1	7	6	3	layer 0	21	00:00:00.000125	\N
+1	7	7	3	layer 1	15	00:00:00.000222	\N
+1	7	8	4	publish	2	00:00:00.000102	\N
+2	8	1	1	flat table	4200	00:00:00.001876	\N
+2	8	2	2	dictionaries	5044	00:00:00.000972	\N
+2	8	3	3	base cuboid	4200	00:00:00.000871	\N
+2	8	4	2	statistics and cuboid plan	1	00:00:00.000431	\N
+2	8	5	3	algorithm	4200	00:00:00.000135	inmem, since each segment fits in one slice
+2	8	6	3	layer 0	4200	00:00:00.000189	\N
+2	8	7	4	publish	1	00:00:00.000047	\N
+3	9	1	1	flat table	20400	00:00:00.018944	\N
+3	9	2	2	dictionaries	20406	00:00:00.00329	\N
+3	9	3	3	base cuboid	6	00:00:00.017362	\N
+3	9	4	2	statistics and cuboid plan	1	00:00:00.000876	\N
+3	9	5	3	algorithm	6	00:00:00.00014	inmem, since each segment fits in one slice
+3	9	6	3	layer 0	6	00:00:00.000501	\N
+3	9	7	4	publish	1	00:00:00.000054	\N
+4	10	1	1	flat table	0	00:00:00.000321	\N
+4	10	2	2	dictionaries	0	00:00:00.000054	\N
 4	10	3	2	statistics and cuboid plan	0	00:00:00.000001	\N
-4	10	4	4	publish	0	00:00:00.000061	\N
-5	11	1	1	flat table	60	00:00:00.00075	\N
-5	11	2	2	dictionaries	147	00:00:00.005182	\N
-5	11	3	3	base cuboid	60	00:00:00.000383	\N
-5	11	4	2	statistics and cuboid plan	1	00:00:00.000167	\N
-5	11	5	3	algorithm	60	00:00:00.000135	inmem, since each segment fits in one slice
-5	11	6	3	layer 0	60	00:00:00.000209	\N
-5	11	7	4	publish	1	00:00:00.000219	\N
+4	10	4	4	publish	0	00:00:00.000095	\N
+5	11	1	1	flat table	60	00:00:00.00069	\N
+5	11	2	2	dictionaries	147	00:00:00.000699	\N
+5	11	3	3	base cuboid	60	00:00:00.000304	\N
+5	11	4	2	statistics and cuboid plan	1	00:00:00.000131	\N
+5	11	5	3	algorithm	60	00:00:00.000117	inmem, since each segment fits in one slice
+5	11	6	3	layer 0	60	00:00:00.000168	\N
+5	11	7	4	publish	1	00:00:00.000165	\N
 \.
 
 COPY cuboid_data.clicks_dictionary (generation, attribute, first_code, count, low, high, checksum, trie) FROM stdin;
@@ -743,87 +743,87 @@ ALTER TABLE ONLY public.brand
 ALTER TABLE ONLY public.shop
     ADD CONSTRAINT shop_pkey PRIMARY KEY (id);
 
-CREATE TRIGGER cuboid_1_0_delete AFTER DELETE ON public.sale FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('1'::bigint, old.tableoid, old.ctid, true), ''::text, old.day)) EXECUTE FUNCTION cuboid.watch('1', '0', '7458126485970487391');
+CREATE TRIGGER cuboid_1_0_delete AFTER DELETE ON public.sale FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('1'::bigint, 0, old.tableoid, old.ctid, true), ''::text, old.day)) EXECUTE FUNCTION cuboid.watch('1', '0', '7458126485970487391');
 
 ALTER TABLE public.sale ENABLE ALWAYS TRIGGER cuboid_1_0_delete;
 
-CREATE TRIGGER cuboid_1_0_insert AFTER INSERT ON public.sale FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('1'::bigint, new.tableoid, new.ctid, false), ''::text, new.day)) EXECUTE FUNCTION cuboid.watch('1', '0', '7458126485970487391', '1', '1 2 3 4 5 6 7 8 9 10 11 12 13 14 15');
+CREATE TRIGGER cuboid_1_0_insert AFTER INSERT ON public.sale FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('1'::bigint, 0, new.tableoid, new.ctid, false), ''::text, new.day)) EXECUTE FUNCTION cuboid.watch('1', '0', '7458126485970487391', '1', '1 2 3 4 5 6 7 8 9 10 11 12 13 14 15');
 
 ALTER TABLE public.sale ENABLE ALWAYS TRIGGER cuboid_1_0_insert;
 
-CREATE TRIGGER cuboid_1_0_update AFTER UPDATE ON public.sale FOR EACH ROW WHEN ((cuboid.mark_fact(cuboid.log_write('1'::bigint, old.tableoid, old.ctid, true), ''::text, old.day) OR cuboid.mark_fact(cuboid.log_write('1'::bigint, old.tableoid, old.ctid, true), ''::text, new.day))) EXECUTE FUNCTION cuboid.watch('1', '0', '7458126485970487391');
+CREATE TRIGGER cuboid_1_0_update AFTER UPDATE ON public.sale FOR EACH ROW WHEN ((cuboid.mark_fact(cuboid.log_write('1'::bigint, 0, old.tableoid, old.ctid, true), ''::text, old.day) OR cuboid.mark_fact(cuboid.log_write('1'::bigint, 0, old.tableoid, old.ctid, true), ''::text, new.day))) EXECUTE FUNCTION cuboid.watch('1', '0', '7458126485970487391');
 
 ALTER TABLE public.sale ENABLE ALWAYS TRIGGER cuboid_1_0_update;
 
-CREATE TRIGGER cuboid_1_1_delete AFTER DELETE ON public.shop FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('1'::bigint, old.tableoid, old.ctid, true), 1)) EXECUTE FUNCTION cuboid.watch('1', '1', '1696983720836380091');
+CREATE TRIGGER cuboid_1_1_delete AFTER DELETE ON public.shop FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('1'::bigint, 1, old.tableoid, old.ctid, true), 1)) EXECUTE FUNCTION cuboid.watch('1', '1', '1696983720836380091');
 
 ALTER TABLE public.shop ENABLE ALWAYS TRIGGER cuboid_1_1_delete;
 
-CREATE TRIGGER cuboid_1_1_insert AFTER INSERT ON public.shop FOR EACH ROW WHEN (cuboid.mark_key(cuboid.log_write('1'::bigint, new.tableoid, new.ctid, false), 1, new.id)) EXECUTE FUNCTION cuboid.watch('1', '1', '1696983720836380091', '1', '1');
+CREATE TRIGGER cuboid_1_1_insert AFTER INSERT ON public.shop FOR EACH ROW WHEN (cuboid.mark_key(cuboid.log_write('1'::bigint, 1, new.tableoid, new.ctid, false), 1, new.id)) EXECUTE FUNCTION cuboid.watch('1', '1', '1696983720836380091', '1', '1');
 
 ALTER TABLE public.shop ENABLE ALWAYS TRIGGER cuboid_1_1_insert;
 
-CREATE TRIGGER cuboid_1_1_update AFTER UPDATE ON public.shop FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('1'::bigint, old.tableoid, old.ctid, true), 1)) EXECUTE FUNCTION cuboid.watch('1', '1', '1696983720836380091');
+CREATE TRIGGER cuboid_1_1_update AFTER UPDATE ON public.shop FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('1'::bigint, 1, old.tableoid, old.ctid, true), 1)) EXECUTE FUNCTION cuboid.watch('1', '1', '1696983720836380091');
 
 ALTER TABLE public.shop ENABLE ALWAYS TRIGGER cuboid_1_1_update;
 
-CREATE TRIGGER cuboid_1_2_delete AFTER DELETE ON public.brand FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('1'::bigint, old.tableoid, old.ctid, true), 2)) EXECUTE FUNCTION cuboid.watch('1', '2', '6773229062990056005');
+CREATE TRIGGER cuboid_1_2_delete AFTER DELETE ON public.brand FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('1'::bigint, 2, old.tableoid, old.ctid, true), 2)) EXECUTE FUNCTION cuboid.watch('1', '2', '6773229062990056005');
 
 ALTER TABLE public.brand ENABLE ALWAYS TRIGGER cuboid_1_2_delete;
 
-CREATE TRIGGER cuboid_1_2_insert AFTER INSERT ON public.brand FOR EACH ROW WHEN (cuboid.mark_key(cuboid.log_write('1'::bigint, new.tableoid, new.ctid, false), 2, new.id)) EXECUTE FUNCTION cuboid.watch('1', '2', '6773229062990056005', '1', '1 2');
+CREATE TRIGGER cuboid_1_2_insert AFTER INSERT ON public.brand FOR EACH ROW WHEN (cuboid.mark_key(cuboid.log_write('1'::bigint, 2, new.tableoid, new.ctid, false), 2, new.id)) EXECUTE FUNCTION cuboid.watch('1', '2', '6773229062990056005', '1', '1 2');
 
 ALTER TABLE public.brand ENABLE ALWAYS TRIGGER cuboid_1_2_insert;
 
-CREATE TRIGGER cuboid_1_2_update AFTER UPDATE ON public.brand FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('1'::bigint, old.tableoid, old.ctid, true), 2)) EXECUTE FUNCTION cuboid.watch('1', '2', '6773229062990056005');
+CREATE TRIGGER cuboid_1_2_update AFTER UPDATE ON public.brand FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('1'::bigint, 2, old.tableoid, old.ctid, true), 2)) EXECUTE FUNCTION cuboid.watch('1', '2', '6773229062990056005');
 
 ALTER TABLE public.brand ENABLE ALWAYS TRIGGER cuboid_1_2_update;
 
-CREATE TRIGGER cuboid_2_0_delete AFTER DELETE ON public.click FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('2'::bigint, old.tableoid, old.ctid, true), 0)) EXECUTE FUNCTION cuboid.watch('2', '0', '5796297680172172220');
+CREATE TRIGGER cuboid_2_0_delete AFTER DELETE ON public.click FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('2'::bigint, 0, old.tableoid, old.ctid, true), 0)) EXECUTE FUNCTION cuboid.watch('2', '0', '5796297680172172220');
 
 ALTER TABLE public.click ENABLE ALWAYS TRIGGER cuboid_2_0_delete;
 
-CREATE TRIGGER cuboid_2_0_insert AFTER INSERT ON public.click FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('2'::bigint, new.tableoid, new.ctid, false), 0)) EXECUTE FUNCTION cuboid.watch('2', '0', '5796297680172172220', '0', '1 2 3');
+CREATE TRIGGER cuboid_2_0_insert AFTER INSERT ON public.click FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('2'::bigint, 0, new.tableoid, new.ctid, false), 0)) EXECUTE FUNCTION cuboid.watch('2', '0', '5796297680172172220', '0', '1 2 3');
 
 ALTER TABLE public.click ENABLE ALWAYS TRIGGER cuboid_2_0_insert;
 
-CREATE TRIGGER cuboid_2_0_update AFTER UPDATE ON public.click FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('2'::bigint, old.tableoid, old.ctid, true), 0)) EXECUTE FUNCTION cuboid.watch('2', '0', '5796297680172172220');
+CREATE TRIGGER cuboid_2_0_update AFTER UPDATE ON public.click FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('2'::bigint, 0, old.tableoid, old.ctid, true), 0)) EXECUTE FUNCTION cuboid.watch('2', '0', '5796297680172172220');
 
 ALTER TABLE public.click ENABLE ALWAYS TRIGGER cuboid_2_0_update;
 
-CREATE TRIGGER cuboid_3_0_delete AFTER DELETE ON public.visit FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('3'::bigint, old.tableoid, old.ctid, true), 0)) EXECUTE FUNCTION cuboid.watch('3', '0', '6547001667686717493');
+CREATE TRIGGER cuboid_3_0_delete AFTER DELETE ON public.visit FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('3'::bigint, 0, old.tableoid, old.ctid, true), 0)) EXECUTE FUNCTION cuboid.watch('3', '0', '6547001667686717493');
 
 ALTER TABLE public.visit ENABLE ALWAYS TRIGGER cuboid_3_0_delete;
 
-CREATE TRIGGER cuboid_3_0_insert AFTER INSERT ON public.visit FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('3'::bigint, new.tableoid, new.ctid, false), 0)) EXECUTE FUNCTION cuboid.watch('3', '0', '6547001667686717493', '0', '1 2');
+CREATE TRIGGER cuboid_3_0_insert AFTER INSERT ON public.visit FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('3'::bigint, 0, new.tableoid, new.ctid, false), 0)) EXECUTE FUNCTION cuboid.watch('3', '0', '6547001667686717493', '0', '1 2');
 
 ALTER TABLE public.visit ENABLE ALWAYS TRIGGER cuboid_3_0_insert;
 
-CREATE TRIGGER cuboid_3_0_update AFTER UPDATE ON public.visit FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('3'::bigint, old.tableoid, old.ctid, true), 0)) EXECUTE FUNCTION cuboid.watch('3', '0', '6547001667686717493');
+CREATE TRIGGER cuboid_3_0_update AFTER UPDATE ON public.visit FOR EACH ROW WHEN (cuboid.mark_source(cuboid.log_write('3'::bigint, 0, old.tableoid, old.ctid, true), 0)) EXECUTE FUNCTION cuboid.watch('3', '0', '6547001667686717493');
 
 ALTER TABLE public.visit ENABLE ALWAYS TRIGGER cuboid_3_0_update;
 
-CREATE TRIGGER cuboid_4_0_delete AFTER DELETE ON public.token FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('4'::bigint, old.tableoid, old.ctid, true), ''::text, old.day)) EXECUTE FUNCTION cuboid.watch('4', '0', '3902182262959930389');
+CREATE TRIGGER cuboid_4_0_delete AFTER DELETE ON public.token FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('4'::bigint, 0, old.tableoid, old.ctid, true), ''::text, old.day)) EXECUTE FUNCTION cuboid.watch('4', '0', '3902182262959930389');
 
 ALTER TABLE public.token ENABLE ALWAYS TRIGGER cuboid_4_0_delete;
 
-CREATE TRIGGER cuboid_4_0_insert AFTER INSERT ON public.token FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('4'::bigint, new.tableoid, new.ctid, false), ''::text, new.day)) EXECUTE FUNCTION cuboid.watch('4', '0', '3902182262959930389', '1', '1 2');
+CREATE TRIGGER cuboid_4_0_insert AFTER INSERT ON public.token FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('4'::bigint, 0, new.tableoid, new.ctid, false), ''::text, new.day)) EXECUTE FUNCTION cuboid.watch('4', '0', '3902182262959930389', '1', '1 2');
 
 ALTER TABLE public.token ENABLE ALWAYS TRIGGER cuboid_4_0_insert;
 
-CREATE TRIGGER cuboid_4_0_update AFTER UPDATE ON public.token FOR EACH ROW WHEN ((cuboid.mark_fact(cuboid.log_write('4'::bigint, old.tableoid, old.ctid, true), ''::text, old.day) OR cuboid.mark_fact(cuboid.log_write('4'::bigint, old.tableoid, old.ctid, true), ''::text, new.day))) EXECUTE FUNCTION cuboid.watch('4', '0', '3902182262959930389');
+CREATE TRIGGER cuboid_4_0_update AFTER UPDATE ON public.token FOR EACH ROW WHEN ((cuboid.mark_fact(cuboid.log_write('4'::bigint, 0, old.tableoid, old.ctid, true), ''::text, old.day) OR cuboid.mark_fact(cuboid.log_write('4'::bigint, 0, old.tableoid, old.ctid, true), ''::text, new.day))) EXECUTE FUNCTION cuboid.watch('4', '0', '3902182262959930389');
 
 ALTER TABLE public.token ENABLE ALWAYS TRIGGER cuboid_4_0_update;
 
-CREATE TRIGGER cuboid_5_0_delete AFTER DELETE ON public.ride FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('5'::bigint, old.tableoid, old.ctid, true), ''::text, old.at)) EXECUTE FUNCTION cuboid.watch('5', '0', '4424554451205365097');
+CREATE TRIGGER cuboid_5_0_delete AFTER DELETE ON public.ride FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('5'::bigint, 0, old.tableoid, old.ctid, true), ''::text, old.at)) EXECUTE FUNCTION cuboid.watch('5', '0', '4424554451205365097');
 
 ALTER TABLE public.ride ENABLE ALWAYS TRIGGER cuboid_5_0_delete;
 
-CREATE TRIGGER cuboid_5_0_insert AFTER INSERT ON public.ride FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('5'::bigint, new.tableoid, new.ctid, false), ''::text, new.at)) EXECUTE FUNCTION cuboid.watch('5', '0', '4424554451205365097', '1', '1 2 3 4 5');
+CREATE TRIGGER cuboid_5_0_insert AFTER INSERT ON public.ride FOR EACH ROW WHEN (cuboid.mark_fact(cuboid.log_write('5'::bigint, 0, new.tableoid, new.ctid, false), ''::text, new.at)) EXECUTE FUNCTION cuboid.watch('5', '0', '4424554451205365097', '1', '1 2 3 4 5');
 
 ALTER TABLE public.ride ENABLE ALWAYS TRIGGER cuboid_5_0_insert;
 
-CREATE TRIGGER cuboid_5_0_update AFTER UPDATE ON public.ride FOR EACH ROW WHEN ((cuboid.mark_fact(cuboid.log_write('5'::bigint, old.tableoid, old.ctid, true), ''::text, old.at) OR cuboid.mark_fact(cuboid.log_write('5'::bigint, old.tableoid, old.ctid, true), ''::text, new.at))) EXECUTE FUNCTION cuboid.watch('5', '0', '4424554451205365097');
+CREATE TRIGGER cuboid_5_0_update AFTER UPDATE ON public.ride FOR EACH ROW WHEN ((cuboid.mark_fact(cuboid.log_write('5'::bigint, 0, old.tableoid, old.ctid, true), ''::text, old.at) OR cuboid.mark_fact(cuboid.log_write('5'::bigint, 0, old.tableoid, old.ctid, true), ''::text, new.at))) EXECUTE FUNCTION cuboid.watch('5', '0', '4424554451205365097');
 
 ALTER TABLE public.ride ENABLE ALWAYS TRIGGER cuboid_5_0_update;
 
