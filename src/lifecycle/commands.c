@@ -7,6 +7,7 @@
 #include "access/xact.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/snapmgr.h"
@@ -16,6 +17,7 @@
 #include "base/owner.h"
 #include "base/recover.h"
 #include "base/wake.h"
+#include "catalog/directory.h"
 #include "citus/shard_cubes.h"
 #include "job/failure.h"
 #include "lifecycle/commands.h"
@@ -197,6 +199,12 @@ take_turn(void *argument)
 	Turn *turn = argument;
 
 	PushActiveSnapshot(GetTransactionSnapshot());
+
+	/* Loading the cube locks its sources, for which a drop that has this lock may be waiting. */
+	Oid definition = directory_definition(turn->cube_id);
+
+	if (OidIsValid(definition))
+		LockRelationOid(definition, ShareUpdateExclusiveLock);
 
 	const Cube *cube = cube_by_id(turn->cube_id);
 
