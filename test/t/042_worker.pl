@@ -198,7 +198,8 @@ for my $remedy (q{cube_alter('risky', '{}')}, q{cube_build('risky', '2020-01-01'
 query("DELETE FROM sale WHERE price < 0; UPDATE mode SET mode = 'slow'; $trap");
 my $last_job = query('SELECT max(job) FROM cuboid.jobs');
 my $slow_jobs = "FROM cuboid.jobs WHERE cube = 'risky' AND job > $last_job";
-comes_true_amid(sub { query(q{INSERT INTO sale VALUES ('2024-03-10', 1)}) },
+my $marked_write = q{SET cuboid.change_log_limit = 0; INSERT INTO sale VALUES ('2024-03-10', 1)};
+comes_true_amid(sub { query($marked_write) },
 	"count(*) >= 4 $slow_jobs", 'steady writes are followed');
 cmp_ok(query("SELECT extract(epoch FROM max(started) - min(started)) / extract(epoch FROM sum(duration)) $slow_jobs"),
 	'>', 3, 'with rests that are several times as long as the builds');
