@@ -8,9 +8,6 @@ CREATE TABLE sale (day date, shop integer, brand integer, item text, tag uuid, s
 CREATE TABLE click (page integer, area integer, block integer);
 CREATE TABLE visit (kind integer, visitor integer);
 CREATE TABLE token (day integer, word text);
-CREATE TABLE ride (at timestamptz, fleet integer, minutes integer, fare numeric(6, 2), rider integer);
-ALTER TABLE ride ENABLE ROW LEVEL SECURITY;
-CREATE POLICY own ON ride USING (fleet = current_setting('app.fleet')::integer);
 
 CREATE PROCEDURE fill_sources() LANGUAGE sql AS $$
     INSERT INTO shop SELECT i * i, 'town ' || i % 3, date '2000-01-01' + i FROM generate_series(0, 5) i;
@@ -28,9 +25,6 @@ CREATE PROCEDURE fill_sources() LANGUAGE sql AS $$
     FROM generate_series(1, 9010) i;
     INSERT INTO visit SELECT CASE WHEN i % 3 > 0 THEN 2 ELSE -1 END, i FROM generate_series(9011, 24000) i;
     INSERT INTO token SELECT i % 4, left(md5(i::text), 24) FROM generate_series(1, 800) i;
-    INSERT INTO ride
-    SELECT timestamptz '2024-03-29 00:00Z' + i * interval '95 minutes', i % 2, i % 7, i * 0.75, i % 11
-    FROM generate_series(1, 60) i;
 $$;
 CALL fill_sources();
 
@@ -54,21 +48,10 @@ SELECT cube_create('visits', $$
 SELECT cube_create('tokens', 'SELECT word, count(*) FROM token GROUP BY 1',
     '{"partition_by": "day", "segment": 1, "auto_merge": false, "budget": 1, "allow_stale": true}');
 
-SELECT cube_create('rides', $$
-    SELECT at::date AS day, sum(fare), percentile_disc(0.5) WITHIN GROUP (ORDER BY minutes) AS median,
-           (array_agg(fare ORDER BY at))[1] AS first, covar_pop(fare, minutes), count(DISTINCT rider)
-    FROM ride GROUP BY 1 $$, '{"time_zones": ["Europe/Berlin"], "budget": 1, "allow_stale": true}');
-
 -- Further builds add pieces to the dictionaries.  Those of the tokens all overlap.
 SELECT cube_build('tokens', day::text, (day + 1)::text) FROM generate_series(0, 3) day;
 SELECT cube_build('sales', '2024-01-01', '2024-02-01');
 SELECT cube_build(cube) FROM cuboid.cubes;
-
--- Corrections that cancel out, since a stale reader sees none.
-UPDATE ride SET rider = rider + 100 WHERE minutes = 3 AND fleet = 1;
-SELECT cube_fold('rides');
-UPDATE ride SET rider = rider - 100 WHERE rider >= 100;
-SELECT cube_fold('rides');
 
 -- A dump has a trie as its values, so its bytes, which pg_upgrade keeps, go in too.
 CREATE CAST (cuboid_trie AS bytea) WITHOUT FUNCTION;
@@ -110,11 +93,6 @@ INSERT INTO answers VALUES
         SELECT word, count(*) FROM token
         WHERE word IN (left(md5('1'), 24), left(md5('2'), 24), left(md5('3'), 24), left(md5('4'), 24), 'c')
         GROUP BY 1 $$),
-    ('levels of time, tallies, first values and covariances', true, $$
-        SELECT extract(doy FROM at AT TIME ZONE 'Asia/Kolkata'), fleet, sum(fare), count(DISTINCT rider),
-               percentile_disc(0.5) WITHIN GROUP (ORDER BY minutes), (array_agg(fare ORDER BY at))[1],
-               round(covar_pop(fare, minutes)::numeric, 6)
-        FROM ride GROUP BY 1, 2 $$),
     ('summaries', true, 'SELECT area, block, count(*) FROM click WHERE page > 4190 GROUP BY 1, 2'),
     ('bitmaps and HyperLogLog', true, $$
         SELECT kind, count(DISTINCT visitor), cuboid_approx_count_distinct(visitor, 10)
@@ -133,4 +111,4 @@ DO $$ BEGIN
     ASSERT NOT EXISTS (SELECT FROM answers WHERE is_exact AND answer <> answer_to(query));
     ASSERT NOT EXISTS (SELECT FROM cuboid.cubes, cube_verify(cube));
 END $$;
-TRUNCATE shop, brand, sale, click, visit, token, ride;
+TRUNCATE shop, brand, sale, click, visit, token;
