@@ -13,6 +13,7 @@
 
 #include "base/compat.h"
 #include "rewrite/contest.h"
+#include "scan/cost.h"
 
 #define QUICK_COST 125
 
@@ -81,13 +82,23 @@ scans_a_fact(const Planning *planning, const PlannedStmt *statement, List *plans
 	return false;
 }
 
-bool
-cubes_win(const Planning *planning, const PlannedStmt *with_cubes, const PlannedStmt *plain)
+/* Rows that are read live come by an index too, and are overpriced alike. */
+static Cost
+discounted_cost(const Planning *planning, const PlannedStmt *with_cubes)
 {
 	Cost cost = with_cubes->planTree->total_cost;
 
-	if (cost > plain->planTree->total_cost * SCAN_MARGIN + COST_SLACK)
+	foreach_ptr(Offer, offer, planning->offers)
+		cost -= Max(offer->cost - stored_cost(offer->coverage), 0) * (1 - INDEX_MARGIN);
+	return cost;
+}
+
+bool
+cubes_win(const Planning *planning, const PlannedStmt *with_cubes, const PlannedStmt *plain)
+{
+	if (with_cubes->planTree->total_cost > plain->planTree->total_cost * SCAN_MARGIN + COST_SLACK)
 		return false;
-	return plan_is_quick(with_cubes) || cost <= plain->planTree->total_cost * INDEX_MARGIN ||
+	return discounted_cost(planning, with_cubes) <=
+			   Max(QUICK_COST, plain->planTree->total_cost * INDEX_MARGIN) ||
 		   scans_a_fact(planning, plain, lcons(plain->planTree, list_copy(plain->subplans)));
 }
