@@ -81,12 +81,17 @@ time_cube_queries() {
 	done
 }
 
-# define_cube OPTIONS: replaces the cube, and the extension too, which may have changed.
-define_cube() {
-	server_recreate_extension
+# create_cube OPTIONS
+create_cube() {
 	sql -o /dev/null -f test/bench/cube.sql -v options="$(
 		sql -At -v ours="$1" -v yours="${OPTIONS:-"{}"}" <<<"SELECT :'ours'::jsonb || :'yours'"
 	)"
+}
+
+# define_cube OPTIONS: replaces the cube, and the extension too, which may have changed.
+define_cube() {
+	server_recreate_extension
+	create_cube "$1"
 }
 
 # time_build SUBJECT [CUBE]

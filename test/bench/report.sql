@@ -45,10 +45,16 @@ WITH measured(name, value) AS (
     UNION ALL
     SELECT series || ': geomean', exp(avg(ln(ms))) FROM bench.query_medians GROUP BY series
     UNION ALL
+    SELECT series || ': worst query', max(ms) FROM bench.query_medians GROUP BY series
+    UNION ALL
     SELECT series || ': total seconds', sum(ms) / 1000 FROM bench.query_medians GROUP BY series
 )
 SELECT this, that AS "divided by", round((a.value / b.value)::numeric, 3) AS ratio
 FROM (VALUES ('duckdb-build: build seconds', 'all: build seconds'),
+             ('0.1.0: build seconds', 'today: build seconds'),
+             ('0.1.0: geomean', 'today: geomean'),
+             ('0.1.0: worst query', 'today: worst query'),
+             ('0.1.0: bytes a cell', 'today: bytes a cell'),
              ('default: build seconds', 'postgres: total seconds'),
              ('one-core: build seconds', 'default: build seconds'),
              ('sales postgres: geomean', 'sales: geomean'),

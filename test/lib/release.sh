@@ -17,19 +17,21 @@ release_extract() {
 	git archive "$release_commit" "${@:2}" | tar -x -C "$1"
 }
 
+# release_install [MAKE_ARGUMENT...]
+#
 # Makes a second installation, and exports its programs' directory as RELEASE_BIN. It has the
 # release's library and today's scripts, like a server that has not been restarted since an install.
 release_install() {
 	release_is_at_hand || return 0
+	test/setup release
 	local dir=${server_dir:?}/release
 	(
 		umask 022
 		release_extract "$dir/source"
 		server_use "$dir"
 		link_installation
-		# Optimizing would take most of the time. Only these flags come after its Makefile's own.
 		MAKEFLAGS='' make -s -j "$(nproc)" -C "$dir/source" install DESTDIR="$dir/install" \
-			CHECKER= CFLAGS_SL='-fPIC -O0 -g0'
+			CHECKER= "$@"
 		cp sql/cuboid--*--*.sql "$dir/install$("$PG_CONFIG" --sharedir)/extension"
 	)
 	RELEASE_BIN=$dir/install$("$PG_CONFIG" --bindir)
