@@ -42,6 +42,14 @@ INSERT INTO asked (query) VALUES
 GRANT SELECT ON asked, recipe, seasoning, spice TO PUBLIC;
 SELECT number, same, cubes, live FROM asked, compare(query) ORDER BY 1;
 
+-- A query's own set-returning calls are not the elements.
+SELECT cube_create('blends', 'SELECT used, spices, count(*) FROM seasoning GROUP BY 1, 2'), cube_build('blends') \gset
+SELECT same, cubes FROM unnest(ARRAY[
+    $$SELECT used, spices, count(*) FROM seasoning GROUP BY 1, 2$$,
+    $$SELECT used, unnest(spices), count(*) FROM seasoning GROUP BY 1, 2$$,
+    $$SELECT count(*) FROM seasoning WHERE 'spice 11' IN (SELECT used || generate_series(1, 2))$$]) query, compare(query);
+SELECT cube_drop('blends');
+
 -- A write marks its range, which is then read from the table.
 UPDATE recipe SET spices = '{spice 1, salt}' WHERE id = 45;
 INSERT INTO spice VALUES ('spice 6', 9);

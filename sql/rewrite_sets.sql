@@ -86,6 +86,33 @@ SELECT same, cubes FROM unnest(ARRAY[
     $$WITH total AS (SELECT year, sum(fee) AS fee FROM arrival GROUP BY 1)
       SELECT a.year, a.fee - b.fee FROM total a JOIN total b ON b.year = a.year - 1$$]) query, compare(query);
 
+-- The outer level's columns and aggregates stay its own.
+SELECT same, cubes FROM unnest(ARRAY[
+    $$SELECT id, (SELECT sum(tons) FROM departure WHERE dock_id = id OR year = 2021) FROM dock$$,
+    $$SELECT id, (SELECT (SELECT sum(tons) FROM departure WHERE dock_id - d.id IN (SELECT tons FROM survey))) FROM dock d$$,
+    $$SELECT year, (SELECT sum(s.fee) + count(*) FROM arrival JOIN departure USING (dock_id, cargo, year))
+      FROM survey s GROUP BY 1$$]) query, compare(query);
+
+-- A sample is drawn once, and a recursive query reads its last rows once.
+SELECT same, cubes FROM unnest(ARRAY[
+    $$WITH s AS (SELECT serial FROM arrival TABLESAMPLE BERNOULLI (50))
+      SELECT (SELECT sum(serial) FROM s) = (SELECT sum(serial) FROM s), count(*) FROM departure$$,
+    $$SELECT bool_and(n % 2 = 0) FROM (
+          SELECT count(*) FROM (SELECT dock_id FROM departure UNION ALL SELECT dock_id FROM departure) u
+          JOIN dock TABLESAMPLE BERNOULLI (90) ON id = dock_id GROUP BY id) c (n)$$,
+    $$WITH RECURSIVE r (y) AS (SELECT 2020 UNION SELECT DISTINCT year + 1 FROM r JOIN movement ON year = y) TABLE r$$
+    ]) query, compare(query);
+
+-- No condition fails on a row that a WITH query, read twice, leaves out.
+SELECT same, cubes FROM unnest(ARRAY[
+    $$WITH s AS (SELECT id, tons FROM departure JOIN dock ON id = dock_id)
+      SELECT sum(tons), (SELECT max(id) FROM s) FROM s WHERE 10 / (id - 1) = 0$$,
+    $$WITH s AS (SELECT dock_id, tons FROM departure JOIN dock ON id = dock_id AND id <> 10)
+      SELECT sum(tons), (SELECT max(dock_id) FROM s) FROM s WHERE 10 / (dock_id - 10) > 1$$,
+    $$WITH s AS (SELECT id FROM dock WHERE id IN (10, 11, 12, 13, 14, 15, 16, 17))
+      SELECT count(*), (SELECT count(*) FROM s s2 OFFSET 0) FROM movement JOIN s ON id = dock_id WHERE 10 / (id - 1) = 1$$
+    ]) query, compare(query);
+
 -- The view's privileges still count.
 CREATE ROLE regress_harbour;
 GRANT SELECT ON arrival, departure TO regress_harbour;

@@ -7,9 +7,11 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 
 #include "base/compat.h"
 #include "query/barriers.h"
+#include "query/comparison.h"
 #include "query/expr.h"
 
 static bool
@@ -106,4 +108,48 @@ barrier_open(Barriers *barriers, Query *query, Node *tree)
 
 	if (bms_membership(all) == BMS_MULTIPLE || tables == NULL)
 		barriers->sealed = bms_add_members(barriers->sealed, all);
+}
+
+static bool
+drops_rows(Node *tree)
+{
+	const FromExpr *from = (const FromExpr *) tree;
+
+	check_stack_depth();
+	if (IsA(tree, FromExpr))
+		return from->quals != NULL || list_length(from->fromlist) != 1 ||
+			   drops_rows(linitial(from->fromlist));
+	return IsA(tree, JoinExpr);
+}
+
+void
+fence_open(Barriers *barriers, Node *tree)
+{
+	if (drops_rows(tree))
+		barriers->fenced = bms_add_members(barriers->fenced, join_item(tree)->relations);
+}
+
+static bool
+equates_columns(const Expr *condition)
+{
+	const OpExpr *test = (const OpExpr *) condition;
+
+	return is_opclause(condition) && list_length(test->args) == 2 &&
+		   IsA(strip_relabeling(linitial(test->args)), Var) &&
+		   IsA(strip_relabeling(lsecond(test->args)), Var) &&
+		   op_mergejoinable(test->opno, type_of(linitial(test->args)));
+}
+
+bool
+fences_hold(const JoinList *join, Relids scanned)
+{
+	Relids fenced = join->barriers.fenced;
+
+	if (bms_is_subset(fenced, scanned))
+		return true;
+	foreach_ptr(Expr, condition, join_list_conditions(join))
+		if (bms_overlap(relations_read(condition), fenced) && !filter_is_safe(condition) &&
+			!equates_columns(condition))
+			return false;
+	return true;
 }

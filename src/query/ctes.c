@@ -5,7 +5,7 @@
  * The planner would do so with those that are read once.  We also do so with one that is read
  * often but only joins and filters, as dbt's models begin.  It becomes a barrier, so that its
  * conditions still come before any of its reader's that could fail.  If a scan would apply them
- * first anyway it keeps its ctename, by which flatten.c tells it from a barrier that needs care.
+ * first anyway it keeps its ctename, and is then only a fence to barriers.c.
  */
 #include "postgres.h"
 
@@ -16,6 +16,7 @@
 #include "base/compat.h"
 #include "query/comparison.h"
 #include "query/ctes.h"
+#include "query/expr.h"
 #include "query/flatten.h"
 
 typedef struct Inlining
@@ -85,6 +86,9 @@ is_worth_keeping(Node *node, void *unused)
 {
 	if (node == NULL)
 		return false;
+	if (IsA(node, RangeTblFunction) &&
+		check_functions_in_node(((RangeTblFunction *) node)->funcexpr, function_is_opaque, NULL))
+		return true;
 	if (IsA(node, Query))
 		return !is_simple_query((Query *) node) ||
 			   query_tree_walker((Query *) node, is_worth_keeping, NULL, 0);
@@ -121,6 +125,7 @@ should_inline(const CommonTableExpr *cte)
 		   !contain_volatile_functions(cte->ctequery) &&
 		   !(would_materialize(cte) &&
 			 (is_worth_keeping(cte->ctequery, NULL) ||
+			  !can_be_read_twice((Query *) cte->ctequery) ||
 			  (has_unsafe_filter(cte->ctequery, NULL) && needs_statement(cte->ctequery, NULL))));
 }
 

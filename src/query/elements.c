@@ -76,6 +76,9 @@ elements_inline(Query *query)
 	bool has_lateral = false;
 	int count = 0;
 
+	/* Its own calls could not be told from those that stand for elements. */
+	if (query->hasTargetSRFs)
+		return 0;
 	check_stack_depth();
 	foreach_node(RangeTblEntry, entry, query->rtable)
 	{
@@ -83,7 +86,7 @@ elements_inline(Query *query)
 		if (entry->rtekind == RTE_SUBQUERY && !entry->lateral && is_simple_query(entry->subquery))
 			count += elements_inline(entry->subquery);
 	}
-	if (has_lateral && !query->hasTargetSRFs)
+	if (has_lateral)
 		place = find_call(query, (Node **) &query->jointree);
 	if (place == NULL)
 		return count;
@@ -101,7 +104,10 @@ elements_inline(Query *query)
 	return count + 1;
 }
 
-/* Other sets are returned by a FROM item or by a level's outputs. */
+/*
+ * Other sets are returned by a FROM item or by a level's outputs.  But a call among those outputs
+ * that reads an outer level may be that level's element.
+ */
 static bool
 find_elements(Node *node, List **calls)
 {
@@ -113,6 +119,9 @@ find_elements(Node *node, List **calls)
 	{
 		Query level = *(Query *) node;
 
+		foreach_node(FuncExpr, call, level.hasTargetSRFs ? elements_within(level.targetList) : NIL)
+			if (!reads_only(call, relations_read(call)))
+				*calls = list_append_unique(*calls, call);
 		if (level.hasTargetSRFs)
 			level.targetList = NIL;
 		return query_tree_walker(&level, find_elements, calls, 0);

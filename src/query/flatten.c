@@ -56,6 +56,27 @@ is_simple_query(const Query *query)
 		   query->jointree->fromlist != NIL;
 }
 
+static bool
+find_unrepeatable(Node *node, void *unused)
+{
+	const RangeTblEntry *entry = (const RangeTblEntry *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, find_unrepeatable, NULL, QTW_EXAMINE_RTES_BEFORE);
+	if (!IsA(node, RangeTblEntry))
+		return expression_tree_walker(node, find_unrepeatable, NULL);
+	return entry->self_reference || entry->relkind == RELKIND_FOREIGN_TABLE ||
+		   (entry->tablesample != NULL && entry->tablesample->repeatable == NULL);
+}
+
+bool
+can_be_read_twice(Query *query)
+{
+	return !find_unrepeatable((Node *) query, NULL) && !contain_volatile_functions((Node *) query);
+}
+
 List **
 grouped_entry(const Query *query)
 {
@@ -351,6 +372,8 @@ try_pulling_up(Flattening *flattening, Node **place, bool nullable, Node *on)
 	pull_up_all(flattening, place, nullable, NULL);
 	if (is_barrier)
 		barrier_open(&flattening->barriers, query, *place);
+	else if (entry->security_barrier)
+		fence_open(&flattening->barriers, *place);
 }
 
 static void

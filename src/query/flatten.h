@@ -13,6 +13,9 @@ extern bool is_grouping_level(const Query *query);
 /* Whether it only joins, filters and projects. */
 extern bool is_simple_query(const Query *query);
 
+/* Whether two copies of it in one statement would find the same rows. */
+extern bool can_be_read_twice(Query *query);
+
 /* The expressions that the range table lists as grouped, in the versions that do so; or NULL. */
 extern List **grouped_entry(const Query *query);
 

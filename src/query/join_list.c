@@ -58,6 +58,16 @@ join_item_relation(const JoinItem *item)
 	return IsA(item->tree, RangeTblRef) ? ((RangeTblRef *) item->tree)->rtindex : 0;
 }
 
+List *
+join_list_conditions(const JoinList *join)
+{
+	List *conditions = list_concat_copy(join->on, join->where);
+
+	foreach_ptr(JoinItem, item, join->items)
+		conditions = list_concat(conditions, item->on);
+	return conditions;
+}
+
 void
 join_list_reduce(JoinList *join)
 {

@@ -25,6 +25,7 @@ typedef struct Barriers
 	List *moved; /* the conditions that are now securityQuals, the innermost view's first */
 	Relids sealed;
 	List *sealed_conditions; /* those that stay in the join tree */
+	Relids fenced;
 } Barriers;
 
 typedef struct JoinList
@@ -41,6 +42,9 @@ extern JoinItem *join_item_for(int relation);
 
 /* The item's place in the range table, or 0 for a join. */
 extern int join_item_relation(const JoinItem *item);
+
+/* All of them, but for those inside an item. */
+extern List *join_list_conditions(const JoinList *join);
 
 /* Merges "on" into "where", and makes inner joins of the left joins whose NULLs that rejects. */
 extern void join_list_reduce(JoinList *join);

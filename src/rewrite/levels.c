@@ -304,7 +304,8 @@ serve_subquery(Planning *planning, SubLink *link)
 	SemiJoin join;
 
 	if (link->subLinkType == EXISTS_SUBLINK && is_simple_query(subquery) &&
-		cubes_within_reach(NIL, subquery) != NIL && semi_join_read((Expr *) link, &join))
+		cubes_within_reach(NIL, subquery) != NIL &&
+		!contain_volatile_functions((Node *) subquery) && semi_join_read((Expr *) link, &join))
 	{
 		Query *outer = semi_join_nest(&join);
 

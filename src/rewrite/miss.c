@@ -48,6 +48,8 @@ static const char *const texts[][2] = {
 	[MISS_BARRIER] =
 		{"a security barrier view joins a table that the cube does not, or filters across tables",
 		 "Let the view join as the cube does, and give each of its conditions one table."},
+	[MISS_FENCE] = {"a condition could fail on rows that a WITH query leaves out",
+					"Declare the WITH query NOT MATERIALIZED."},
 	[MISS_LEAK] = {"the cube would compute an expression on rows that are hidden from the reader",
 				   "Join the cube's lookups by plain columns and comparisons."},
 	[MISS_POLICY_FORM] =

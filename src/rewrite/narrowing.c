@@ -28,11 +28,20 @@
 /* A table is worth reading twice to spare the join so many cells for each of its rows. */
 #define CELLS_PER_LOOKUP_ROW 8
 
-/* The dimension that a condition reads, if it reads nothing else. */
+static void
+note_column(Var *var, void *columns)
+{
+	*(List **) columns = list_append_unique(*(List **) columns, var);
+}
+
+/* The dimension that a condition reads, if it reads nothing else of this level. */
 static const Var *
 only_dimension(const Match *match, Expr *condition)
 {
-	List *columns = list_concat_unique(NIL, pull_var_clause((Node *) condition, 0));
+	List *columns = NIL;
+
+	visit_vars((Node *) condition, note_column, &columns);
+
 	const Var *column = list_length(columns) == 1 ? linitial(columns) : NULL;
 
 	return column != NULL && column->varno == match->scan &&

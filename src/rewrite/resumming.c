@@ -93,6 +93,8 @@ replace_totals(Node *node, void *unused)
 
 	if (node == NULL || !IsA(node, Aggref))
 		return expression_tree_mutator(node, replace_totals, NULL);
+	if (aggregate->agglevelsup > 0)
+		return node;
 	if (is_own(aggregate, "add_counts"))
 		return (Node *) sum_of_counts(linitial_node(TargetEntry, aggregate->args)->expr);
 	if (is_own(aggregate, "add_sums"))

@@ -15,6 +15,7 @@
 #include "flat/lookup_key.h"
 #include "model/policies.h"
 #include "model/time_columns.h"
+#include "query/barriers.h"
 #include "query/comparison.h"
 #include "query/expr.h"
 #include "rewrite/columns.h"
@@ -280,13 +281,13 @@ absorb_policies(Match *match, List **known)
 	*known = list_concat(list_concat_copy(match->request.policies, match->request.barriers),
 						 match->request.where);
 
-	List *left = list_copy(match->join->where);
+	List *left = join_list_conditions(match->join);
 
-	foreach_ptr(JoinItem, item, match->join->items)
-		left = list_concat(left, item->on);
 	foreach_ptr(Expr, condition, barriers->sealed_conditions)
 		if (list_member(left, condition))
 			return decline(match, MISS_BARRIER, NULL);
+	if (!fences_hold(match->join, match->absorbed))
+		return decline(match, MISS_FENCE, NULL);
 	return bms_is_subset(barriers->sealed, match->absorbed) || decline(match, MISS_BARRIER, NULL);
 }
 

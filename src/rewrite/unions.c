@@ -20,6 +20,7 @@
 #include "base/compat.h"
 #include "base/recover.h"
 #include "model/aggregates.h"
+#include "query/barriers.h"
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "rewrite/resumming.h"
@@ -270,6 +271,18 @@ are_distinct_columns(List *keys)
 	return list_length(list_concat_unique(NIL, keys)) == list_length(keys);
 }
 
+/* Each arm reads all the level's other tables anew. */
+static bool
+can_share_joins(Query *level, const JoinList *join, int relation)
+{
+	Query *others = copyObject(level);
+	RangeTblEntry *entry = rt_fetch(relation, others->rtable);
+
+	entry->subquery = placeholder_for(entry->subquery);
+	join_list_install(join, others);
+	return can_be_read_twice(others);
+}
+
 static void
 try_splitting(void *argument)
 {
@@ -289,7 +302,7 @@ try_splitting(void *argument)
 	int relation = find_union(level, join, &leaves);
 	List **listed = grouped_entry(level);
 
-	if (relation == 0)
+	if (relation == 0 || !fences_hold(join, NULL) || !can_share_joins(level, join, relation))
 		return;
 	split->parts = list_length(level->rtable) + 1;
 	split->keys = group_keys(level);
