@@ -151,7 +151,7 @@ SELECT k_try('{}', '{"mandatory_dimension_set_list": [["DAY"]], "cuboid_black_li
                      {"kylin.cube.algorithm": "random", "kylin.cube.cubeplanner.expansion-threshold": "0.5"}}');
 SELECT k_try('{}', '{"dimensions": [{"table": "K_SALE", "derived": ["NOTE"]}]}');
 SELECT k_try('{}', jsonb_build_object('measures', cube->'measures' || '[
-    {"name": "A", "function": {"expression": "CORR"}},
+    {"name": "A", "function": {"expression": "SUM_LC"}},
     {"name": "B", "function": {"expression": "PERCENTILE", "parameter": {"type": "column", "value": "NOTE"}}},
     {"name": "C", "function": {"expression": "COUNT_DISTINCT", "returntype": "bitmap",
       "parameter": {"type": "column", "value": "BUYER", "next_parameter": {"type": "column", "value": "SELLER"}}}},
@@ -178,7 +178,7 @@ SELECT k_try('{"filter_condition": "channel = ''web"}');
 SELECT k_try('{"filter_condition": "true /* or"}');
 \set SHOW_CONTEXT errors
 SELECT cube_import_kylin(model || '{"filter_condition": "channel rlike ''^w''"}', cube) FROM k_descriptors;
-SELECT cube_import_kylin(model || '{"filter_condition": "nvl(price, 0) > 0"}', cube) FROM k_descriptors;
+SELECT cube_import_kylin(model || '{"filter_condition": "pmod(buyer, 2) > 0"}', cube) FROM k_descriptors;
 SELECT cube_import_kylin(model || '{"filter_condition": "day < current_date"}', cube) FROM k_descriptors;
 \set SHOW_CONTEXT never
 

@@ -14,21 +14,16 @@
 
 PG_FUNCTION_INFO_V1(cuboid_cube_import_kylin);
 
-static Jsonb *
-descriptor_argument(FunctionCallInfo fcinfo, int argument, const char *name)
-{
-	if (PG_ARGISNULL(argument))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("argument \"%s\" must not be null", name),
-				errhint("Pass the JSON of Kylin's %s descriptor.", name));
-	return PG_GETARG_JSONB_P(argument);
-}
-
 PGDLLEXPORT Datum
 cuboid_cube_import_kylin(PG_FUNCTION_ARGS)
 {
-	Jsonb *model = descriptor_argument(fcinfo, 0, "model");
-	Jsonb *descriptor = descriptor_argument(fcinfo, 1, "cube");
+	if (PG_ARGISNULL(0))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("argument \"model\" must not be null"),
+				errhint("Pass the JSON of Kylin's model descriptor."));
+
+	Jsonb *model = PG_GETARG_JSONB_P(0);
+	Jsonb *descriptor = PG_ARGISNULL(1) ? NULL : PG_GETARG_JSONB_P(1);
 	const char *schema = get_namespace_name(get_func_namespace(fcinfo->flinfo->fn_oid));
 	KylinCube cube = kylin_translate(model, descriptor, schema);
 

@@ -9,7 +9,6 @@
 #include "base/compat.h"
 #include "kylin/descriptor.h"
 
-#define MAX_DESCRIPTOR_BYTES (1024 * 1024)
 #define BLANKS " \t\r\n"
 
 static char *
@@ -55,6 +54,17 @@ field(JsonbValue *object, const char *key)
 	return NULL;
 }
 
+bool
+field_exists(JsonbValue *object, const char *key)
+{
+	if (object == NULL || object->type != jbvBinary || json_is_array(object))
+		return false;
+	foreach_ptr(JsonbPair, pair, json_pairs(object, key))
+		if (pg_strcasecmp(json_string(&pair->key, key), key) == 0)
+			return true;
+	return false;
+}
+
 JsonbValue *
 field_required(JsonbValue *object, const char *key, const char *owner)
 {
@@ -88,21 +98,26 @@ field_required_text(JsonbValue *object, const char *key, const char *owner)
 	return field_text(object, key);
 }
 
-JsonbValue *
-descriptor_root(Jsonb *document, const char *what, const char *key)
+bool
+field_flag(JsonbValue *object, const char *key, bool if_absent)
 {
-	if (VARSIZE(document) > MAX_DESCRIPTOR_BYTES)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("Kylin %s descriptor cannot exceed %d bytes", what, MAX_DESCRIPTOR_BYTES),
-				errhint("Pass one descriptor, and not an export of the whole project."));
+	JsonbValue *value = field(object, key);
 
-	/* Kylin's REST interface puts a descriptor in a list of one. */
-	List *roots = json_elements(json_root(document), what);
+	return value != NULL ? json_boolean(value, key) : if_absent;
+}
 
-	if (list_length(roots) != 1 || field(linitial(roots), key) == NULL)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("argument \"%s\" is not a Kylin %s descriptor", what, what),
-				errdetail("It must be one JSON object that has \"%s\".", key),
-				errhint("Pass the model from model_desc first, and then the cube from cube_desc."));
-	return linitial(roots);
+int
+field_integer(JsonbValue *object, const char *key)
+{
+	JsonbValue *value = field(object, key);
+
+	return value != NULL ? json_integer(value, key) : 0;
+}
+
+bool
+field_is(JsonbValue *object, const char *key, const char *word)
+{
+	const char *text = field_text(object, key);
+
+	return text != NULL && pg_strcasecmp(text, word) == 0;
 }

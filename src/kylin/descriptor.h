@@ -10,12 +10,17 @@
 
 #include "base/json.h"
 
-/* "what" is "model" or "cube", and "key" is a field that only such a descriptor has. */
-extern JsonbValue *descriptor_root(Jsonb *document, const char *what, const char *key);
+/* Even if the field is empty, which tells the kinds of descriptor apart. */
+extern bool field_exists(JsonbValue *object, const char *key);
 
 extern JsonbValue *field(JsonbValue *object, const char *key);
 extern JsonbValue *field_required(JsonbValue *object, const char *key, const char *owner);
 extern List *field_list(JsonbValue *object, const char *key);
+extern bool field_flag(JsonbValue *object, const char *key, bool if_absent);
+extern int field_integer(JsonbValue *object, const char *key); /* 0 if absent */
+
+/* Whether the field is this word, in any letter case. */
+extern bool field_is(JsonbValue *object, const char *key, const char *word);
 
 /* Without the blanks around it. */
 extern char *field_text(JsonbValue *object, const char *key);

@@ -16,7 +16,7 @@ find_dimension(List *dimensions, const StarColumn *column)
 	return NULL;
 }
 
-static Output *
+Output *
 make_dimension(StarColumn *column)
 {
 	Output *dimension = palloc(sizeof(Output));
@@ -95,7 +95,7 @@ read_dimension(Translation *translation, JsonbValue *entry)
 }
 
 void
-translate_dimensions(Translation *translation)
+translate_cube_dimensions(Translation *translation)
 {
 	read_rowkey(translation);
 	foreach_ptr(JsonbValue, entry, field_list(translation->cube, "dimensions"))

@@ -48,6 +48,8 @@ write_query(Translation *translation, List *dimensions)
 	foreach_ptr(Output, output, list_concat_copy(dimensions, translation->measures))
 		appendStringInfo(sql, "%s%s AS %s", sql->len == 0 ? "SELECT " : ",\n       ", output->sql,
 						 quote_identifier(output->name));
+	if (sql->len == 0)
+		appendStringInfoString(sql, "SELECT count(*)");
 	appendStringInfo(sql, "\nFROM %s", translation->from);
 	if (filter != NULL)
 		appendStringInfo(sql, "\nWHERE (%s)", filter);
@@ -72,27 +74,63 @@ note_model(Translation *translation)
 				 table->alias);
 }
 
+static void
+read_tables(Translation *translation)
+{
+	/* Kylin 5 keeps this field, and calls the fact table by its name all the same. */
+	const char *alias =
+		translation->is_version_5 ? NULL : field_text(translation->model, "fact_table_alias");
+
+	translation->star = star_read(translation->model, alias);
+	translate_computed_columns(translation);
+
+	/* This refuses joins that run in a circle, which the later steps would follow for ever. */
+	translation->from = star_from_clause(translation->star);
+	trial_check_tables(translation);
+	foreach_ptr(StarTable, table, translation->star)
+		foreach_ptr(StarColumn, column, table->computed)
+			column->refusal = trial_of_expression(translation, column->sql, &column->type);
+}
+
+/* The tables have no such columns, so the user must know what to write in their place. */
+static void
+note_computed_columns(Translation *translation)
+{
+	foreach_ptr(StarTable, table, translation->star)
+		foreach_ptr(StarColumn, column, table->computed)
+			if (column->is_named && column->refusal == NULL)
+				note(translation, "computed column \"%s\" is written %s in queries", column->name,
+					 column->sql);
+}
+
+static char *
+cube_name(const Translation *translation)
+{
+	if (!translation->is_version_5)
+		return field_text(translation->cube, "name");
+	return field_text(translation->model, field(translation->model, "alias") ? "alias" : "name");
+}
+
 KylinCube
 kylin_translate(Jsonb *model, Jsonb *cube, const char *schema)
 {
 	Translation translation = {.schema = schema};
 	KylinCube result;
 
-	translation.model = descriptor_root(model, "model", "fact_table");
-	translation.cube = descriptor_root(cube, "cube", "measures");
-	translation.star = star_read(translation.model);
-
-	/* This refuses joins that run in a circle, which the later steps would follow for ever. */
-	translation.from = star_from_clause(translation.star);
-	trial_check_tables(&translation);
+	read_documents(&translation, model, cube);
+	read_tables(&translation);
 	note_model(&translation);
-	translate_dimensions(&translation);
+	if (translation.is_version_5)
+		translate_plan_dimensions(&translation);
+	else
+		translate_cube_dimensions(&translation);
 	translate_measures(&translation);
+	note_computed_columns(&translation);
 
 	List *dimensions = list_concat_copy(translation.stored, translation.derived);
 
 	name_outputs(&translation, dimensions);
-	result.name = field_text(translation.cube, "name");
+	result.name = cube_name(&translation);
 	result.query = write_query(&translation, dimensions);
 	result.options = json_parse(translate_options(&translation, result.query));
 	result.notes = translation.notes;

@@ -16,7 +16,8 @@ typedef struct KylinCube
 	List *notes; /* a message for each thing that is ignored or changed */
 } KylinCube;
 
-/* "schema" is that of the sketch aggregates. */
+/* "cube" is the index plan for a model of Kylin 5, and may then be NULL.  "schema" is that of the
+ * sketch aggregates. */
 extern KylinCube kylin_translate(Jsonb *model, Jsonb *cube, const char *schema);
 
 #endif

@@ -179,6 +179,20 @@ translate_percentile(const KylinMeasure *measure)
 }
 
 static void
+translate_set(const KylinMeasure *measure)
+{
+	add_aggregate(measure, "", psprintf("array_agg(DISTINCT %s)", only_parameter(measure)));
+}
+
+static void
+translate_correlation(const KylinMeasure *measure)
+{
+	add_aggregate(measure, "",
+				  psprintf(list_length(measure->columns) > 1 ? "corr%s" : "corr(%s)",
+						   columns_sql(measure->columns)));
+}
+
+static void
 translate_extended(const KylinMeasure *measure)
 {
 	if (list_length(measure->columns) < 2)
@@ -207,6 +221,8 @@ static const struct
 	{"TOP_N", translate_top_n},
 	{"PERCENTILE", translate_percentile},
 	{"PERCENTILE_APPROX", translate_percentile},
+	{"COLLECT_SET", translate_set},
+	{"CORR", translate_correlation},
 	{"EXTENDED_COLUMN", translate_extended},
 	{"RAW", translate_raw},
 };
@@ -228,6 +244,8 @@ read_parameter(KylinMeasure *measure, JsonbValue *parameter)
 	char *value = field_required_text(parameter, "value", "a parameter");
 	const char *digits = value + (*value == '-');
 
+	if (strcmp(value, "*") == 0 && strcmp(measure->function, "COUNT") == 0)
+		return;
 	if (pg_strcasecmp(type, "constant") != 0)
 		measure->columns =
 			lappend(measure->columns, star_column(measure->translation->star, value, NULL));
@@ -270,14 +288,30 @@ translate_measure(Translation *translation, char *name, JsonbValue *function)
 	for (JsonbValue *parameter = field(function, "parameter"); parameter != NULL;
 		 parameter = field(parameter, "next_parameter"))
 		read_parameter(&measure, parameter);
+	foreach_ptr(JsonbValue, parameter, field_list(function, "parameters"))
+		read_parameter(&measure, parameter);
 	translators[found].translate(&measure);
 	return refusal_from(translation, first);
+}
+
+/* Kylin 5 keeps deleted measures, and the internal sums that it makes a correlation of. */
+static List *
+listed_measures(const Translation *translation)
+{
+	JsonbValue *owner = translation->is_version_5 ? translation->model : translation->cube;
+	const char *key = field_exists(owner, "all_measures") ? "all_measures" : "measures";
+	List *entries = NIL;
+
+	foreach_ptr(JsonbValue, entry, field_list(owner, key))
+		if (!field_flag(entry, "tomb", false) && !field_is(entry, "type", "internal"))
+			entries = lappend(entries, entry);
+	return entries;
 }
 
 void
 translate_measures(Translation *translation)
 {
-	foreach_ptr(JsonbValue, entry, field_list(translation->cube, "measures"))
+	foreach_ptr(JsonbValue, entry, listed_measures(translation))
 	{
 		JsonbValue *function = field_required(entry, "function", "a measure");
 		char *name = field_required_text(entry, "name", "a measure");

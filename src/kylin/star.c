@@ -43,8 +43,10 @@ read_columns(StarTable *table)
 			continue;
 		table->column_names[table->column_count] = name;
 		table->columns[table->column_count++] =
-			(StarColumn){table, name, quote_qualified_identifier(table->alias, name),
-						 getBaseType(attribute->atttypid)};
+			(StarColumn){.table = table,
+						 .name = name,
+						 .sql = quote_qualified_identifier(table->alias, name),
+						 .type = getBaseType(attribute->atttypid)};
 	}
 	relation_close(relation, NoLock);
 }
@@ -103,12 +105,18 @@ star_table(List *star, const char *name)
 	return linitial(tables);
 }
 
+/* A real column comes first, so that the user can supply one that we cannot compute. */
 static StarColumn *
 column_of(const StarTable *table, const char *name)
 {
 	int found = name_find(name, table->column_names, table->column_count);
 
-	return found >= 0 ? &table->columns[found] : NULL;
+	if (found >= 0)
+		return &table->columns[found];
+	foreach_ptr(StarColumn, column, table->computed)
+		if (strcmp(column->name, name) == 0)
+			return column;
+	return NULL;
 }
 
 StarColumn *
@@ -140,7 +148,10 @@ star_column(List *star, const char *name, const StarTable *home)
 	StarColumn *column = star_find_column(star, name, home);
 
 	if (column != NULL)
+	{
+		column->is_named = true;
 		return column;
+	}
 
 	char *qualifier;
 	char *bare = split_name(name, &qualifier);
@@ -187,28 +198,61 @@ read_keys(List *star, StarTable *table)
 			errhint("Give one foreign key column for each primary key column."));
 }
 
+static void
+add_computed_column(List *star, JsonbValue *entry)
+{
+	const char *owner =
+		field_text(entry, field(entry, "tableAlias") ? "tableAlias" : "tableIdentity");
+	StarTable *table = owner != NULL ? star_table(star, owner) : linitial(star);
+	char *name = kylin_name(field_required_text(entry, "columnName", "a computed column"));
+	StarColumn *column = palloc(sizeof(StarColumn));
+
+	*column =
+		(StarColumn){.table = table,
+					 .name = name,
+					 .expression = field_required_text(entry, "expression", "a computed column")};
+	if (column_of(table, name) == NULL)
+		table->computed = lappend(table->computed, column);
+}
+
+static StarTable *
+read_joined_table(List *others, JsonbValue *entry)
+{
+	StarTable *table = read_table(others, field_required_text(entry, "table", "a join"),
+								  field_text(entry, "alias"));
+
+	table->join = field_required(entry, "join", "a joined table");
+	table->is_fact_kind = field_is(entry, "kind", "fact") ||
+						  field_is(entry, "join_relation_type", "one_to_many") ||
+						  field_is(entry, "join_relation_type", "many_to_many");
+	table->is_normalized = field_is(entry, "flattenable", "normalized");
+	if (field(table->join, "non_equi_join_condition") != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("join of \"%s\" in the Kylin model is not on equalities alone", table->alias),
+			errhint("Store the key of the matching row in the fact table, and join on that."));
+	return table;
+}
+
 List *
-star_read(JsonbValue *model)
+star_read(JsonbValue *model, const char *fact_alias)
 {
 	List *joins = list_concat(field_list(model, "lookups"), field_list(model, "join_tables"));
-	List *star = list_make1(
-		read_table(NIL, field_text(model, "fact_table"), field_text(model, "fact_table_alias")));
+	List *star = list_make1(read_table(NIL, field_text(model, "fact_table"), fact_alias));
 	int fact_count = 1;
 
 	if (list_length(joins) >= MAX_SOURCES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("a cube cannot have more than %d tables", MAX_SOURCES),
 				errhint("Remove from the Kylin model the joins that the cube does not use."));
-	foreach_ptr(JsonbValue, join, joins)
+	foreach_ptr(JsonbValue, entry, joins)
 	{
-		StarTable *table = read_table(star, field_required_text(join, "table", "a join"),
-									  field_text(join, "alias"));
-		const char *kind = field_text(join, "kind");
+		StarTable *table = read_joined_table(star, entry);
 
-		table->join = field_required(join, "join", "a joined table");
-		table->is_fact_kind = kind != NULL && pg_strcasecmp(kind, "fact") == 0;
 		star = list_insert_nth(star, table->is_fact_kind ? fact_count++ : list_length(star), table);
 	}
+	foreach_ptr(JsonbValue, entry, field_list(model, "computed_columns"))
+		add_computed_column(star, entry);
 	foreach_ptr(StarTable, table, list_copy_tail(star, 1))
 		read_keys(star, table);
 	return star;

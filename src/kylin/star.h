@@ -14,8 +14,16 @@ typedef struct StarColumn
 {
 	StarTable *table;
 	char *name;
-	char *sql; /* qualified and quoted */
+	char *sql; /* qualified and quoted, or an expression in parentheses */
 	Oid type;  /* below any domain */
+
+	/* An earlier dimension that is the same, as a date is after date(). */
+	struct StarColumn *twin;
+
+	/* For a computed column, whose "sql" and "type" come from translate_computed_columns(). */
+	const char *expression; /* in Kylin's SQL */
+	const char *refusal;	/* why PostgreSQL cannot compute it, or NULL */
+	bool is_named;			/* by a join, a dimension or a measure */
 } StarColumn;
 
 struct StarTable
@@ -27,16 +35,18 @@ struct StarTable
 	int column_count;
 	const char **column_names;
 	StarColumn *columns;
+	List *computed; /* StarColumns */
 
 	/* For a joined table. */
 	JsonbValue *join;
-	bool is_fact_kind;
-	List *primary_key; /* StarColumns */
+	bool is_fact_kind;	/* its key may repeat */
+	bool is_normalized; /* Kylin reads it only from a snapshot */
+	List *primary_key;	/* StarColumns */
 	List *foreign_key;
 };
 
 /* A star is a List of StarTables: the fact table, joins of kind FACT, and then lookups. */
-extern List *star_read(JsonbValue *model);
+extern List *star_read(JsonbValue *model, const char *fact_alias);
 
 /* By alias, table name or DATABASE.TABLE. */
 extern StarTable *star_table(List *star, const char *name);

@@ -6,6 +6,10 @@
  */
 #include "postgres.h"
 
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+#include "optimizer/optimizer.h"
+
 #include "base/json.h"
 #include "base/recover.h"
 #include "catalog/definition.h"
@@ -19,6 +23,18 @@ typedef struct OptionsTrial
 	Model model; /* a copy, whose options are overwritten */
 	const char *options;
 } OptionsTrial;
+
+typedef struct ExpressionTrial
+{
+	const char *query;
+	Oid type; /* of its output */
+} ExpressionTrial;
+
+typedef struct PairTrial
+{
+	const char *query;
+	bool are_equal; /* its two outputs */
+} PairTrial;
 
 /* A deadlock, say, is no reason to leave something out. */
 static const char *
@@ -53,6 +69,51 @@ void
 trial_check_tables(const Translation *translation)
 {
 	try_query(psprintf("SELECT count(*) FROM %s", translation->from));
+}
+
+static void
+try_expression(void *argument)
+{
+	ExpressionTrial *trial = argument;
+	const TargetEntry *output = linitial(definition_parse(trial->query)->targetList);
+
+	trial->type = getBaseType(exprType((Node *) output->expr));
+}
+
+static void
+try_pair(void *argument)
+{
+	PairTrial *trial = argument;
+	const List *outputs = definition_parse(trial->query)->targetList;
+
+	trial->are_equal =
+		equal(eval_const_expressions(NULL, (Node *) linitial_node(TargetEntry, outputs)->expr),
+			  eval_const_expressions(NULL, (Node *) lsecond_node(TargetEntry, outputs)->expr));
+}
+
+bool
+trial_finds_equal(const Translation *translation, const char *first, const char *second)
+{
+	PairTrial trial = {psprintf("SELECT %s, %s FROM %s", first, second, translation->from), false};
+
+	return refusal(run_recoverably(try_pair, &trial)) == NULL && trial.are_equal;
+}
+
+const char *
+trial_of_expression(const Translation *translation, const char *sql, Oid *type)
+{
+	ExpressionTrial trial = {psprintf("SELECT %s FROM %s", sql, translation->from), InvalidOid};
+	const char *refused = refusal(run_recoverably(try_expression, &trial));
+
+	*type = trial.type;
+	return refused;
+}
+
+const char *
+trial_of_dimension(const Translation *translation, const char *sql)
+{
+	return refusal(run_recoverably(
+		try_query, psprintf("SELECT %s, count(*) FROM %s GROUP BY 1", sql, translation->from)));
 }
 
 const char *

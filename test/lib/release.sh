@@ -50,10 +50,10 @@ release_lay_out_tests() {
 }
 
 # release_changed_tests DIR: prints the names of those that are not part of today's suite as they are.
+# "kylin" comes last, since an import that it expects to fail now leaves a cube behind.
 release_changed_tests() {
-	local expected name file
-	for expected in "$1"/original/*.out; do
-		name=$(basename "$expected" .out)
+	local name file
+	for name in $(basename -s .out "$1"/original/*.out | grep -vx kylin) kylin; do
 		for file in "expected/$name.out" "sql/$name.sql" test/lib/{checks,writes}.sql; do
 			if ! cmp -s "$file" "$1/${file/#expected/original}"; then
 				echo "$name"
