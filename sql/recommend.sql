@@ -65,6 +65,17 @@ SELECT ARRAY[
 SELECT cube_recommend(:'fine');
 SELECT * FROM take(:'fine');
 
+-- One sum serves any shift of it, and a key any function of it.
+SELECT ARRAY['SELECT kind, kind - 1, sum(tubes + 1), avg(7 - tubes) FROM test GROUP BY 1, 2']::text AS shifted \gset
+SELECT cube_recommend(:'shifted');
+SELECT * FROM take(:'shifted', others => '{"SELECT kind + 2, sum(tubes - 5) FROM test GROUP BY 1"}');
+
+-- Cells are sorted by what lets the scan skip most of them.
+CREATE TABLE dose AS
+SELECT i % 4001 AS drug, i % 7 AS ward, i % 11 AS shift, i % 13 AS grams FROM generate_series(1, 150000) AS i;
+ANALYZE dose;
+SELECT cube_recommend(ARRAY['SELECT ward, shift, sum(grams) FROM dose WHERE drug = $1 GROUP BY 1, 2']);
+
 -- A condition that keeps a measure from failing stays with it.
 SELECT * FROM take(ARRAY[
     'SELECT sum(CASE WHEN tubes > 0 THEN 720 / tubes END) FROM test',
@@ -107,7 +118,8 @@ SELECT cube_recommend(ARRAY[
     'SELECT max("Lab''s name") FROM "Test kind"',
     'SELECT 100 / tubes, count(*) FROM test WHERE tubes > 0 GROUP BY 1',
     'SELECT kind, random() * count(*) FROM test GROUP BY 1',
-    'SELECT ward, count(*) FROM test JOIN patient USING (patient) GROUP BY 1']);
+    'SELECT ward, count(*) FROM test JOIN patient USING (patient) GROUP BY 1',
+    'SELECT kind, sum(fee) FROM test WHERE patient BETWEEN 5 AND 6 GROUP BY 1']);
 
 -- The sample runs no function that a user wrote, and reads only what the caller may.
 CREATE FUNCTION loud(value integer) RETURNS integer IMMUTABLE LANGUAGE plpgsql AS $$

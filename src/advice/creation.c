@@ -136,13 +136,37 @@ add_text_option(StringInfo options, const char *name, const char *value)
 }
 
 static void
-add_always(StringInfo options, const Design *design, Naming *naming, const char *query)
+append_names(StringInfo options, const List *names)
 {
-	Query *definition = definition_parse(query);
+	appendStringInfoChar(options, '[');
+	for (int i = 0; i < list_length(names); i++)
+	{
+		appendStringInfoString(options, i > 0 ? ", " : "");
+		escape_json(options, list_nth(names, i));
+	}
+	appendStringInfoChar(options, ']');
+}
+
+static void
+add_order(StringInfo options, const Design *design, const Naming *naming)
+{
+	List *names = NIL;
+
+	foreach_ptr(Sieve, key, design->order)
+		for (int i = 0; i < list_length(naming->dimensions); i++)
+			if (equal(list_nth(naming->dimensions, i), key->dimension))
+				names = list_concat(names, output_names(naming, i));
+	if (names == NIL)
+		return;
+	start_option(options, "order");
+	append_names(options, names);
+}
+
+static void
+add_always(StringInfo options, const Design *design, const Naming *naming)
+{
 	bool is_first = true;
 
-	naming->outputs = copyObject(definition->targetList);
-	naming->model = model_create(definition, json_parse(psprintf("{%s}", options->data)));
 	foreach_ptr(Shape, shape, design->cuboids)
 	{
 		List *names = shape_names(naming, shape);
@@ -151,16 +175,22 @@ add_always(StringInfo options, const Design *design, Naming *naming, const char 
 			continue;
 		if (is_first)
 			start_option(options, "always");
-		appendStringInfoString(options, is_first ? "[\n        [" : ",\n        [");
-		for (int i = 0; i < list_length(names); i++)
-		{
-			appendStringInfoString(options, i > 0 ? ", " : "");
-			escape_json(options, list_nth(names, i));
-		}
-		appendStringInfoChar(options, ']');
+		appendStringInfoString(options, is_first ? "[\n        " : ",\n        ");
+		append_names(options, names);
 		is_first = false;
 	}
 	appendStringInfoString(options, is_first ? "" : "]");
+}
+
+static void
+add_layout(StringInfo options, const Design *design, Naming *naming, const char *query)
+{
+	Query *definition = definition_parse(query);
+
+	naming->outputs = copyObject(definition->targetList);
+	naming->model = model_create(definition, json_parse(psprintf("{%s}", options->data)));
+	add_order(options, design, naming);
+	add_always(options, design, naming);
 }
 
 Creation
@@ -179,8 +209,8 @@ design_creation(const Design *design, double budget, List **names)
 	{
 		start_option(&options, "budget");
 		appendStringInfo(&options, "%g", budget);
-		if (design->cuboids != NIL)
-			add_always(&options, design, &naming, query);
+		if (design->cuboids != NIL || design->order != NIL)
+			add_layout(&options, design, &naming, query);
 	}
 	return (Creation){name_claim(name, names), query,
 					  options.len > 0 ? psprintf("{%s}", options.data) : NULL};

@@ -7,11 +7,10 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "advice/design.h"
 #include "advice/prices.h"
 #include "base/compat.h"
+#include "advice/key_order.h"
 
 /* A cuboid is stored if it has at most this share of the cells that would be read otherwise. */
 #define CUBOID_SHARE 0.3
@@ -114,21 +113,36 @@ add_cuboids(Design *design, const Contents *contents)
 	}
 }
 
+static Reading *
+reading_of(const Design *design, const Contents *contents, const Form *form)
+{
+	const Shape *cuboid = cuboid_serving(design, form->read);
+	Reading *reading = palloc(sizeof(Reading));
+
+	*reading =
+		cuboid != NULL
+			? (Reading){form, cuboid->columns, cuboid->cells, shape_bytes(design, contents, cuboid)}
+			: (Reading){form, contents->columns, contents->cells, design->base_bytes};
+	return reading;
+}
+
 static void
 add_savings(Design *design, const Contents *contents)
 {
-	design->serves_all = true;
-	foreach_ptr(Form, form, design->forms)
-	{
-		const Shape *cuboid = cuboid_serving(design, form->read);
-		double time = cuboid != NULL
-						  ? cube_time(form, cuboid->cells, shape_bytes(design, contents, cuboid))
-						  : cube_time(form, contents->cells, design->base_bytes);
+	List *readings = NIL;
 
-		design->saved += form->need->weight * Max(table_time(form) - time, 0);
-		design->merit +=
-			form->need->weight * table_time(form) * Max(log2(table_time(form) / time), 0);
-		design->serves_all &= time * LEAST_SPEEDUP <= table_time(form);
+	foreach_ptr(Form, form, design->forms)
+		readings = lappend(readings, reading_of(design, contents, form));
+	design->order = key_order_choose(readings);
+	design->serves_all = true;
+	foreach_ptr(Reading, reading, readings)
+	{
+		double tables = table_time(reading->form);
+		double time = reading_time(reading, design->order);
+
+		design->saved += reading->form->need->weight * Max(tables - time, 0);
+		design->merit += reading_merit(reading, time);
+		design->serves_all &= time * LEAST_SPEEDUP <= tables;
 	}
 }
 

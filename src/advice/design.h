@@ -12,6 +12,7 @@ typedef struct Design
 	const Fact *fact;
 	List *forms;
 	List *cuboids; /* the Shapes that are stored beside the base cuboid */
+	List *order;   /* the Sieves whose dimensions lead the sort order */
 	double base_bytes;
 	double cuboid_bytes; /* of all cuboids, the base too */
 	double bytes;		 /* and with the dictionaries */

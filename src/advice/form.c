@@ -121,6 +121,7 @@ fact_sample(Fact *fact)
 		columns = add_inputs(columns, aggregate);
 	fact->sample = star_sample_draw(fact->sources, fact->joined, columns);
 	fact->rows = sample_rows(fact->sample, NULL);
+	fact->pages = (double) table_pages(source_table(fact->sources, FACT_SOURCE));
 	fact->inputs = palloc(list_length(fact->aggregates) * sizeof(int));
 	foreach_ptr(Node, aggregate, fact->aggregates)
 		fact->inputs[count++] =
@@ -239,6 +240,36 @@ add_shapes(Form *form)
 	}
 }
 
+/* The share of the rows that meet the conditions which read this dimension alone. */
+static double
+share_passing(const Form *form, Expr *dimension)
+{
+	StarSample *sample = form->fact->sample;
+	List *tests = NIL;
+
+	if (list_member(form->need->equated, dimension))
+		return sample_rows_per_value(sample, sample_column(sample, dimension)) / form->fact->rows;
+	foreach_ptr(Node, test, form->filter == NULL ? form->need->filter : NIL)
+		if (equal(test, dimension) ||
+			equal(list_union(NIL, pull_var_clause(test, 0)), list_make1(dimension)))
+			tests = lappend(tests, test);
+	return tests != NIL ? sample_rows(sample, sample_columns(sample, tests)) / form->fact->rows : 1;
+}
+
+static void
+add_sieves(Form *form)
+{
+	foreach_ptr(Expr, dimension, list_difference(form->dimensions, form->levels))
+	{
+		Sieve sieve = {dimension, sample_column(form->fact->sample, dimension),
+					   share_passing(form, dimension)};
+
+		if (sieve.share < 1)
+			form->sieves =
+				lappend(form->sieves, memcpy(palloc(sizeof(Sieve)), &sieve, sizeof(Sieve)));
+	}
+}
+
 static void
 count_pages(Form *form)
 {
@@ -266,6 +297,7 @@ form_create(const Fact *fact, const Need *need, bool is_filtered)
 		if (list_member(need->aggregates, list_nth(fact->aggregates, i)))
 			form->measures = bms_add_member(form->measures, i);
 	add_shapes(form);
+	add_sieves(form);
 	count_pages(form);
 	form->rows = sample_rows(fact->sample, form->filter);
 	form->passing = sample_rows(fact->sample, filter) * pow(GUESSED_SELECTIVITY, need->other_tests);

@@ -19,6 +19,7 @@ typedef struct Fact
 	List *aggregates; /* those of all the needs */
 	StarSample *sample;
 	double rows;
+	double pages;
 	int *inputs; /* by aggregate: the sample's column for its arguments, or -1 if they read none */
 } Fact;
 
@@ -31,6 +32,14 @@ typedef struct Shape
 	double cells;
 } Shape;
 
+/* A dimension whose conditions would let the scan skip blocks, if cells were sorted by it. */
+typedef struct Sieve
+{
+	Expr *dimension;
+	int column;
+	double share; /* of the rows, that meet those conditions */
+} Sieve;
+
 typedef struct Form
 {
 	const Need *need;
@@ -42,11 +51,12 @@ typedef struct Form
 	Bitmapset *measures; /* places among the fact's aggregates */
 	List *shapes;		 /* the first has every dimension */
 	const Shape *read;	 /* the one that gives most of an answer */
-	double rows;		 /* that the cube holds */
-	double passing;		 /* rows that meet the level's conditions */
-	double returned;	 /* rows of the scan */
-	double pages;		 /* of the tables that the scan replaces */
-	double other_pages;	 /* and of those that it is joined to */
+	List *sieves;
+	double rows;		/* that the cube holds */
+	double passing;		/* rows that meet the level's conditions */
+	double returned;	/* rows of the scan */
+	double pages;		/* of the tables that the scan replaces */
+	double other_pages; /* and of those that it is joined to */
 } Form;
 
 /* Draws the sample of all that the needs' forms could have. */

@@ -239,12 +239,16 @@ add_reads(Node *node, Reader *reader)
 static void
 note_sought(Reader *reader, const Expr *condition)
 {
+	Need *need = reader->need;
 	Expr *value = NULL;
 	const Var *column = IsA(condition, OpExpr) ? filter_equated_column(condition, &value) : NULL;
 
-	if (column != NULL && column->varlevelsup == 0 &&
-		reader->star->numbers[column->varno] == FACT_SOURCE + 1 && reads_only(value, NULL))
-		reader->need->sought = lappend(reader->need->sought, in_need_terms(reader, column));
+	if (column == NULL || column->varlevelsup > 0)
+		return;
+	if (reader->role == READ_TESTED)
+		need->equated = lappend(need->equated, in_need_terms(reader, column));
+	if (reader->star->numbers[column->varno] == FACT_SOURCE + 1 && reads_only(value, NULL))
+		need->sought = lappend(need->sought, in_need_terms(reader, column));
 }
 
 static void
@@ -269,16 +273,18 @@ add_condition(Reader *reader, Expr *condition, bool is_in_where)
 	add_reads((Node *) condition, reader);
 }
 
-/* Such as date_trunc('month', sold), which has far fewer values than its column. */
+/* Such as date_trunc('month', sold), which has far fewer values than its column, unless that is a
+ * key too. */
 static List *
 storable_groups(const Reader *reader)
 {
-	Query *query = reader->query;
+	List *keys = group_keys(reader->query);
 	List *storable = NIL;
 
-	foreach_ptr(Node, expression, group_keys(query))
-		if (is_computed_from_star(reader, expression))
-			storable = lappend(storable, strip_relabeling((Expr *) expression));
+	foreach_ptr(Node, key, keys)
+		if (is_computed_from_star(reader, key) &&
+			list_difference(pull_var_clause(key, 0), keys) != NIL)
+			storable = lappend(storable, strip_relabeling((Expr *) key));
 	return storable;
 }
 
@@ -366,4 +372,5 @@ need_renumber(Need *need, const int *numbers)
 	need->aggregates = renumber_vars(need->aggregates, numbers);
 	need->filter = renumber_vars(need->filter, numbers);
 	need->sought = renumber_vars(need->sought, numbers);
+	need->equated = renumber_vars(need->equated, numbers);
 }

@@ -29,6 +29,7 @@ typedef struct Need
 {
 	int query; /* its place in the list, from 0 */
 	double weight;
+	double plan_cost; /* of its whole statement without cubes, or 0 if that is not known */
 	List *sources;
 	SourceSet joined; /* those that the level reads, once the list is shared with other needs */
 	List *reads;
@@ -36,6 +37,7 @@ typedef struct Need
 	List *filter;	  /* conditions that the cube could have as its WHERE */
 	int other_tests;  /* how many more the scan applies */
 	List *sought;	  /* columns of the fact table that are equated with one value */
+	List *equated;	  /* columns that are equated with a value that is not known yet */
 	List *others;	  /* OIDs of the tables that are joined to the cube's rows */
 	int other_inputs; /* how many tables and subqueries are */
 } Need;

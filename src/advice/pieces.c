@@ -357,6 +357,23 @@ summary_of(const Wanted *wanted)
 	}
 }
 
+/* The x of x + 1 or of 1 - x, for integers, whose sums the scan shifts.  Else the input itself. */
+static Expr *
+without_integer_shifts(Expr *input)
+{
+	const OpExpr *sum = (const OpExpr *) input;
+
+	if (!IsA(input, OpExpr) || sum->opno >= FirstGenbkiObjectId || list_length(sum->args) != 2 ||
+		(strcmp(get_opname(sum->opno), "+") != 0 && strcmp(get_opname(sum->opno), "-") != 0) ||
+		!type_is_integer(type_of(linitial(sum->args))) ||
+		!type_is_integer(type_of(lsecond(sum->args))))
+		return input;
+	check_stack_depth();
+	return IsA(lsecond(sum->args), Const)	 ? without_integer_shifts(linitial(sum->args))
+		   : IsA(linitial(sum->args), Const) ? without_integer_shifts(lsecond(sum->args))
+											 : input;
+}
+
 Pieces
 aggregate_pieces(const Aggref *aggregate, Relids relations, bool frees_constants)
 {
@@ -379,7 +396,10 @@ aggregate_pieces(const Aggref *aggregate, Relids relations, bool frees_constants
 
 	Part input = {summary_of(&wanted), linitial_node(TargetEntry, aggregate->args)->expr};
 	bool is_split = unsplit.measures == NIL;
+	Expr *term = without_integer_shifts(input.input);
 
+	if (frees_constants && !is_split && input.summary == SUMMARY_SUM && term != input.input)
+		return (Pieces){.measures = list_make1(measure_for(&wanted, (Part){SUMMARY_SUM, term}))};
 	foreach_ptr(Split, split, frees_constants ? splits_of(input) : NIL)
 		is_split |= takes_out_constants(split);
 	if (!is_split)

@@ -8,6 +8,7 @@
 
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
+#include "optimizer/optimizer.h"
 
 #include "advice/prices.h"
 #include "advice/star.h"
@@ -35,6 +36,9 @@
 #define CELL_TIME 0.000008
 #define CELL_BYTE_TIME 0.0000005
 #define RETURN_TIME 0.0002
+
+/* For one unit of a plan's cost.  An index is priced as if its pages came from a disk. */
+#define INDEX_COST_TIME 0.0015
 
 static bool
 holds_set(const Aggref *aggregate)
@@ -131,16 +135,27 @@ time_above(const Form *form, double rows)
 		   form->returned * GROUP_TIME + form->other_pages * PAGE_TIME;
 }
 
+/* A plan that costs less than a scan of the fact table reads only a part of it. */
+bool
+is_found_by_index(const Form *form)
+{
+	return form->need->plan_cost > 0 &&
+		   form->need->plan_cost <
+			   form->fact->pages * seq_page_cost + form->fact->rows * cpu_tuple_cost / 2;
+}
+
 /* Every row meets the first join, and the conditions leave fewer for the others. */
 double
 table_time(const Form *form)
 {
 	int lookups = pg_popcount32(form->need->joined) - 1;
 	double rows = form->fact->rows;
+	double scanning = form->pages * PAGE_TIME + rows * ROW_TIME +
+					  (lookups > 0 ? rows + (lookups - 1) * form->passing : 0) * JOIN_TIME +
+					  time_above(form, form->passing);
 
-	return form->pages * PAGE_TIME + rows * ROW_TIME +
-		   (lookups > 0 ? rows + (lookups - 1) * form->passing : 0) * JOIN_TIME +
-		   time_above(form, form->passing);
+	return is_found_by_index(form) ? Min(scanning, form->need->plan_cost * INDEX_COST_TIME)
+								   : scanning;
 }
 
 double

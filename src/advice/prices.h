@@ -19,6 +19,8 @@ extern double dictionary_bytes(const Fact *fact, const Bitmapset *columns,
 
 extern double scan_time(Oid relid);
 
+extern bool is_found_by_index(const Form *form);
+
 /* Of the form's level: from the tables, and from a cuboid of that size. */
 extern double table_time(const Form *form);
 extern double cube_time(const Form *form, double cells, double bytes);

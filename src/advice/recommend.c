@@ -175,6 +175,8 @@ why_left(const Advisor *advisor, const Form *form)
 				pg_size_pretty, Int64GetDatum((int64) packed_bytes(&advisor->packing, alone)))));
 	if (form->fact->rows < TELLING_ROWS)
 		return "the table is too small to gain from one";
+	if (is_found_by_index(form))
+		return "an index finds its few rows";
 	return form->other_pages > form->pages
 			   ? "most of the work is in tables that are not joined to it by a unique key"
 			   : "too few of its rows would share a cell";

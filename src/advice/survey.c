@@ -11,6 +11,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "utils/guc.h"
 
 #include "advice/needs.h"
 #include "advice/parameters.h"
@@ -30,6 +31,8 @@
 #include "rewrite/attempt.h"
 #include "rewrite/levels.h"
 #include "rewrite/unions.h"
+#include "base/recover.h"
+#include "rewrite/planning.h"
 
 typedef struct Survey
 {
@@ -200,17 +203,62 @@ survey_levels(Node *node, Survey *survey)
 	return query_tree_walker(query, survey_levels, survey, QTW_IGNORE_RANGE_TABLE);
 }
 
+typedef struct Costing
+{
+	const Query *query;
+	const char *text;
+	Cost cost;
+} Costing;
+
+static void
+plan_without_cubes(void *argument)
+{
+	Costing *costing = argument;
+	int level = NewGUCNestLevel();
+
+	set_config_option("cuboid.rewrite", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+					  false);
+	costing->cost =
+		planner(copyObjectImpl(costing->query), costing->text, 0, NULL)->planTree->total_cost;
+	AtEOXact_GUC(true, level);
+}
+
+/* 0 if it is not known.  A parameter's plan is for an average value, which may be a rare one. */
+static Cost
+plan_cost(Query *query, const char *text, const List *needs)
+{
+	Costing costing = {query, text, .cost = 0};
+
+	foreach_ptr(Need, need, citus_table_hook != NULL ? needs : NIL)
+		if (citus_table_hook(source_table(need->sources, FACT_SOURCE)))
+			return 0;
+	if (needs != NIL && query->commandType == CMD_SELECT && !has_parameters((Node *) query, NULL))
+		run_recoverably(plan_without_cubes, &costing);
+	return costing.cost;
+}
+
+static void
+survey_statement(Survey *survey, Query *query, const char *text)
+{
+	Query *inlined = copyObject(query);
+	int earlier = list_length(*survey->needs);
+
+	inline_ctes(inlined);
+	survey_levels((Node *) inlined, survey);
+
+	List *needs = list_copy_tail(*survey->needs, earlier);
+	Cost cost = plan_cost(query, text, needs);
+
+	foreach_ptr(Need, need, needs)
+		need->plan_cost = cost;
+}
+
 void
 survey_query(const char *text, int number, List **needs, List **refusals)
 {
 	Survey survey = {number, needs, .refusals = refusals};
 
 	foreach_node(RawStmt, statement, parse_normalized(text))
-	{
 		foreach_node(Query, query, analyze_untyped(statement, text))
-		{
-			inline_ctes(query);
-			survey_levels((Node *) query, &survey);
-		}
-	}
+			survey_statement(&survey, query, text);
 }
