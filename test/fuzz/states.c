@@ -21,6 +21,9 @@
 #include "sketch/intersection.h"
 #include "sketch/tdigest.h"
 #include "sketch/top_n.h"
+#include "measure/comoments.h"
+#include "measure/first.h"
+#include "measure/tally.h"
 
 typedef struct Variant
 {
@@ -37,12 +40,17 @@ static Variant variants[] = {
 	{&moments_measure, FLOAT8OID, 10}, {&distinct_measure, INT4OID, 10000},
 	{&hll_measure, INT4OID, 1000},	   {&percentile_measure, FLOAT8OID, 1000},
 	{&top_n_measure, TEXTOID, 100},	   {&top_n_measure, NUMERICOID, 10},
-	{&top_n_measure, INT4OID, 10}};
+	{&top_n_measure, INT4OID, 10},	   {&tally_measure, INT4OID, 1000},
+	{&first_measure, INT4OID, 10},	   {&first_measure, NUMERICOID, 10},
+	{&first_measure, TEXTOID, 10},	   {&comoments_measure, POINTOID, 10}};
 
 static Expr *
 constant(Oid type, int number)
 {
-	char *text = psprintf(type == NUMERICOID ? "%d.123456789" : "%d", number);
+	char *text = psprintf(type == NUMERICOID ? "%d.123456789"
+						  : type == POINTOID ? "%d,0.1"
+											 : "%d",
+						  number);
 	Oid input;
 	Oid parameter;
 
@@ -52,6 +60,19 @@ constant(Oid type, int number)
 							  false, get_typbyval(type));
 }
 
+/* A value, and then two keys. */
+static Expr *
+first_row(Expr *value, Expr *key, Oid *parameter)
+{
+	RowExpr *row = makeNode(RowExpr);
+
+	row->args = list_make3(value, key, value);
+	row->row_typeid = RECORDOID;
+	row->colnames = list_make3(makeString("f1"), makeString("f2"), makeString("f3"));
+	*parameter = first_direction(1, true, true);
+	return (Expr *) row;
+}
+
 static Expr *
 input_of(const Variant *variant, int number, Oid *parameter)
 {
@@ -59,6 +80,8 @@ input_of(const Variant *variant, int number, Oid *parameter)
 	Expr *ten = constant(INT4OID, 10);
 
 	*parameter = lookup_type_cache(variant->type, TYPECACHE_LT_OPR)->lt_opr;
+	if (variant->kind == &first_measure)
+		return first_row(value, ten, parameter);
 	if (variant->kind == &top_n_measure)
 		return variant->kind->read_call(list_make3(value, constant(NUMERICOID, number), ten),
 										parameter);
@@ -148,6 +171,16 @@ use_accumulator(const MeasureKind *kind, void *accumulator)
 		for (uint64 i = bitmap_count(accumulator); i > 1; i--)
 			expect(codes[i - 2] < codes[i - 1]);
 	}
+	else if (kind == &tally_measure)
+	{
+		uint64 length;
+		const TallyEntry *entries = tally_entries(accumulator, &length);
+
+		for (uint64 i = 1; i < length; i++)
+			expect(entries[i - 1].code < entries[i].code && entries[i].count != 0);
+	}
+	else if (kind == &comoments_measure)
+		comoments_array(accumulator);
 	else if (kind == &hll_measure)
 		expect(hll_estimate(accumulator) >= 0);
 	else if (kind == &percentile_measure)
@@ -167,8 +200,13 @@ try_state(Bytes input)
 
 	for (int slot = 0; slot < measure->slot_count; slot++)
 		words[slot] = take_varint(&input);
-	while (input.length > 0)
-		accumulator = measure->kind->merge(measure, accumulator, fenced(take_string(&input)));
+	for (int count = 1; input.length > 0; count++)
+	{
+		bool leaves = count % 3 == 0 && measure->kind->subtract != NULL;
+
+		accumulator = (leaves ? measure->kind->subtract : measure->kind->merge)(
+			measure, accumulator, fenced(take_string(&input)));
+	}
 	words[state_slot(measure)] = (uintptr_t) accumulator;
 
 	/* As for a cell whose counts say that it has a value, though it may have no state. */

@@ -42,7 +42,7 @@ sub reduce
 sub count_query
 {
 	my ($counts, $query, $outcome) = @_;
-	my $served = $outcome->{route} ne 'tables';
+	my $served = index($outcome->{route}, $query->{wanted_route} // 'cube') >= 0;
 
 	$counts->{queries}++;
 	$counts->{served}++ if $served;

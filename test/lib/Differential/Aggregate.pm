@@ -1,7 +1,8 @@
 # Random aggregates: the measures of a cube, and what queries can make of them.
 #
-# An aggregate is a function, an input expression and whether it is DISTINCT. As a result column it
-# has its SQL and the way to match it: "exact", "loose" or "rounded".
+# An aggregate is a function, an input expression and whether it is DISTINCT. One that is written
+# another way has a "call", with @ for the input, and perhaps a "suffix" for after its FILTER. As a
+# result column it has its SQL and the way to match it: "exact", "loose" or "rounded".
 package Differential::Aggregate;
 
 use strict;
@@ -9,9 +10,10 @@ use warnings;
 
 use Differential::Expression qw(condition constant function_of);
 use Differential::Random qw(chance pick);
+use Differential::Types qw(apply type);
 use Exporter qw(import);
 
-our @EXPORT_OK = qw(aggregates_of result_column stored derived);
+our @EXPORT_OK = qw(aggregates_of richer_aggregate result_column stored derived);
 
 my %has_extremes = map { $_ => 1 }
   qw(integer numeric float money text caseless date timestamp timestamptz interval ordered array);
@@ -33,13 +35,73 @@ sub aggregates_of
 	  map { +{ function => $_, input => $input } } @functions;
 }
 
+sub percentile_of
+{
+	my ($input) = @_;
+	my $type = $input->{type};
+	my @calls = ('mode()', map { "percentile_disc($_)" } 0, 0.3, 0.5, 1);
+
+	push @calls, 'percentile_disc(ARRAY[0.9, NULL, 0.1])'
+	  if !$type->{loose} && $type->{family} ne 'array';
+	push @calls, map { "percentile_cont($_)" } 0.5, 0.5, 0.77 if $is_number{ $type->{family} };
+
+	my $order = pick(q{}, q{}, ' DESC');
+	my $call = pick(@calls) . " WITHIN GROUP (ORDER BY \@$order)";
+	return { function => 'percentile', input => $input, call => $call };
+}
+
+# The value itself settles ties.
+sub first_of
+{
+	my ($input, @columns) = @_;
+	my @keys = map { $_ . pick(q{}, q{}, ' DESC', ' NULLS FIRST', ' DESC NULLS LAST') }
+	  chance(0.7) ? pick(@columns)->{sql} : (), pick('f.id', 'f.id', 'f.id % 5');
+
+	return percentile_of($input) if $input->{type}{family} eq 'array';
+	return {
+		function => 'first', input => $input,
+		call => '(array_agg(@ ORDER BY ' . join(', ', @keys, '@') . ')', suffix => ')[1]' };
+}
+
+sub covariance_call
+{
+	my (@pair) = @_;
+	my $function = pick(
+		qw(corr covar_pop covar_samp),
+		map { "regr_$_" } qw(avgx avgy count intercept r2 slope sxx sxy syy));
+	return "$function(" . join(', ', chance(0.5) ? @pair : reverse @pair) . ')';
+}
+
+# Small integers, so that nothing cancels out in the rounding.
+sub covariance_of
+{
+	my (@columns) = @_;
+	my @small = map { "($_->{sql} % 50)" } grep { $_->{type}{family} eq 'integer' } @columns;
+	my @pair = (pick(@small, '(f.id % 3)'), pick(@small, 'nullif(f.id % 7, 2)'));
+	my $input = { sql => $pair[0], type => type('bigint'), constants => [ 0, 7 ] };
+
+	return {
+		function => 'covariance', input => $input, call => covariance_call('@', $pair[1]),
+		other => $pair[1] };
+}
+
+# One of the measures whose cells hold more than a few numbers.
+sub richer_aggregate
+{
+	my (@columns) = @_;
+	my $input = pick(@columns);
+	return pick(percentile_of($input), first_of($input, @columns), covariance_of(@columns));
+}
+
 sub match_of
 {
 	my ($aggregate) = @_;
 	my $type = $aggregate->{input}{type};
 
 	return 'exact' if $aggregate->{function} =~ /count|bool/;
-	return $type->{loose} ? 'loose' : 'exact' if $aggregate->{function} =~ /^(min|max)/;
+	return 'rounded' if $aggregate->{function} eq 'covariance';
+	return $type->{loose} ? 'loose' : 'exact'
+	  if $aggregate->{call} || $aggregate->{function} =~ /^(min|max)/;
 	return $type->{sums};
 }
 
@@ -50,10 +112,13 @@ sub result_column
 	my $filter = $aggregate->{filter} ? " FILTER (WHERE $aggregate->{filter})" : q{};
 	my $is_number = $aggregate->{function} =~ /count/
 	  || $is_number{ $aggregate->{input}{type}{family} };
+	my $call = $aggregate->{call};
+
 	return {
-		sql => "$aggregate->{function}($input)$filter",
+		sql => ($call ? apply($call, $aggregate->{input}{sql}) : "$aggregate->{function}($input)")
+		  . $filter . ($aggregate->{suffix} // q{}),
 		match => match_of($aggregate),
-		is_number => $is_number };
+		is_number => $is_number && !$call };
 }
 
 sub with_input
@@ -162,6 +227,48 @@ sub with_arithmetic
 	return result_column(with_input({ %{$sum}, function => pick(qw(sum sum avg count)) }, $input));
 }
 
+# The addition of integers may overflow, if that is allowed.
+sub shifted
+{
+	my ($cube, $may_fail) = @_;
+	my $measure = pick(
+		stored_sum($cube),
+		grep { $_->{function} =~ /^(sum|min|max)$/ } @{ $cube->{measures} });
+	my ($sql, $type) = @{ $measure->{input} }{qw(sql type)};
+	return result_column($measure) if $type->{family} !~ /integer|numeric/;
+
+	my @shifts = (qw(1 3 100 0::smallint 4000000000), '(-7)');
+	if (!$may_fail || $type->{family} eq 'numeric')
+	{
+		$sql .= '::numeric' if $type->{family} eq 'integer';
+		push @shifts, qw(0.5 1.000 NULL::numeric), q{'Infinity'::numeric},
+		  map { $_->{sql} } grep { $_->{type}{family} eq 'integer' } @{ $cube->{dimensions} };
+	}
+
+	my $input = apply(
+		pick("($sql + @)", "(@ + $sql)", "($sql - @)", "(@ - $sql)", "(1 - ($sql + @))"),
+		pick(@shifts));
+	my $function = $measure->{function} eq 'sum' ? pick(qw(sum sum avg count)) : pick(qw(min max));
+	return result_column(with_input({ %{$measure}, function => $function }, $input));
+}
+
+# What a percentile, a first value or a covariance serves beside itself.
+sub from_richer
+{
+	my ($cube) = @_;
+	my $measure = pick(grep { $_->{call} } @{ $cube->{measures} });
+	return result_column(percentile_of(pick(@{ $cube->{dimensions} }))) if !$measure || chance(0.15);
+
+	my $input = $measure->{input};
+	my %aggregate = %{$measure};
+
+	%aggregate = %{ percentile_of(chance(0.15) ? function_of($input) : $input) }
+	  if $measure->{function} eq 'percentile';
+	$aggregate{call} = covariance_call('@', $measure->{other}) if $measure->{other};
+	$aggregate{filter} = condition(@{ $cube->{dimensions} }) if chance(0.25);
+	return result_column(\%aggregate);
+}
+
 sub distinct_count
 {
 	my ($cube) = @_;
@@ -193,6 +300,10 @@ sub of_members
 		grep { $_->{distinct} || $_->{function} =~ /min|max/ || !$input->{type}{loose} }
 		grep { $_->{function} !~ /cuboid/ } aggregates_of($input));
 	$aggregate->{distinct} = 1 if $aggregate->{function} !~ /min|max/;
+	$aggregate = {
+		function => 'set', input => $input,
+		call => pick('array_agg(DISTINCT @)', 'jsonb_agg(DISTINCT @ ORDER BY @ DESC)') }
+	  if !$input->{type}{loose} && $input->{type}{family} ne 'array' && chance(0.4);
 	$aggregate->{filter} = condition(@{ $cube->{dimensions} }) if chance(0.2);
 	return result_column($aggregate);
 }
@@ -220,6 +331,7 @@ my %derivations = (
 	filtered => \&filtered, in_case => \&in_case, with_cast => \&with_cast,
 	with_arithmetic => \&with_arithmetic, distinct_count => \&distinct_count,
 	intersection => \&intersection, of_members => \&of_members,
+	shifted => \&shifted, shifted_integer => sub { shifted(shift, 1) }, from_richer => \&from_richer,
 	unstored => \&unstored);
 
 sub derived

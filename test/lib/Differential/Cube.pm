@@ -4,7 +4,7 @@ package Differential::Cube;
 use strict;
 use warnings;
 
-use Differential::Aggregate qw(aggregates_of result_column);
+use Differential::Aggregate qw(aggregates_of richer_aggregate result_column);
 use Differential::Axis;
 use Differential::Expression qw(immutable_condition immutable_function_of);
 use Differential::Random qw(between chance pick some);
@@ -46,6 +46,7 @@ sub choose_measures
 	}
 	return { function => 'sum', input => $first },
 	  chance(0.5) ? (aggregates_of(pick(@others)))[0] : (),
+	  (map { richer_aggregate($first, @others, $schema->columns(qr/^f[.]p/)) } 1 .. pick(0, 1, 1, 2)),
 	  map { some(1, 3, aggregates_of($_)) } $first, @others;
 }
 
@@ -79,7 +80,7 @@ sub choose_options
 	my $number = 0;
 	my %dimensions = map { ('c' . ++$number => $_) } @{ $self->{dimensions} };
 	my @derived =
-	  grep { $dimensions{$_}{sql} =~ /^l\d[.]\w+$/ && chance(0.2) } sort keys %dimensions;
+	  grep { $dimensions{$_}{sql} =~ /^l\d[.][^e]\w*$/ && chance(0.2) } sort keys %dimensions;
 	delete @dimensions{@derived};
 
 	my @stored = sort keys %dimensions;
@@ -127,6 +128,17 @@ sub add_times
 		$has_zones && chance(0.6) ? (time_zones => [ some(1, 2, @{ $calendar->{zones} }) ]) : ());
 }
 
+# Joins the elements of the column s, and makes them a dimension or an input.
+sub add_elements
+{
+	my ($self) = @_;
+	my $elements = $self->{elements} = $self->{schema}{elements} // return;
+
+	push @{ $self->{dimensions} }, $elements if chance(0.8);
+	push @{ $self->{measures} }, some(0, 2, aggregates_of($elements));
+	return;
+}
+
 # Every query on the cube has it, so it should leave some rows.
 sub wide_condition
 {
@@ -151,6 +163,7 @@ sub new
 	{
 		$self->{join_filters}{$alias} = wide_condition($schema->columns(qr/^$alias\.a/));
 	}
+	$self->add_elements if chance(0.8);
 	my %time_options = $self->add_times;
 	$self->{options} = { %{ $self->choose_options }, %time_options };
 	return $self;
@@ -159,7 +172,8 @@ sub new
 sub counted_columns
 {
 	my ($self) = @_;
-	return map { $_->{input} } grep { $_->{distinct} } @{ $self->{measures} };
+	return map { $_->{input} }
+	  grep { $_->{distinct} || $_->{function} eq 'percentile' } @{ $self->{measures} };
 }
 
 sub relation
@@ -191,6 +205,7 @@ sub definition
 			sprintf '%s %s %s ON %s', pick('JOIN', 'LEFT JOIN'), relation($_), $_->{alias},
 			  join ' AND ', $self->join_conditions($_)
 		} @lookups),
+	  $self->{elements} ? ", $self->{elements}{call} l9 (element)" : (),
 	  (@where ? 'WHERE ' . join(' AND ', @where) : ()), 'GROUP BY ' . join ', ', 1 .. @dimensions;
 }
 

@@ -117,13 +117,27 @@ sub joins
 	return $from;
 }
 
+sub elements
+{
+	my ($cube, $style) = @_;
+	my $call = ($cube->{elements} // return q{})->{call};
+	my @joins = ("CROSS JOIN $call l9 (element)", "JOIN LATERAL $call l9 (element) ON true");
+
+	push @joins, "LEFT JOIN $call l9 (element) ON true",
+	  "CROSS JOIN $call WITH ORDINALITY l9 (element)",
+	  "CROSS JOIN $call l9 (element) CROSS JOIN $call again",
+	  "CROSS JOIN LATERAL (SELECT $call LIMIT 1) l9 (element)"
+	  if $style eq 'altered';
+	return $style eq 'comma' ? ", $call l9 (element)" : q{ } . pick(@joins);
+}
+
 # The clause, and the conditions that it leaves to WHERE. The style is "plain", "left", "comma",
 # "reversed", "nested", "using" or "altered".
 sub from_clause
 {
 	my ($cube, $style, @sources) = @_;
-	return joins($cube, $style, @sources) if $style ne 'comma';
-	return join(', ', shuffled(map { table($_, $style) } @sources)),
+	return joins($cube, $style, @sources) . elements($cube, $style) if $style ne 'comma';
+	return join(', ', shuffled(map { table($_, $style) } @sources)) . elements($cube, $style),
 	  map { $cube->join_conditions($_) } @sources[ 1 .. $#sources ];
 }
 

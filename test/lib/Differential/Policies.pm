@@ -207,7 +207,7 @@ sub spies
 	for my $dimension (grep { !$_->{type}{loose} && !$_->{time} } @{ $cube->{dimensions} })
 	{
 		my ($alias, $column) = $dimension->{sql} =~ /^(\w+)[.](\w+)$/ or next;
-		my $source = $cube->{schema}->source($alias);
+		my $source = $cube->{schema}->source($alias) // next;
 		next if $source->{table}{view} && !$source->{table}{is_barred};
 
 		my $relation = Differential::Cube::relation($source);

@@ -99,11 +99,44 @@ sub as_reader
 	return $policies ? (needed($policies->random_reader), @steps, needed('RESET ROLE')) : @steps;
 }
 
+sub start_seed
+{
+	my ($seed) = @_;
+	srand $seed;
+	rand for 1 .. 3;    # neighbouring seeds start out alike
+	return;
+}
+
+sub timed_queries
+{
+	my ($state, @cubes) = @_;
+	return map { +{ %{$_}, timed => 1, state => $state } }
+	  grep { !$_->{preparation} }
+	  map { Differential::Shapes::random_query(pick(@cubes)) } 1 .. $QUERIES_PER_ROUND;
+}
+
+# A large table with some indexes, where the planner chooses freely: just built, and then after writes.
+sub timed_steps
+{
+	my ($seed, $has_icu, $rows) = @_;
+	start_seed($seed);
+
+	my $schema = Differential::Schema->new($has_icu, $rows);
+	my @cubes = map { Differential::Cube->new($schema, $_) } 'one', chance(0.25) ? 'two' : ();
+	my @indexes = map { "CREATE INDEX ON fact ($_->{name})" }
+	  some(0, 4, $schema->columns(qr/^f[.][dprw]/));
+
+	return needed(@preamble, $schema->create, @indexes,
+		map { "VACUUM ANALYZE $_->{name}" } @{ $schema->{tables} }),
+	  zone_change($schema), needed(map { ($_->create, "SELECT cube_build('$_->{name}')") } @cubes),
+	  timed_queries('built', @cubes),
+	  needed(grep { !ref } map { random_write($schema) } 1 .. 3), timed_queries('changed', @cubes);
+}
+
 sub steps
 {
 	my ($seed, $has_icu, $is_secured) = @_;
-	srand $seed;
-	rand for 1 .. 3;    # neighbouring seeds start out alike
+	start_seed($seed);
 
 	my $schema = Differential::Schema->new($has_icu);
 	my $policies = $schema->{policies} = $is_secured ? Differential::Policies->new($schema) : undef;

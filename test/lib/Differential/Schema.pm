@@ -2,7 +2,8 @@
 #
 # A column has a name, a type, some constants to compare it with, and the SQL for its value in row
 # number i, where # stands for a number that makes one draw differ from another. A source is a
-# table in one role: its alias is f for the fact table and l1, l2... for the lookups.
+# table in one role: its alias is f for the fact table and l1, l2... for the lookups. The
+# elements of the fact table's column s, if it has one, are l9.
 package Differential::Schema;
 
 use strict;
@@ -34,6 +35,15 @@ my @key_kinds = (
 	[ 'numeric', 'numeric', '@', 'round(@, i % 3)' ],
 	[ 'float8', 'float8', '@ / 4.0' ],
 	[ 'caseless', 'caseless', q{'k' || @}, q{CASE i % 2 WHEN 0 THEN upper(@) ELSE @ END} ]);
+
+# The type of a column of sets, its call, the type of its elements, and its values.
+my @set_kinds = (
+	[ 'integer[]', 'unnest(f.s)', 'integer', '{1}', '{1,2}', '{5,5,0}', '{}', '{NULL,1}', '{{1},{2}}' ],
+	[ 'text', q{string_to_table(f.s, ',')}, 'text', 'a', 'a,b', 'ab,ab,A', q{}, q{,} ],
+	[ 'jsonb', 'jsonb_array_elements_text(f.s)', 'text', '["a"]', '["b", 10]', '[]',
+		'[null, "a", "a"]' ],
+	[ 'jsonb', 'jsonb_array_elements(f.s)', 'jsonb', '[{"a": 1}, [1]]', '[{"a": 1.0}]', '[]',
+		'[null, {}]' ]);
 
 sub drawn_from
 {
@@ -95,6 +105,20 @@ sub zone_column
 	return {
 		name => 'z', type => type('text'), value => drawn_from(@zones, 'NULL'),
 		constants => \@zones };
+}
+
+sub set_column
+{
+	my ($self) = @_;
+	my ($type_name, $call, $element_type, @sets) = @{ pick(@set_kinds) };
+	my @values = map { literal(type($type_name), $_) } @sets;
+	my $type = type($element_type);
+
+	$self->{elements} = {
+		name => 'element', sql => 'l9.element', call => $call, type => $type,
+		constants => [ map { literal($type, $_) } @{ $type->{common} } ] };
+	return { name => 's', type => type($type_name), value => drawn_from(@values, 'NULL'),
+		constants => \@values };
 }
 
 sub key_column
@@ -176,19 +200,20 @@ sub add_lookup
 
 sub new
 {
-	my ($class, $has_icu) = @_;
+	my ($class, $has_icu, $rows) = @_;
 	my $self = bless {
 		has_icu => $has_icu,
 		types => [ type_names($has_icu) ],
 		axis => Differential::Axis->new,
 		calendar => chance(0.4) ? Differential::Calendar->new : undef,
-		rows => chance(0.02) ? 6000 : pick(5, 30, 40, 60, 60, 60, 100, 100, 200) }, $class;
+		rows => $rows // (chance(0.02) ? 6000 : pick(5, 30, 40, 60, 60, 60, 100, 100, 200)) }, $class;
 
 	my @columns = (
 		$self->axis_column,
 		$self->column('clock', 'time'),
 		$self->time_column,
 		$self->zone_column,
+		chance(0.12) ? $self->set_column : (),
 		(map { $self->column("d$_") } 1 .. 4),
 		(map { $self->column("m$_", pick(@summed)) } 1 .. 3));
 	$self->{fact} = { name => 'fact', columns => \@columns };

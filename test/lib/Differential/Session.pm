@@ -54,7 +54,9 @@ sub step_with_cubes
 	my $explained = $step->{sql} =~ /^FETCH/ ? $step->{reference} : $step->{sql};
 	my $select = sprintf q{SELECT 'actual %d', %s, %s}, $number,
 	  call('route', $explained, $step->{analyzed}), call('answer', @{$step}{qw(sql ordered)});
-	return statements($step->{before}, [$select], $step->{after});
+	my $timing = sprintf q{SELECT 'times %d', * FROM differential.times($q$%s$q$)}, $number,
+	  $step->{reference} // $step->{sql};
+	return statements($step->{before}, [ $select, $step->{timed} ? $timing : () ], $step->{after});
 }
 
 sub step_without_cubes
@@ -111,6 +113,7 @@ sub judge
 }
 
 # An outcome for each step, up to the first that ends the session. A "fault" says what went wrong.
+# A query that is "timed" gets its "ms" from the tables and from the cubes, unless it fails.
 sub run
 {
 	my (@steps) = @_;
@@ -120,6 +123,10 @@ sub run
 	my @outcomes =
 	  map { $expected{$_} ? judge($steps[$_], $expected{$_}, $actual[$_]) : {} } 0 .. $#actual;
 
+	while ($output =~ /^times (\d+)[|]([^|]+)[|](.+)$/mg)
+	{
+		$outcomes[$1]{ms} = { tables => $2, cubes => $3 };
+	}
 	$outcomes[ min(scalar @actual, $#steps) ] = { fault => $errors =~ s/^psql:\S+ //mgr }
 	  if @actual < @steps || $errors;
 	return @outcomes;

@@ -5,6 +5,7 @@
 #   ordered    whether the order of its rows is determined
 #   before, after  statements around it
 #   preparation  a statement that has to come once before it
+#   wanted_route  the word of its route by which it counts as served, if not "cube"
 #   reference  what PostgreSQL is to run in its place, where "sql" has been planned already
 package Differential::Shapes;
 
@@ -12,14 +13,15 @@ use strict;
 use warnings;
 
 use Differential::Expression qw(comparison condition constant);
-use Differential::Random qw(between chance pick some);
+use Differential::Joins qw(from_clause);
+use Differential::Random qw(between chance pick shuffled some);
 use Differential::Select;
 use Differential::Types qw(apply);
 use List::Util qw(all pairkeys uniq);
 
 my @derivations =
   qw(stored from_sum of_dimension filtered in_case with_cast with_arithmetic distinct_count
-  intersection of_members);
+  intersection of_members shifted from_richer);
 my @join_styles = qw(plain comma reversed nested using);
 
 sub step
@@ -66,9 +68,23 @@ sub view
 sub shared_cte
 {
 	my ($cube) = @_;
-	my $step = step($cube, wrapping => 'view');
-	my $query = query($step, '@ UNION ALL (@)');
-	return { %{$query}, sql => "WITH flat AS ($step->{view}) $query->{sql}" };
+	my $step = step($cube, wrapping => 'view', kinds => [ qw(stored stored), pick(@derivations) ]);
+	my $test = condition(@{ $cube->{dimensions} });
+	my $query = query($step);
+
+	# The second reader's columns are added to those of the first.
+	my %named = map { $_ => 1 } $step->{view} =~ / AS (\w+)/g;
+	my @more = map { "$_ AS " . tr/./_/r . ', ' } grep { !$named{tr/./_/r} }
+	  uniq $test =~ /\b(f[.]\w+)/g;
+	my $rows = $step->{view} =~ s/SELECT /join q{}, 'SELECT ', @more/er;
+	my $count = '(SELECT count(*) FROM flat'
+	  . ($test =~ /\bl\d[.]/ ? q{} : " WHERE $test" =~ s/\bf[.]/f_/gr) . ')';
+
+	return { %{$query}, sql => "WITH flat AS ($rows) $query->{sql} UNION ALL ($query->{sql})" }
+	  if chance(0.4);
+	return {
+		sql => "WITH flat AS ($rows) SELECT *, $count FROM ($query->{sql}) s",
+		matches => [ @{ $query->{matches} }, 'exact' ] };
 }
 
 sub distinct
@@ -159,33 +175,99 @@ sub set_operation
 	return query($step, "($first) $operator (@)");
 }
 
+# One column of the joined rows, with its repeats.
+sub rows_of
+{
+	my ($cube, $key) = @_;
+	my $step = step($cube, aggregates => [ 0, 0 ]);
+
+	@{$step}{qw(keys distinct)} = ([$key], 1);
+	return $step->sql =~ s/SELECT DISTINCT/SELECT/r;
+}
+
 # The joined rows themselves, where only which of them occur can matter.
 sub implicit_distinct
 {
 	my ($cube) = @_;
-	my $step = step($cube, keys => [ 1, 1 ], aggregates => [ 0, 0 ], functions => 0);
-	$step->{distinct} = 1;
-
-	my $rows = $step->sql =~ s/SELECT DISTINCT/SELECT/r;
-	my $values = values_of($step->{keys}[0]);
+	my @dimensions = (@{ $cube->{dimensions} }, chance(0.3) ? $cube->counted_columns : ());
+	my $key = pick(@dimensions);
+	my ($rows, $others) = map { rows_of($cube, $key) } 1, 2;
+	my $values = values_of($key);
+	my $quantifier = pick(qw(= <> < >=)) . pick(' ANY', ' ALL');
+	my $operator = pick(map { ($_, "$_ ALL") } qw(UNION INTERSECT EXCEPT));
 	my $sql = pick(
 		"SELECT x FROM $values WHERE x IN ($rows)",
 		"SELECT x FROM $values WHERE x NOT IN ($rows)",
+		"SELECT x FROM $values WHERE (x $quantifier ($rows)) IS " . pick('NULL', 'NOT TRUE', 'TRUE'),
+		"SELECT x FROM $values WHERE x IN (($rows) $operator ($others))",
 		"SELECT x FROM $values WHERE NOT EXISTS (SELECT FROM ($rows) r WHERE r.c1 = v.x)",
+		"SELECT x FROM $values WHERE EXISTS (SELECT FROM ($rows) r WHERE "
+		  . comparison({ sql => 'r.c1' }, 'v.x') . ')',
+		"(($rows) $operator ($others)) " . pick(qw(UNION INTERSECT)) . " SELECT x FROM $values",
 		"($rows) INTERSECT SELECT x FROM $values",
 		"SELECT x FROM $values EXCEPT ($rows)");
-	return { sql => $sql, matches => [ $step->matches ] };
+	return { sql => $sql, matches => [ $key->{type}{loose} ? 'loose' : 'exact' ] };
 }
 
+# Most have only the aggregates whose parts add up.
+sub step_in_parts
+{
+	my ($cube, %wanted) = @_;
+	my $step = step($cube, kinds => [ qw(stored stored), pick(@derivations) ], %wanted);
+	my @plain = grep { $_->{sql} =~ /^(count|sum|min|max|bool_\w+)[(](?!DISTINCT)/ }
+	  @{ $step->{aggregates} };
+
+	$step->{aggregates} = [ @plain, { sql => 'count(*)', match => 'exact' } ] if chance(0.75);
+	return $step;
+}
+
+# Some arms are sorted, or filtered by a column that is no dimension.
 sub over_union
 {
 	my ($cube) = @_;
-	my $step = step($cube, wrapping => 'view', functions => 0);
+	my $step = step_in_parts($cube, wrapping => 'view', functions => 0);
+	my $operand = dimension($cube);
+
 	add_grouping_sets($step) if @{ $step->{keys} } && chance(0.2);
+	add_having($step) if chance(0.15);
+	$step->{beyond} = pick(' JOIN ', ' LEFT JOIN ') . values_of($operand) . " ON $operand->{sql} = v.x"
+	  if chance(0.25);
 
 	my $query = query($step);
-	my $rows = "($step->{view}) UNION ALL ($step->{view})";
+	my @arms = (
+		($step->{view}) x 2, "$step->{view} ORDER BY f.id",
+		"SELECT * FROM ($step->{view}) arm WHERE f_id % 2 = 0");
+	my $rows = join ' UNION ALL ',
+	  map { "($_)" } shuffled($step->{view}, map { pick(@arms) } 1 .. between(1, 2));
 	return { %{$query}, sql => "WITH flat AS ($rows) $query->{sql}" };
+}
+
+# The second fact table is the first again, and is said to be large enough for its cube.
+sub several_facts
+{
+	my ($cube) = @_;
+	return query(step($cube)) if $cube->{schema}{rows} > 1000;
+
+	my ($step, $second) = map { step_in_parts($cube, keys => [ 0, 1 ]) } 1, 2;
+	my $operand = dimension($cube);
+	my @columns = (@{ $second->{keys} }, @{ $second->{aggregates} });
+	my $named = join q{ }, $operand->{sql}, map { $_->{sql} } @columns;
+	my ($from, @where) = from_clause($cube, 'plain',
+		$cube->{schema}->sources_of($named, @{ $second->{where} }));
+	my $rows = Differential::Select::flat_rows($named, [], $from, @where, @{ $second->{where} });
+	my $as_second = sub {
+		map { +{ %{$_}, sql => $_->{sql} =~ s/\b(f|l\d)[.](\w+)/second.$1_$2/gr } } @_;
+	};
+
+	push @{ $step->{keys} }, $as_second->(@{ $second->{keys} });
+	push @{ $step->{aggregates} }, $as_second->(@{ $second->{aggregates} });
+	$step->{beyond} = pick((' JOIN') x 3, ' LEFT JOIN') . " ($rows) second ON " . join ' = ',
+	  map { $_->{sql} } $operand, $as_second->($operand);
+	return {
+		%{ query($step) },
+		wanted_route => 'twice',
+		before => [q{SELECT differential.add_to_estimate('fact', 20000)}],
+		after => [q{SELECT differential.add_to_estimate('fact', -20000)}] };
 }
 
 sub aggregate_of_aggregate
@@ -453,6 +535,14 @@ sub errors
 	return { %{ query($step) }, may_fail => 1 };
 }
 
+# With one aggregate, so that it is plain which error comes first.
+sub shifted_integer
+{
+	my ($cube) = @_;
+	my $step = step($cube, kinds => ['shifted_integer'], aggregates => [ 1, 1 ]);
+	return { %{ query($step) }, may_fail => 1 };
+}
+
 sub mixed
 {
 	my ($cube, %wanted) = @_;
@@ -504,6 +594,7 @@ my @shapes = (
 	set_operation => \&set_operation,
 	implicit_distinct => \&implicit_distinct,
 	over_union => \&over_union,
+	several_facts => \&several_facts,
 	aggregate_of_aggregate => \&aggregate_of_aggregate,
 	parameters => \&parameters,
 	cursor => \&cursor,
@@ -515,6 +606,9 @@ my @shapes = (
 	aggregate_of_case => simple(kinds => ['in_case']),
 	aggregate_of_cast => simple(kinds => ['with_cast']),
 	aggregate_of_arithmetic => simple(kinds => ['with_arithmetic']),
+	shifted => simple(kinds => ['shifted']),
+	shifted_integer => \&shifted_integer,
+	richer_measure => simple(kinds => [qw(from_richer from_richer stored)]),
 	distinct_count => simple(kinds => [qw(distinct_count distinct_count stored)]),
 	intersect_count => simple(kinds => [qw(intersection intersection stored)]),
 	distinct_aggregate => simple(kinds => [qw(of_members of_members stored)]),

@@ -35,7 +35,8 @@ EXCEPTION WHEN OTHERS THEN
     RETURN json_build_object('error', SQLSTATE || ' ' || SQLERRM, 'rows', '{}'::text[]);
 END $$;
 
--- "tables" or "cube", and then what the plan read besides stored cells: "live", "log", "corrections".
+-- "tables" or "cube", "twice" for several scans, and then what the plan read besides stored cells:
+-- "live", "log", "corrections".
 CREATE FUNCTION differential.route(query text, analyzed boolean) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     plan text;
@@ -43,11 +44,36 @@ BEGIN
     EXECUTE format('EXPLAIN (ANALYZE %s, TIMING off, FORMAT json) %s', analyzed::text, query)
         INTO plan;
     RETURN concat_ws(' ', CASE WHEN plan ~ 'CuboidScan' THEN 'cube' ELSE 'tables' END,
+        CASE WHEN plan LIKE '%CuboidScan%CuboidScan%' THEN 'twice' END,
         CASE WHEN plan ~ '"Live Ranges": [1-9]' AND plan ~ '"Segments Read": [1-9]' THEN 'live' END,
         CASE WHEN plan ~ '"Rows (Added|Removed)": [1-9]' THEN 'log' END,
         CASE WHEN plan ~ '"Corrections Read": [1-9]' THEN 'corrections' END);
 EXCEPTION WHEN data_exception OR syntax_error_or_access_rule_violation THEN
     RETURN CASE WHEN analyzed THEN differential.route(query, false) ELSE 'tables' END;
+END $$;
+
+CREATE FUNCTION differential.add_to_estimate(relation regclass, more real) RETURNS void
+LANGUAGE sql SECURITY DEFINER
+AS 'UPDATE pg_catalog.pg_class SET reltuples = reltuples + more WHERE oid = relation';
+
+-- The least milliseconds that planning and running a query take, without cubes and with them.  The
+-- two take turns.  A loss is measured more often before it is believed.
+CREATE FUNCTION differential.times(query text, OUT tables float8, OUT cubes float8)
+LANGUAGE plpgsql AS $$
+DECLARE
+    started timestamptz;
+    ms float8;
+BEGIN
+    FOR turn IN 0 .. 17 LOOP
+        EXIT WHEN turn % 2 = 0 AND turn >= 4 AND (cubes < tables OR cubes * turn > 4000);
+        PERFORM set_config('cuboid.rewrite', (turn % 2 = 1)::text, true);
+        started := clock_timestamp();
+        EXECUTE query;
+        ms := 1000 * extract(epoch FROM clock_timestamp() - started);
+        IF turn % 2 = 1 THEN cubes := least(cubes, ms); ELSE tables := least(tables, ms); END IF;
+    END LOOP;
+EXCEPTION WHEN data_exception OR syntax_error_or_access_rule_violation THEN
+    tables := NULL;
 END $$;
 
 CREATE FUNCTION differential.utc_offset(zone text, second bigint) RETURNS interval
