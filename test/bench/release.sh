@@ -28,7 +28,7 @@ section_release() {
 		echo "Skipping release: the history of the repository is not here."
 		return
 	fi
-	release_install
+	release_install ASSERTS=no
 	forget "$release"
 	forget today
 	for ((i = 0; i < builds; i++)); do
