@@ -76,7 +76,11 @@ FROM planned p JOIN cuboid.cuboids c USING (cuboid);
 CREATE FUNCTION cells_read(query text) RETURNS integer LANGUAGE sql AS $$
     SELECT (scan ->> 'Cells Read')::integer FROM scans(query) AS scan $$;
 SELECT cells_read(:'unusual') > 8960 AS reads_a_wider_cuboid;
+CREATE TABLE base_blocks AS SELECT ctid AS place, xmin AS writer FROM cuboid_data.wide_layer_0;
 SELECT cube_optimize('wide') AS job \gset
+SELECT count(*) > 0 AND bool_and(writer IS NOT DISTINCT FROM l.xmin) AS not_rewritten
+FROM cuboid_data.wide_layer_0 AS l LEFT JOIN base_blocks ON place = l.ctid;
+DROP TABLE base_blocks;
 SELECT kind, segments_added, segments_dropped,
        (SELECT count(*) FROM cuboid.job_steps WHERE job = :job AND phase = 1) AS source_reads
 FROM cuboid.jobs WHERE job = :job;

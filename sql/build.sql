@@ -123,6 +123,18 @@ SELECT cube, detail FROM cuboid.job_steps
 WHERE name = 'algorithm' AND cube IN ('joined', 'spilled', 'sliced') ORDER BY job;
 RESET maintenance_work_mem;
 
+-- Arrays, with hierarchies of uneven families, many slices, and more than four sums.
+SELECT define('dense', '{continent, country, shop, channel, kind, day}',
+              '{count(*), count(units), sum(units), sum(price), sum(id), sum(buyer), max(price),
+                sum(item::float8)}', :'snowflake', '{"budget": "all", "algorithm": "inmem"}');
+SELECT * FROM compare_cuboids('dense');
+
+-- By default, only where many cells of the parent fall on each place.
+SELECT define('chosen', '{buyer, city, channel}', '{count(*)}', :'snowflake', '{"budget": "all"}');
+SELECT * FROM compare_cuboids('chosen');
+SELECT cube, detail FROM cuboid.job_steps
+WHERE name = 'algorithm' AND cube IN ('dense', 'chosen') ORDER BY job;
+
 -- Keys of over 128 bits, whose rows tie in long prefixes, and the most dimensions there can be.
 CREATE PROCEDURE create_wide(name text, columns integer, choices integer, rows integer) AS $$
 BEGIN

@@ -9,7 +9,7 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "cubing/combiner.h"
 
@@ -154,26 +154,6 @@ accumulate(Combiner *combiner, const Cells *cells)
 }
 
 static void
-save_states(Combiner *combiner, int slot, uint64 *words, int count, Arena *states)
-{
-	const Measure *measure = combiner->shape.layout->owners[slot];
-	MemoryContext caller = MemoryContextSwitchTo(combiner->accumulators);
-	StringInfoData state;
-
-	initStringInfo(&state);
-	for (int i = 0; i < count; i++)
-	{
-		if (words[i] == 0)
-			continue;
-		CHECK_FOR_INTERRUPTS();
-		resetStringInfo(&state);
-		measure->kind->save(measure, word_to_pointer(words[i]), &state);
-		words[i] = word_from_state(bytes_of(state.data, state.len), states);
-	}
-	MemoryContextSwitchTo(caller);
-}
-
-static void
 send_batch(Combiner *combiner, int first, CellBuffer *batch)
 {
 	const Cells *totals = &combiner->totals->cells;
@@ -188,7 +168,8 @@ send_batch(Combiner *combiner, int first, CellBuffer *batch)
 			continue;
 		memcpy(buffer_words(batch, slot), totals->words[slot] + first, count * sizeof(uint64));
 		if (totals->layout->kinds[slot] == SLOT_STATE)
-			save_states(combiner, slot, batch->cells.words[slot], count, &batch->states);
+			accumulators_save(totals->layout->owners[slot], batch->cells.words[slot], count,
+							  combiner->accumulators, &batch->states);
 	}
 	combiner->sink(combiner->receiver, &batch->cells);
 	arena_free(&batch->states);

@@ -5,24 +5,40 @@
 #ifndef CUBOID_DERIVE_H
 #define CUBOID_DERIVE_H
 
+#include "cubing/survey.h"
 #include "storage/run.h"
 
-#define MAX_DERIVED 8
+#define MAX_DERIVED 16
 
-/* Bit k stands for key k of the parent. */
-typedef uint64 KeySet;
+/* Some children of one parent.  It has no pointers, so it can be handed to another process. */
+typedef struct Derivation
+{
+	KeySet parent_keys;
+	uint8 key_bits[MAX_DIMENSIONS + 1]; /* every code of a key of the base cuboid fits in so many */
+	int count;
+	KeySet keys[MAX_DERIVED];
+	bool in_array[MAX_DERIVED]; /* otherwise it is sorted */
+} Derivation;
 
-/* How many first keys of "keys" are also the first of "all", which includes them. */
-extern int common_prefix(KeySet all, KeySet keys);
+/* What rolling up one child would take.  Work is in nanoseconds, roughly. */
+typedef struct DerivingCost
+{
+	double work;
+	double memory; /* for full speed */
+	double least_memory;
+} DerivingCost;
 
-/* A view of cells that have the keys "all", with only "keys".  It points to "columns". */
-extern Cells cells_project(const Cells *cells, KeySet all, KeySet keys, uint32 **columns);
+extern DerivingCost cost_by_sorting(int64 parent_cells);
+
+/* Infinite if there can be no array.  The survey may be NULL. */
+extern DerivingCost cost_in_array(const Survey *survey, KeySet parent_keys, int64 parent_cells,
+								  KeySet keys);
 
 /*
- * Reads the parent once, and adds to each child its cells rolled up by that child's keys.  Every
- * value of a key fits in its "key_bits".  The parent is in order by its first "sorted_keys".
+ * Reads the parent once, and adds to each child its cells rolled up by that child's keys.  Only
+ * arrays need the survey.
  */
-extern void cuboids_derive(Run *parent, int sorted_keys, const uint8 *key_bits, const KeySet *keys,
-						   Run **children, int count, size_t memory);
+extern void cuboids_derive(const Derivation *derivation, const Survey *survey, Run *parent,
+						   Run **children, size_t memory);
 
 #endif

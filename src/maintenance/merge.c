@@ -28,9 +28,6 @@ merged_segment(Job *job, const Inventory *inventory, List *parts)
 			if (altered & source_bit(source))
 				merged->fingerprints[source] = 0;
 	}
-	if (list_length(parts) == 1)
-		foreach_ptr(Correction, correction, ledger_corrections(inventory->ledger, linitial(parts)))
-			correction->segment = merged->id;
 	return merged;
 }
 
@@ -49,8 +46,20 @@ replace_runs(const Inventory *inventory, List *runs, const char *kind)
 	{
 		Assert(run != NIL && (parts == NIL || ((Segment *) llast(parts))->range.end <=
 												  ((Segment *) linitial(run))->range.start));
+
+		Segment *segment = merged_segment(job, inventory, run);
+
+		/* One that was only planned again keeps its corrections. */
+		if (segment->id == ((Segment *) linitial(run))->id)
+		{
+			segment_update(inventory->store, segment, inventory->snapshot);
+			job->segments_added++;
+			job->segments_dropped++;
+			job->rows += segment->rows;
+			continue;
+		}
 		parts = list_concat(parts, run);
-		merged = lappend(merged, merged_segment(job, inventory, run));
+		merged = lappend(merged, segment);
 	}
 	inventory_publish(inventory, job, parts, merged);
 	return job_finish(job);

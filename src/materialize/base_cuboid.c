@@ -15,10 +15,10 @@
 #include "job/parallel.h"
 #include "materialize/base_cuboid.h"
 #include "materialize/checksum.h"
-#include "materialize/layers.h"
 #include "materialize/readback.h"
 #include "measure/extent.h"
 #include "storage/bitpack.h"
+#include "materialize/cuboid_keys.h"
 
 #define BASE_STEP "base cuboid"
 #define SEGMENT_KEY 0
@@ -236,8 +236,7 @@ divide_sort(const Model *model, const FlatTable *flat, const Range *ranges, List
 	uint8 *bits = task.shape.key_bits;
 
 	memcpy(task.key_order, first->key_order, model->dimension_count * sizeof(int64));
-	task.shape.key_count =
-		1 + cuboid_key_bits(first, base_cuboid(model->dimension_count), bits + 1);
+	task.shape.key_count = 1 + base_key_bits(first, bits + 1);
 	bits[SEGMENT_KEY] = bit_width(list_length(segments) - 1);
 	bits[1 + UNMATCHED_KEY] = model->source_count;
 	for (task.share = 0; task.share < shares; task.share++)
@@ -312,7 +311,7 @@ base_from_parts(Job *job, FileSet *files, List *parts, const Segment *merged)
 	int64 rows = 0;
 
 	job_step_begin(job, PHASE_CUBOIDS, BASE_STEP);
-	shape.key_count = cuboid_key_bits(merged, base_cuboid(merged->dimension_count), shape.key_bits);
+	shape.key_count = base_key_bits(merged, shape.key_bits);
 	foreach_ptr(Segment, part, parts)
 		shape.cell_count += part->rows > 0 ? part->cuboids[0].cells : 0;
 

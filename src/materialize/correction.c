@@ -15,6 +15,7 @@
 #include "materialize/layers.h"
 #include "materialize/replay.h"
 #include "measure/extent.h"
+#include "materialize/cuboid_keys.h"
 
 /* An earlier correction is taken in unless it has this many times the cells, and more than a few.
  */
@@ -178,7 +179,7 @@ store_cuboids(Job *job, Segment *cells, Run *base)
 	FileSet *files = base->files;
 	ParkedRun parked = run_park(base);
 
-	layers_build(job, files, list_make1(copy), &parked, NULL);
+	layers_build(job, files, list_make1(copy), &parked);
 	*cells = *copy;
 }
 
@@ -192,7 +193,7 @@ correct_segment(const Corrector *corrector, const SegmentChanges *changes, Ledge
 	Correction *correction = correction_create(corrector, changes, absorbed);
 	Segment *cells = &correction->cells;
 
-	shape.key_count = cuboid_key_bits(cells, base_cuboid(cells->dimension_count), shape.key_bits);
+	shape.key_count = base_key_bits(cells, shape.key_bits);
 
 	Run *base = run_create(shape.cell_count > UNCUBED_CELLS ? file_set_create() : NULL,
 						   shape.key_count, shape.layout);

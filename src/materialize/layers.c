@@ -4,7 +4,7 @@
  *
  * Each is computed from the smallest of its direct parents, which is kept in a temporary file for
  * as long as it is the best that some unbuilt cuboid has.  The leader stores one layer while the
- * workers start on the next.  A cuboid that is precubed only needs putting in order.
+ * workers start on the next, and stores the base cuboids while they choose the others.
  */
 #include "postgres.h"
 
@@ -15,21 +15,14 @@
 
 #include "base/compat.h"
 #include "catalog/data_tables.h"
-#include "cubing/derive.h"
 #include "job/parallel.h"
-#include "materialize/cuboid_plan.h"
+#include "materialize/layer_work.h"
 #include "materialize/layers.h"
-#include "materialize/precubed.h"
 #include "materialize/readback.h"
 #include "selection/choose.h"
 #include "selection/greedy.h"
-#include "storage/bitpack.h"
 
-/* What one child needs to be rolled up at full speed. */
-#define CHILD_MEMORY ((size_t) 32 * 1024 * 1024)
-
-/* With workers, tasks are cut so that each has about this many to choose from. */
-#define TASKS_PER_WORKER 3
+#define ALGORITHM_STEP "algorithm"
 
 /* What it takes to keep track of one cuboid, from its plan to its segment's catalog row. */
 #define CUBOID_MEMORY 512
@@ -40,40 +33,10 @@
 /* Segments are cubed together, for the workers' sake, up to this many cuboids. */
 #define CUBOIDS_AT_ONCE 16384
 
-typedef struct CuboidNode
-{
-	Segment *segment;
-	StoredCuboid *stored;
-	const LatticeNode *lattice;
-	struct CuboidNode *siblings; /* the nodes of its segment, in the order of their graph */
-
-	const Precubed *precubed; /* with no slices, none */
-	ParkedRun run;
-	struct CuboidNode *parent; /* the smallest so far */
-	int users;				   /* unbuilt cuboids whose parent it is, and one until it is stored */
-} CuboidNode;
-
-/* Some children of one parent, or one cuboid that is precubed. */
-typedef struct DeriveTask
-{
-	ParkedRun parent;
-	int sorted_keys;
-	uint8 key_bits[MAX_DIMENSIONS + 1];
-	int count;
-	KeySet keys[MAX_DERIVED];
-	ParkedRun children[MAX_DERIVED]; /* the result */
-	int first_child;				 /* among the nodes of the layer */
-} DeriveTask;
-
 typedef struct Layer
 {
-	int number;
 	List *nodes;
 	Relation table;
-
-	int task_count;
-	DeriveTask *tasks;
-	ParallelTasks *running;
 } Layer;
 
 typedef struct Cubing
@@ -84,117 +47,11 @@ typedef struct Cubing
 	Layer layers[MAX_DIMENSIONS + 1];
 	int stored;
 	int total;
+
+	/* Of the cuboids that were computed from a parent, in all segments so far. */
+	int64 derived;
+	int64 in_arrays;
 } Cubing;
-
-static void
-derive_children(const TaskContext *worker, void *argument)
-{
-	DeriveTask *task = argument;
-	Run *parent = run_open(worker->files, task->parent, &worker->model->layout);
-	Run *children[MAX_DERIVED];
-
-	for (int i = 0; i < task->count; i++)
-		children[i] = run_create(worker->files, pg_popcount64(task->keys[i]), parent->layout);
-	cuboids_derive(parent, task->sorted_keys, task->key_bits, task->keys, children, task->count,
-				   worker->memory);
-	for (int i = 0; i < task->count; i++)
-		task->children[i] = run_park(children[i]);
-	run_close(parent);
-}
-
-static const TaskKind deriving = {sizeof(DeriveTask), derive_children, "cuboid_layer_worker"};
-
-PGDLLEXPORT WorkerMain cuboid_layer_worker;
-
-void
-cuboid_layer_worker(dsm_segment *segment, shm_toc *toc)
-{
-	parallel_tasks_work(&deriving, toc);
-}
-
-int
-cuboid_key_bits(const Segment *segment, CuboidId cuboid, uint8 *bits)
-{
-	int count = 0;
-
-	bits[count++] = bit_width(segment->unmatched);
-	for (int i = 0; i < segment->dimension_count; i++)
-		if (cuboid & dimension_bit((int) segment->key_order[i], segment->dimension_count))
-			bits[count++] = bit_width(segment->code_limits[segment->key_order[i]] - 1);
-	return count;
-}
-
-/* The largest parents first, and the children of one parent together; precubed ones last. */
-static int
-by_parent(const ListCell *a, const ListCell *b)
-{
-	const CuboidNode *first = ((const CuboidNode *) lfirst(a))->parent;
-	const CuboidNode *second = ((const CuboidNode *) lfirst(b))->parent;
-	bool first_precubed = ((const CuboidNode *) lfirst(a))->precubed->slices > 0;
-	bool second_precubed = ((const CuboidNode *) lfirst(b))->precubed->slices > 0;
-
-	if (first_precubed != second_precubed)
-		return first_precubed ? 1 : -1;
-	if (first->run.cell_count != second->run.cell_count)
-		return first->run.cell_count > second->run.cell_count ? -1 : 1;
-	if (first->segment != second->segment)
-		return first->segment->id < second->segment->id ? -1 : 1;
-	return (first > second) - (first < second);
-}
-
-static DeriveTask *
-add_task(Layer *layer, int first_child, const CuboidNode *like, ParkedRun input, int sorted_keys)
-{
-	DeriveTask *task = &layer->tasks[layer->task_count++];
-
-	*task = (DeriveTask){.parent = input, .sorted_keys = sorted_keys, .first_child = first_child};
-	cuboid_key_bits(like->segment, like->stored->id, task->key_bits);
-	return task;
-}
-
-/* No task takes more children than this, or reads more cells for them, unless it has only one. */
-static void
-make_tasks(Layer *layer, int most_children, double most_cells)
-{
-	DeriveTask *task = NULL;
-
-	list_sort(layer->nodes, by_parent);
-	layer->tasks = palloc_extended(list_length(layer->nodes) * sizeof(DeriveTask), MCXT_ALLOC_HUGE);
-	for (int i = 0; i < list_length(layer->nodes); i++)
-	{
-		const CuboidNode *child = list_nth(layer->nodes, i);
-		const CuboidNode *parent = child->precubed->slices > 0 ? child : child->parent;
-
-		if (child->precubed->slices == 1)
-			continue;
-		if (child->precubed->slices > 1)
-			task = add_task(layer, i, child, child->precubed->run, child->precubed->sorted_keys);
-		else if (task == NULL || parent != ((CuboidNode *) list_nth(layer->nodes, i - 1))->parent ||
-				 task->count >= most_children ||
-				 (double) (task->count + 1) * (double) parent->run.cell_count > most_cells)
-			task = add_task(layer, i, parent, parent->run, parent->run.key_count);
-		task->keys[task->count++] =
-			inherited_key_set(child->segment, parent->stored->id, child->stored->id);
-	}
-}
-
-static void
-start_layer(Cubing *cubing, Layer *layer)
-{
-	double cells = 0;
-
-	foreach_ptr(CuboidNode, node, layer->nodes)
-		if (node->precubed->slices != 1)
-			cells += (double) (node->precubed->slices > 1 ? node->precubed->run : node->parent->run)
-						 .cell_count;
-
-	int workers = parallel_worker_count(cubing->job, cells * TYPICAL_CELL_BYTES);
-
-	make_tasks(layer, (int) Min(parallel_memory_share(workers) / CHILD_MEMORY, MAX_DERIVED),
-			   workers == 0 ? cells : cells / (TASKS_PER_WORKER * (workers + 1)));
-	layer->running = parallel_tasks_start(cubing->job, cubing->files, &deriving, layer->tasks,
-										  layer->task_count, workers);
-}
 
 static void
 release(Cubing *cubing, CuboidNode *node)
@@ -204,11 +61,19 @@ release(Cubing *cubing, CuboidNode *node)
 		run_discard(cubing->files, node->run);
 }
 
-static void
-take_result(Cubing *cubing, CuboidNode *node, ParkedRun run)
+/* Of equals the first in the graph wins, in whatever order they were computed. */
+static bool
+is_smaller(const CuboidNode *node, const CuboidNode *rival)
 {
-	node->run = run;
-	node->stored->cells = run.cell_count;
+	return node->stored->cells != rival->stored->cells ? node->stored->cells < rival->stored->cells
+													   : node < rival;
+}
+
+static void
+take_result(Cubing *cubing, CuboidNode *node)
+{
+	if (!node->is_stored)
+		node->stored->cells = node->run.cell_count;
 	if (node->parent != NULL)
 	{
 		node->stored->parent = node->parent->stored->id;
@@ -217,71 +82,146 @@ take_result(Cubing *cubing, CuboidNode *node, ParkedRun run)
 	for (int i = 0; i < node->lattice->child_count; i++)
 	{
 		CuboidNode *child = &node->siblings[node->lattice->children[i]];
-		CuboidNode *rival = child->parent;
 
-		/* Of equals the first in the graph wins, in whatever order they were computed. */
-		if (rival != NULL &&
-			(rival->run.cell_count != run.cell_count ? rival->run.cell_count < run.cell_count
-													 : rival < node))
+		if (child->parent != NULL && !is_smaller(node, child->parent))
 			continue;
-		if (rival != NULL)
-			release(cubing, rival);
+		if (child->parent != NULL)
+			release(cubing, child->parent);
 		child->parent = node;
 		node->users++;
 	}
 }
 
 static void
-begin_step(Cubing *cubing, const Layer *layer)
+begin_step(Cubing *cubing, int number)
 {
-	job_step_begin(cubing->job, PHASE_CUBOIDS, psprintf("layer %d", layer->number));
-	job_report_cuboids(cubing->job, layer->number, cubing->stored, cubing->total);
+	job_step_begin(cubing->job, PHASE_CUBOIDS, psprintf("layer %d", number));
+	job_report_cuboids(cubing->job, number, cubing->stored, cubing->total);
+}
+
+static LayerWork *
+start_layer(Cubing *cubing, int number)
+{
+	List *unbuilt = NIL;
+
+	foreach_ptr(CuboidNode, node, cubing->layers[number].nodes)
+	{
+		CuboidNode *parent = node->parent;
+
+		if (node->is_stored)
+			continue;
+		if (parent->run.cell_count == 0)
+			parent->run = stored_cuboid_park(cubing->job->store, parent->stored,
+											 cubing->job->snapshot, cubing->files);
+		unbuilt = lappend(unbuilt, node);
+	}
+	return layer_work_start(cubing->job, cubing->files, unbuilt);
+}
+
+static char *
+explain_algorithm(const Cubing *cubing)
+{
+	Algorithm option = cubing->job->store->model->options.algorithm;
+
+	if (option == ALGORITHM_LAYER ||
+		(option == ALGORITHM_INMEM && cubing->in_arrays == cubing->derived))
+		return psprintf("%s, as the options ask", option == ALGORITHM_LAYER ? "layer" : "inmem");
+	if (cubing->in_arrays == 0)
+		return "layer, since no cuboid is large and dense";
+	return psprintf("inmem for the " INT64_FORMAT " of " INT64_FORMAT
+					" cuboids that are dense enough%s",
+					cubing->in_arrays, cubing->derived,
+					cubing->in_arrays < cubing->derived ? ", otherwise layer" : "");
 }
 
 static void
-finish_layer(Cubing *cubing, Layer *layer)
+finish_layer(Cubing *cubing, int number, LayerWork *work)
 {
-	begin_step(cubing, layer);
+	int64 cells_in_arrays = 0;
 
-	int workers = parallel_tasks_finish(layer->running);
+	begin_step(cubing, number);
 
-	for (const DeriveTask *task = layer->tasks; task < layer->tasks + layer->task_count; task++)
-		for (int i = 0; i < task->count; i++)
-			take_result(cubing, list_nth(layer->nodes, task->first_child + i), task->children[i]);
-	foreach_ptr(CuboidNode, node, layer->nodes)
-		if (node->precubed->slices == 1)
-			take_result(cubing, node, node->precubed->run);
-		else
-			run_discard(cubing->files, node->precubed->run);
-	pfree(layer->tasks);
+	int workers = layer_work_finish(work);
+
+	foreach_ptr(CuboidNode, node, cubing->layers[number].nodes)
+	{
+		take_result(cubing, node);
+		cubing->derived += !node->is_stored;
+		cubing->in_arrays += node->in_array;
+		cells_in_arrays += node->in_array ? node->stored->cells : 0;
+	}
 	job_step_end(cubing->job, 0, parallel_step_detail(workers));
+	job_step_begin(cubing->job, PHASE_CUBOIDS, ALGORITHM_STEP);
+	job_step_end(cubing->job, cells_in_arrays, explain_algorithm(cubing));
 }
 
 static void
-store_layer(Cubing *cubing, Layer *layer)
+store_run(const Cubing *cubing, int layer, ParkedRun parked, StoredTree *tree)
+{
+	Run *run = run_open(cubing->files, parked, &cubing->job->store->model->layout);
+
+	layer_write(cubing->layers[layer].table, run, tree);
+	run_close(run);
+}
+
+static void
+store_layer(Cubing *cubing, int number)
 {
 	int64 cells = 0;
 
-	begin_step(cubing, layer);
-	foreach_ptr(CuboidNode, node, layer->nodes)
+	begin_step(cubing, number);
+	foreach_ptr(CuboidNode, node, cubing->layers[number].nodes)
 	{
-		Run *run = run_open(cubing->files, node->run, &cubing->job->store->model->layout);
-
-		layer_write(layer->table, run, &node->stored->tree);
-		run_close(run);
+		if (!node->is_stored)
+		{
+			store_run(cubing, number, node->run, &node->stored->tree);
+			cells += node->stored->cells;
+		}
 		release(cubing, node);
-		cells += node->stored->cells;
-		job_report_cuboids(cubing->job, layer->number, ++cubing->stored, cubing->total);
+		job_report_cuboids(cubing->job, number, ++cubing->stored, cubing->total);
 	}
-	table_close(layer->table, NoLock);
+	table_close(cubing->layers[number].table, NoLock);
 	job_step_end(cubing->job, cells, NULL);
 }
 
-static void
-add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedRun base,
-			const Precubed *precubed)
+static StoredCuboid
+unbuilt_cuboid(const Segment *segment, CuboidId id, int layer)
 {
-	static const Precubed not_precubed;
+	return (StoredCuboid){id, id, layer, .tree = {.segment = segment->id, .cuboid = (int64) id}};
+}
+
+static void
+store_base(Cubing *cubing, Segment *segment, ParkedRun base)
+{
+	segment->cuboid_count = 1;
+	segment->cuboids = palloc(sizeof(StoredCuboid));
+	*segment->cuboids = unbuilt_cuboid(segment, base_cuboid(segment->dimension_count), 0);
+	segment->cuboids->cells = base.cell_count;
+	store_run(cubing, 0, base, &segment->cuboids->tree);
+}
+
+static int
+by_descending_id(const void *id, const void *cuboid)
+{
+	CuboidId sought = *(const CuboidId *) id;
+	CuboidId found = ((const StoredCuboid *) cuboid)->id;
+
+	return (sought < found) - (sought > found);
+}
+
+static const StoredCuboid *
+find_cuboid(const Segment *segment, CuboidId id)
+{
+	return bsearch(&id, segment->cuboids, segment->cuboid_count, sizeof(StoredCuboid),
+				   by_descending_id);
+}
+
+/* Its cuboids so far are stored.  Those that the plan has stay, in whatever layer they are. */
+static void
+add_segment(Cubing *cubing, Segment *segment, const SegmentPlan *plan, ParkedRun base)
+{
+	const LatticeGraph *graph = plan->graph;
+	const Segment before = *segment;
 	CuboidNode *nodes = palloc(graph->count * sizeof(CuboidNode));
 
 	segment->cuboid_count = graph->count;
@@ -290,52 +230,71 @@ add_segment(Cubing *cubing, Segment *segment, const LatticeGraph *graph, ParkedR
 	for (int i = 0; i < graph->count; i++)
 	{
 		const LatticeNode *lattice = &graph->nodes[i];
+		const StoredCuboid *stored = find_cuboid(&before, lattice->cuboid);
 		Layer *layer = &cubing->layers[lattice->layer];
 
 		segment->cuboids[i] =
-			(StoredCuboid){.id = lattice->cuboid,
-						   .parent = lattice->cuboid,
-						   .layer = lattice->layer,
-						   .tree = {.segment = segment->id, .cuboid = (int64) lattice->cuboid}};
+			stored != NULL ? *stored : unbuilt_cuboid(segment, lattice->cuboid, lattice->layer);
 		nodes[i] = (CuboidNode){.segment = segment,
+								.plan = plan,
 								.stored = &segment->cuboids[i],
 								.lattice = lattice,
 								.siblings = nodes,
-								.precubed = precubed != NULL ? &precubed[i] : &not_precubed,
-								.users = 1};
+								.users = 1,
+								.is_stored = stored != NULL};
 		layer->nodes = lappend(layer->nodes, &nodes[i]);
 	}
 	cubing->depth = Max(cubing->depth, graph->depth);
 	cubing->total += graph->count;
-	take_result(cubing, &nodes[0], base);
+	nodes[0].run = base;
+	take_result(cubing, &nodes[0]);
+}
+
+static SegmentPlan *
+plan_and_store_bases(Cubing *cubing, List *segments, const ParkedRun *bases)
+{
+	Job *job = cubing->job;
+	int64 cells = 0;
+
+	for (int i = 0; i < list_length(segments); i++)
+		cells += ((Segment *) list_nth(segments, i))->cuboid_count == 0 ? bases[i].cell_count : 0;
+	cubing->layers[0].table = layer_table_for_build(job->store, 0);
+
+	Planning *planning = planning_start(job, cubing->files, segments, bases, cells);
+
+	job_step_begin(job, PHASE_CUBOIDS, ALGORITHM_STEP);
+	job_step_end(job, 0, explain_algorithm(cubing));
+	if (cells > 0)
+	{
+		begin_step(cubing, 0);
+		for (int i = 0; i < list_length(segments); i++)
+			store_base(cubing, list_nth(segments, i), bases[i]);
+		job_step_end(job, cells, NULL);
+	}
+	return planning_finish(planning);
 }
 
 static void
-build_together(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
-			   const Segment *former)
+build_together(Cubing *cubing, List *segments, const ParkedRun *bases)
 {
-	LatticeGraph **graphs = plan_cuboids(job, files, segments, bases);
-	Precubed **precubed = former != NULL ? precube_from_stored(job, files, former, graphs[0])
-										 : precube_in_memory(job, files, segments, graphs, bases);
-	Cubing cubing = {.job = job, .files = files, .depth = -1};
+	const SegmentPlan *plans = plan_and_store_bases(cubing, segments, bases);
 
 	for (int i = 0; i < list_length(segments); i++)
-		if (graphs[i] != NULL)
-			add_segment(&cubing, list_nth(segments, i), graphs[i], bases[i], precubed[i]);
-	job_report_cuboids(job, 0, 0, cubing.total);
-	for (int number = 0; number <= cubing.depth; number++)
+		add_segment(cubing, list_nth(segments, i), &plans[i], bases[i]);
+	begin_step(cubing, 0);
+	for (int number = 1; number <= cubing->depth; number++)
+		cubing->layers[number].table = layer_table_for_build(cubing->job->store, number);
+	job_step_end(cubing->job, 0, NULL);
+	for (int number = 0; number < cubing->depth; number++)
 	{
-		cubing.layers[number].number = number;
-		cubing.layers[number].table = layer_table_for_build(job->store, number);
+		LayerWork *next = start_layer(cubing, number + 1);
+
+		store_layer(cubing, number);
+		finish_layer(cubing, number + 1, next);
 	}
-	for (int number = 0; number < cubing.depth; number++)
-	{
-		start_layer(&cubing, &cubing.layers[number + 1]);
-		store_layer(&cubing, &cubing.layers[number]);
-		finish_layer(&cubing, &cubing.layers[number + 1]);
-	}
-	if (cubing.depth >= 0)
-		store_layer(&cubing, &cubing.layers[cubing.depth]);
+	store_layer(cubing, cubing->depth);
+	for (int i = 0; i < list_length(segments); i++)
+		spool_discard(cubing->files, plans[i].parked_survey);
 }
 
 /* That one segment can have. */
@@ -349,25 +308,49 @@ most_cuboids(const Model *model)
 }
 
 void
-layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
-			 const Segment *former)
+layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases)
 {
 	int at_once = Max(CUBOIDS_AT_ONCE / most_cuboids(job->store->model), 1);
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid layers", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	int first = 0;
+	Cubing cubing = {0};
 
-	Assert(former == NULL || list_length(segments) == 1);
-	do
+	for (int first = 0; first < list_length(segments); first += at_once)
 	{
-		build_together(job, files, list_truncate(list_copy_tail(segments, first), at_once),
-					   bases + first, former);
+		cubing = (Cubing){job, files, .derived = cubing.derived, .in_arrays = cubing.in_arrays};
+		build_together(&cubing, list_truncate(list_copy_tail(segments, first), at_once),
+					   bases + first);
 		MemoryContextReset(context);
-		first += at_once;
-	} while (first < list_length(segments));
+	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
+}
+
+void
+layers_plan_again(Job *job, Segment *segment, const Segment *former)
+{
+	FileSet *files = file_set_create();
+	ParkedRun base = stored_cuboid_park(job->store, former->cuboids, job->snapshot, files);
+	int64 kept_cells = 0;
+
+	segment->id = former->id;
+	segment->cuboids = former->cuboids;
+	segment->cuboid_count = former->cuboid_count;
+	layers_build(job, files, list_make1(segment), &base);
+
+	job_step_begin(job, PHASE_CUBOIDS, "kept cuboids");
+	for (int i = 0; i < former->cuboid_count; i++)
+	{
+		const StoredCuboid *cuboid = &former->cuboids[i];
+
+		if (find_cuboid(segment, cuboid->id) != NULL)
+			kept_cells += cuboid->cells;
+		else
+			layer_delete(layer_table_for_build(job->store, cuboid->layer), &cuboid->tree,
+						 job->snapshot);
+	}
+	job_step_end(job, kept_cells, NULL);
 }
 
 void

@@ -7,20 +7,19 @@
 
 #include "job/job.h"
 
+/* Chooses, computes and stores the cuboids of segments that have rows, and discards the bases. */
+extern void layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases);
+
 /*
- * Chooses, computes and stores the cuboids of those that have rows, and discards the bases.  A lone
- * segment may have a "former" one, of the same rows and key order, whose cuboids are then copied.
+ * The same for a segment that has the rows and key order of a former one, and takes its id.  The
+ * cuboids that are chosen again stay where they are, and the others are deleted.
  */
-extern void layers_build(Job *job, FileSet *files, List *segments, const ParkedRun *bases,
-						 const Segment *former);
+extern void layers_plan_again(Job *job, Segment *segment, const Segment *former);
 
 /*
  * An error, before any work, if the options ask for more cuboids than these Segments have and
  * memory holds.
  */
 extern void layers_require_memory(const Store *store, List *segments);
-
-/* Fills in the bits that each key of one of the segment's cuboids needs; returns their number. */
-extern int cuboid_key_bits(const Segment *segment, CuboidId cuboid, uint8 *bits);
 
 #endif

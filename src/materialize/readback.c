@@ -45,32 +45,13 @@ stored_cuboid_park(const Store *store, const StoredCuboid *stored, Snapshot snap
 				   FileSet *files)
 {
 	Run *run = run_create(files, cuboid_width(stored->id) + 1, &store->model->layout);
+	LayerReader *reader = layer_open(layer_table_for_reading(store, stored->layer), snapshot);
+	SegmentReading reading;
 
-	stored_cuboid_send(store, stored, snapshot, NULL, run->key_count, run_add, run);
+	segment_reading_begin(&reading, store, stored->tree.segment);
+	layer_start(reader, &stored->tree, run->key_count, run->layout, NULL, NULL);
+	layer_copy(reader, run);
+	layer_close(reader);
+	segment_reading_end(&reading);
 	return run_park(run);
-}
-
-int
-inherited_keys(const Segment *segment, CuboidId parent, CuboidId child, const int64 *key_order,
-			   int *keys)
-{
-	int count = 0;
-
-	keys[count++] = UNMATCHED_KEY;
-	for (int i = 0; i < segment->dimension_count; i++)
-		if (child & dimension_bit((int) key_order[i], segment->dimension_count))
-			keys[count++] = segment_key_of(segment, parent, (int) key_order[i]);
-	return count;
-}
-
-KeySet
-inherited_key_set(const Segment *segment, CuboidId parent, CuboidId child)
-{
-	int positions[MAX_DIMENSIONS + 1];
-	int count = inherited_keys(segment, parent, child, segment->key_order, positions);
-	KeySet keys = 0;
-
-	for (int i = 0; i < count; i++)
-		keys |= (KeySet) 1 << positions[i];
-	return keys;
 }

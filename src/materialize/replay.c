@@ -11,6 +11,7 @@
 #include "materialize/replay.h"
 #include "measure/distinct.h"
 #include "measure/slot.h"
+#include "materialize/cuboid_keys.h"
 
 struct Replay
 {

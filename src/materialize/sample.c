@@ -12,7 +12,7 @@
 #include "base/compat.h"
 #include "materialize/sample.h"
 
-typedef struct Sampler
+struct Sampler
 {
 	const SampleSource *source;
 	FlatSample *sample;
@@ -20,7 +20,7 @@ typedef struct Sampler
 	BlockSamplerData chosen; /* it chooses row numbers just as well */
 	int64 next_row;
 	int64 rows_passed;
-} Sampler;
+};
 
 static void
 choose_next_row(Sampler *sampler)
@@ -107,22 +107,42 @@ sample_create(int dimension_count, SampleSource *source)
 	return sample;
 }
 
+Sampler *
+sampler_create(const Model *model, SampleSource *source)
+{
+	Sampler *sampler = palloc(sizeof(Sampler));
+
+	*sampler = (Sampler){.source = source, .sample = sample_create(model->dimension_count, source)};
+	pg_prng_seed(&sampler->random, 0);
+	BlockSampler_Init(&sampler->chosen, source->rows, ESTIMATE_SAMPLE_ROWS, 1);
+	choose_next_row(sampler);
+	return sampler;
+}
+
+void
+sampler_add(Sampler *sampler, const CellBlock *block, const Cells *cells)
+{
+	draw_from(sampler, cells);
+	sampler->sample->measure_bytes +=
+		measure_bytes_of(block) / (double) sampler->source->base.cell_count;
+}
+
+FlatSample *
+sampler_result(const Sampler *sampler)
+{
+	return sampler->sample;
+}
+
 FlatSample *
 sample_draw(const Model *model, FileSet *files, SampleSource *source)
 {
-	Sampler sampler = {.source = source, .sample = sample_create(model->dimension_count, source)};
+	Sampler *sampler = sampler_create(model, source);
 	Run *base = run_open(files, source->base, &model->layout);
 	CellBuffer *block = buffer_create(base->key_count, base->layout);
 
-	pg_prng_seed(&sampler.random, 0);
-	BlockSampler_Init(&sampler.chosen, source->rows, ESTIMATE_SAMPLE_ROWS, 1);
-	choose_next_row(&sampler);
 	while (run_read_cells(base, NULL, block))
-	{
-		draw_from(&sampler, &block->cells);
-		sampler.sample->measure_bytes += measure_bytes_of(base->block) / (double) base->cell_count;
-	}
+		sampler_add(sampler, base->block, &block->cells);
 	buffer_free(block);
 	run_close(base);
-	return sampler.sample;
+	return sampler->sample;
 }

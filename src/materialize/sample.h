@@ -24,4 +24,11 @@ extern SampleSource sample_source(const Model *model, const Segment *segment, Pa
 /* The same for the same cells.  It points into the source. */
 extern FlatSample *sample_draw(const Model *model, FileSet *files, SampleSource *source);
 
+/* The same in steps, for one who reads the base cuboid anyway: each block, with all its cells. */
+typedef struct Sampler Sampler;
+
+extern Sampler *sampler_create(const Model *model, SampleSource *source);
+extern void sampler_add(Sampler *sampler, const CellBlock *block, const Cells *cells);
+extern FlatSample *sampler_result(const Sampler *sampler);
+
 #endif

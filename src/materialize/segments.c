@@ -9,7 +9,6 @@
 #include "freshness/waiting.h"
 #include "materialize/base_cuboid.h"
 #include "materialize/layers.h"
-#include "materialize/readback.h"
 #include "materialize/segments.h"
 #include "measure/extent.h"
 #include "model/time_columns.h"
@@ -164,12 +163,12 @@ segments_build(Job *job, FlatTable *flat, const Range *ranges, int count, const 
 		Segment *segment = list_nth(segments, i);
 
 		require_summable(job, segment);
-		if (adopt_former(segment, formers))
+		if (adopt_former(segment, formers) || segment->rows == 0)
 			continue;
 		bases[list_length(changed)] = bases[i];
 		changed = lappend(changed, segment);
 	}
-	layers_build(job, flat->files, changed, bases, NULL);
+	layers_build(job, flat->files, changed, bases);
 	return segments;
 }
 
@@ -198,15 +197,14 @@ segments_merge(Job *job, List *segments)
 	}
 	waiting_store(waiting, merged);
 	require_summable(job, merged);
-	if (merged->rows > 0)
+	if (merged->rows > 0 && list_length(segments) == 1)
+		layers_plan_again(job, merged, like);
+	else if (merged->rows > 0)
 	{
 		FileSet *files = file_set_create();
-		const Segment *former = list_length(segments) == 1 ? like : NULL;
-		ParkedRun base = former != NULL
-							 ? stored_cuboid_park(job->store, former->cuboids, job->snapshot, files)
-							 : base_from_parts(job, files, segments, merged);
+		ParkedRun base = base_from_parts(job, files, segments, merged);
 
-		layers_build(job, files, list_make1(merged), &base, former);
+		layers_build(job, files, list_make1(merged), &base);
 	}
 	return merged;
 }

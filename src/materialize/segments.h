@@ -18,7 +18,11 @@
 extern List *segments_build(Job *job, FlatTable *flat, const Range *ranges, int count,
 							const Segment *pattern, List *formers);
 
-/* One segment for the range from the first of these to the last, from their cuboids alone. */
+/*
+ * One segment for the range from the first of these to the last, from their cuboids alone.  If
+ * there is only one, and it has rows, the result has its id and those of its blocks that are still
+ * wanted.
+ */
 extern Segment *segments_merge(Job *job, List *segments);
 
 #endif

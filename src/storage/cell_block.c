@@ -80,6 +80,7 @@ void
 block_parse(CellBlock *block, Bytes payload)
 {
 	block->height = block_height(payload);
+	block->payload = payload;
 
 	const uint8 *next = payload.data + HEADER_BYTES;
 	const uint8 *end = payload.data + payload.length - CHECKSUM_BYTES;

@@ -18,6 +18,7 @@ typedef struct CellBlock
 	int count;
 	int key_count;
 	const SlotLayout *layout;
+	Bytes payload; /* that it was parsed from */
 	Column *keys;
 	Column *slots;
 } CellBlock;

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "storage/cells.h"
 
 #define INITIAL_CAPACITY 64
@@ -162,4 +164,24 @@ cells_width(const Cells *cells)
 		if (cells->words[slot] != NULL)
 			width += sizeof(uint64);
 	return width;
+}
+
+void
+accumulators_save(const Measure *measure, uint64 *words, int count, MemoryContext scratch,
+				  Arena *states)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	StringInfoData state;
+
+	initStringInfo(&state);
+	for (int i = 0; i < count; i++)
+	{
+		if (words[i] == 0)
+			continue;
+		CHECK_FOR_INTERRUPTS();
+		resetStringInfo(&state);
+		measure->kind->save(measure, word_to_pointer(words[i]), &state);
+		words[i] = word_from_state(bytes_of(state.data, state.len), states);
+	}
+	MemoryContextSwitchTo(caller);
 }

@@ -72,4 +72,8 @@ cells_compare(const Cells *a, int a_cell, const Cells *b, int b_cell, int key_co
 /* The bytes of one cell, without its states. */
 extern size_t cells_width(const Cells *cells);
 
+/* Turns words that point to accumulators, which are in "scratch", into those of their states. */
+extern void accumulators_save(const Measure *measure, uint64 *words, int count,
+							  MemoryContext scratch, Arena *states);
+
 #endif

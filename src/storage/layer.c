@@ -158,6 +158,13 @@ layer_write(Relation layer, Run *run, StoredTree *tree)
 	MemoryContextDelete(context);
 }
 
+void
+layer_delete(Relation layer, const StoredTree *tree, Snapshot snapshot)
+{
+	rows_delete(layer, snapshot, (int64[]){tree->segment, tree->cuboid}, 2);
+	table_close(layer, NoLock);
+}
+
 LayerReader *
 layer_open(Relation layer, Snapshot snapshot)
 {
@@ -288,6 +295,27 @@ layer_states(LayerReader *reader, size_t offset, int64 length)
 	Assert(reader->current >= 0);
 	return bytea_to_bytes(PointerGetDatum(PG_DETOAST_DATUM_SLICE(
 		states, Min(offset, (size_t) PG_INT32_MAX), Min(length, PG_INT32_MAX))));
+}
+
+void
+layer_copy(LayerReader *reader, Run *run)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "cuboid block", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	for (const CellBlock *block; (block = layer_next(reader)) != NULL; MemoryContextReset(context))
+	{
+		size_t length = block->payload.length;
+		uint8 *payload = memcpy(palloc(length), block->payload.data, length);
+		Bytes states = layer_states(reader, 0, -1);
+
+		require_stored(states.length == block_states_offset(block, block->layout->count), "state");
+		block_seal(payload, length, block->seal);
+		run_add_block(run, bytes_of(payload, length), states, block->count);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
 }
 
 void

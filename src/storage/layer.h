@@ -33,6 +33,9 @@ typedef struct StoredTree
  */
 extern void layer_write(Relation layer, Run *run, StoredTree *tree);
 
+/* Deletes its blocks, and closes the table. */
+extern void layer_delete(Relation layer, const StoredTree *tree, Snapshot snapshot);
+
 typedef struct LayerReader LayerReader;
 
 /*
@@ -54,6 +57,9 @@ extern const CellBlock *layer_next(LayerReader *reader);
 
 /* Some bytes of that block's states, in the current memory context; a length of -1 for all. */
 extern Bytes layer_states(LayerReader *reader, size_t offset, int64 length);
+
+/* Adds the blocks that are left to a run, as they are. */
+extern void layer_copy(LayerReader *reader, Run *run);
 
 /* Closes the table too, and keeps the locks. */
 extern void layer_close(LayerReader *reader);

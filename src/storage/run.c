@@ -53,6 +53,13 @@ run_add(void *run, const Cells *cells)
 }
 
 void
+run_add_block(Run *run, Bytes payload, Bytes states, int cell_count)
+{
+	write_block(run, payload, states);
+	run->cell_count += cell_count;
+}
+
+void
 run_rewind(Run *run)
 {
 	if (run->writer != NULL)

@@ -35,6 +35,9 @@ extern Run *run_create(FileSet *files, int key_count, const SlotLayout *layout);
 extern void run_add(void *run, const Cells *cells);
 extern void run_add_some(Run *run, const Cells *cells, int first, int count);
 
+/* Instead of those: a block that has no seal. */
+extern void run_add_block(Run *run, Bytes payload, Bytes states, int cell_count);
+
 /* Ends the writing, and starts a reading. */
 extern void run_rewind(Run *run);
 

@@ -20,6 +20,7 @@
 #include "verify/digest.h"
 #include "verify/source_cells.h"
 #include "verify/verify.h"
+#include "materialize/cuboid_keys.h"
 
 typedef struct Verifier
 {
