@@ -48,8 +48,8 @@ SELECT build_after(format('ALTER TABLE %s ADD extra bigint', name)) FROM written
 SELECT build_after(format('ALTER TABLE %1$s ADD extra bigint; ALTER TABLE %1$s DROP extra', name)) FROM written;
 SELECT build_after('ALTER TABLE cuboid.segment_catalog ALTER rows TYPE numeric');
 SELECT build_after('ALTER TABLE cuboid.segment_catalog DROP cuboids');
-SELECT build_after('ALTER TABLE cuboid_data.tally_layer_0 DROP payload');
 SELECT build_after('ALTER TABLE cuboid_data.tally_dictionary ALTER low TYPE text');
+SELECT build_after('ALTER TABLE cuboid_data.tally_layer_0 DROP payload');
 SELECT build_after('ALTER TABLE cuboid.cube_catalog ADD extra text');
 SELECT build_after($$ALTER TABLE cuboid.cube_catalog ADD extra text; SELECT cube_alter('tally', '{}')$$);
 

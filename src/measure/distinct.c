@@ -148,10 +148,18 @@ distinct_finish(const Measure *measure, const uint64 *words)
 	return bytes_to_bytea(bytes_of(state.data, state.len));
 }
 
+static bool
+distinct_rank(const Measure *measure, const uint64 *words, int64 *rank)
+{
+	*rank = (int64) bitmap_count(word_to_accumulator(words[0]));
+	return true;
+}
+
 const MeasureKind distinct_measure = {.name = "distinct",
 									  .set_up = distinct_set_up,
 									  .start = distinct_start,
 									  .finish = distinct_finish,
+									  .rank = distinct_rank,
 									  .merge = distinct_merge,
 									  .save = distinct_save,
 									  .takes_codes = true};

@@ -139,6 +139,19 @@ extreme_finish(const Measure *measure, const uint64 *words)
 	return words[REST] == 0 ? value : first_of(measure, value, fold_value(words[REST]));
 }
 
+static bool
+extreme_rank(const Measure *measure, const uint64 *words, int64 *rank)
+{
+	*rank = (int64) flip(measure, words[WORD]);
+
+	/* Neither the digits that are displayed nor the sign of a zero tell values apart. */
+	if (measure->codec.type == NUMERICOID)
+		*rank &= -SCALE_ROOM;
+	else if (is_float(measure) && *rank == -1)
+		*rank = 0;
+	return words[REST] == 0;
+}
+
 static void *
 extreme_merge(const Measure *measure, void *accumulator, Bytes state)
 {
@@ -155,6 +168,7 @@ const MeasureKind extreme_measure = {.name = "extreme",
 									 .set_up = extreme_set_up,
 									 .start = extreme_start,
 									 .finish = extreme_finish,
+									 .rank = extreme_rank,
 									 .merge = extreme_merge,
 									 .save = fold_save,
 									 .sort_keys = extreme_keys};

@@ -50,6 +50,12 @@ typedef struct MeasureKind
 	 */
 	Datum (*finish)(const Measure *measure, const uint64 *words);
 
+	/*
+	 * From the same words, an integer that compares as the aggregate's result does, ties included.
+	 * False if this result has none.  NULL for a kind that never has.
+	 */
+	bool (*rank)(const Measure *measure, const uint64 *words, int64 *rank);
+
 	/* Adds a state to an accumulator, which starts as NULL and lives in the current context. */
 	void *(*merge)(const Measure *measure, void *accumulator, Bytes state);
 	void (*save)(const Measure *measure, void *accumulator, StringInfo state);

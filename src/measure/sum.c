@@ -9,6 +9,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "catalog/pg_type.h"
 #include "utils/fmgroids.h"
 #include "utils/numeric.h"
@@ -184,6 +186,22 @@ sum_finish(const Measure *measure, const uint64 *words)
 	}
 }
 
+static bool
+sum_rank(const Measure *measure, const uint64 *words, int64 *rank)
+{
+	*rank = (int64) words[0];
+	if (measure->partial_type == FLOAT8OID)
+	{
+		/* The magnitude's bits are in order, and both zeros are one. */
+		*rank = (words[0] & SIGN_BIT) != 0 ? (int64) (words[0] ^ SIGN_BIT) : -*rank;
+		return !isnan(word_to_float(words[0]));
+	}
+	if (measure->partial_type != NUMERICOID)
+		return measure->partial_type == INT8OID;
+	*rank = (int64) rejoin(words);
+	return *rank == rejoin(words) && (measure->codec.type == INT8OID || words[REST] == 0);
+}
+
 static void *
 sum_merge(const Measure *measure, void *accumulator, Bytes state)
 {
@@ -204,5 +222,6 @@ const MeasureKind sum_measure = {.name = "sum",
 								 .set_up = sum_set_up,
 								 .start = sum_start,
 								 .finish = sum_finish,
+								 .rank = sum_rank,
 								 .merge = sum_merge,
 								 .save = fold_save};

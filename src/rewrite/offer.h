@@ -17,6 +17,7 @@ typedef struct Offer
 	CuboidId cuboid;
 	/* Known once it has a path. */
 	PlannerInfo *root;
+	Path *path;
 	Cost cost;		   /* of reading cells and live rows */
 	bool reads_values; /* members or values, which may be as many as the rows */
 } Offer;

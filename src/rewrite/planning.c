@@ -27,6 +27,7 @@
 #include "query/flatten.h"
 #include "rewrite/attempt.h"
 #include "rewrite/contest.h"
+#include "rewrite/finish_path.h"
 #include "rewrite/levels.h"
 #include "rewrite/offer.h"
 #include "rewrite/planning.h"
@@ -42,6 +43,7 @@ bool (*citus_table_hook)(Oid relid);
 
 static planner_hook_type next_planner;
 static set_rel_pathlist_hook_type next_path_hook;
+static create_upper_paths_hook_type next_upper_path_hook;
 static get_relation_stats_hook_type next_statistics_hook;
 
 /* The statement whose offers the planner may meet. */
@@ -271,6 +273,28 @@ add_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEntry *
 		scan_path_add(offer_of(entry), root, relation);
 }
 
+static void
+add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
+				void *extra)
+{
+	if (next_upper_path_hook != NULL)
+		next_upper_path_hook(root, stage, input, output, extra);
+	if (current == NULL || (stage != UPPERREL_GROUP_AGG && stage != UPPERREL_DISTINCT) ||
+		input->reloptkind != RELOPT_BASEREL || output->pathlist == NIL)
+		return;
+
+	Offer *offer = offer_of(root->simple_rte_array[input->relid]);
+	const Query *level = root->parse;
+
+	if (offer == NULL || offer->root != root || IS_DUMMY_REL(input) ||
+		offer->path->parent != input || level->groupingSets != NIL || level->hasTargetSRFs)
+		return;
+	if (stage == UPPERREL_GROUP_AGG)
+		finish_path_add(offer, output, level->groupClause, (List *) level->havingQual);
+	else if (!level->hasDistinctOn)
+		finish_path_add(offer, output, level->distinctClause, NIL);
+}
+
 static bool
 give_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber column, VariableStatData *data)
 {
@@ -317,6 +341,8 @@ planning_install(void)
 	planner_hook = plan_query;
 	next_path_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = add_paths;
+	next_upper_path_hook = create_upper_paths_hook;
+	create_upper_paths_hook = add_upper_paths;
 	next_statistics_hook = get_relation_stats_hook;
 	get_relation_stats_hook = give_statistics;
 }

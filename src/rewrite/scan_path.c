@@ -133,6 +133,16 @@ all_conditions(const Offer *offer, const RelOptInfo *relation)
 	return list_concat(list_concat(conditions.policies, conditions.barriers), conditions.others);
 }
 
+bool
+scan_applies_all_conditions(const Offer *offer)
+{
+	List *restrictions = offer->path->parent->baserestrictinfo;
+	List *left_over = NIL;
+
+	order_filters(offer->match, scan_conditions(offer->match, restrictions).others, &left_over);
+	return left_over == NIL && !offer->root->hasPseudoConstantQuals;
+}
+
 static double
 value_count(const Offer *offer, const ScanColumn *column)
 {
@@ -274,7 +284,7 @@ evaluation_cost(const Offer *offer, Expr *filter, double times)
  * tries a filter once for each combination of values.  One with a subplan is tried on each row.
  */
 static Cost
-value_cost(Offer *offer, const RelOptInfo *relation)
+value_cost(Offer *offer, const RelOptInfo *relation, Cost *decoding)
 {
 	double cells = offer->coverage->cells;
 	List *others = NIL;
@@ -303,7 +313,8 @@ value_cost(Offer *offer, const RelOptInfo *relation)
 	double returned = values_decoded(offer, (Node *) relation->reltarget->exprs, relation->rows);
 
 	offer->reads_values |= tested + returned > MANY_VALUES;
-	return cost + returned * DECODING_COST;
+	*decoding = returned * DECODING_COST;
+	return cost;
 }
 
 HeapTuple
@@ -342,8 +353,10 @@ void
 scan_path_add(Offer *offer, PlannerInfo *root, RelOptInfo *relation)
 {
 	CustomPath *path = makeNode(CustomPath);
+	Cost decoding;
 
 	offer->root = root;
+	offer->path = &path->path;
 	relation->rows = estimate_rows(offer, relation);
 	relation->tuples = relation->rows;
 
@@ -354,8 +367,8 @@ scan_path_add(Offer *offer, PlannerInfo *root, RelOptInfo *relation)
 	path->path.rows = relation->rows;
 	offer->cost = stored_cost(offer->coverage) + live_cost(&offer->question, offer->coverage,
 														   list_length(relation->reltarget->exprs));
-	path->path.startup_cost = offer->cost + value_cost(offer, relation);
-	path->path.total_cost = path->path.startup_cost + relation->rows * ROW_COST;
+	path->path.startup_cost = offer->cost + value_cost(offer, relation, &decoding);
+	path->path.total_cost = path->path.startup_cost + relation->rows * ROW_COST + decoding;
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	path->custom_private = list_make1(offer);
 	path->methods = &path_methods;

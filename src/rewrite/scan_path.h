@@ -12,6 +12,9 @@
 /* Replaces the relation's paths. */
 extern void scan_path_add(Offer *offer, PlannerInfo *root, RelOptInfo *relation);
 
+/* Once it has a path: whether no condition is left for the executor to test on its rows. */
+extern bool scan_applies_all_conditions(const Offer *offer);
+
 /* A row of pg_statistic for a column of the relation, or NULL where the defaults will do. */
 extern HeapTuple scan_statistics(const Offer *offer, AttrNumber number);
 

@@ -8,6 +8,7 @@
 #include "executor/executor.h"
 
 #include "scan/coverage.h"
+#include "scan/finish.h"
 #include "scan/vocabulary.h"
 
 typedef struct ScanCounts
@@ -17,6 +18,7 @@ typedef struct ScanCounts
 	int64 blocks_read;
 	int64 blocks_skipped;
 	int64 cells_read;
+	int64 bands;
 	int64 live_ranges;
 	int64 split_buckets;
 	int64 live_rows;
@@ -31,6 +33,7 @@ typedef struct ScanContext
 	PlanState *node;
 	const Cube *cube;
 	const ScanRequest *request;
+	const Finish *finish; /* or NULL */
 	Question question;
 	const Holdings *holdings;
 	const Coverage *coverage; /* of the current pass */

@@ -12,6 +12,7 @@
 #include "measure/distinct.h"
 #include "scan/emit.h"
 #include "scan/token.h"
+#include "measure/slot.h"
 
 Emitter *
 emitter_create(const ScanRequest *request)
@@ -43,7 +44,10 @@ emitter_start(Emitter *emitter, const Totals *totals)
 {
 	emitter->totals = totals;
 	emitter->words = MemoryContextAlloc(totals->context, totals->layout->count * sizeof(uint64));
-	emitter->next_group = 0;
+	emitter->gives_bitmaps = false;
+	emitter->chosen = NULL;
+	emitter->end = totals->groups->count;
+	emitter->next = 0;
 	emitter->member_output = emitter->output_count;
 	emitter->members = NULL;
 	emitter->entries = NULL;
@@ -110,10 +114,17 @@ token_for(const Output *output, uint32 code, bool *isnull)
 }
 
 static Datum
+bitmap_value(const Measure *measure, const uint64 *words, bool *isnull)
+{
+	*isnull = words[ROWS_SLOT] == words[measure->nulls_slot];
+	return *isnull ? 0 : PointerGetDatum(word_to_accumulator(words[measure->first_slot]));
+}
+
+static Datum
 output_value(const Emitter *emitter, const Output *output, bool *isnull)
 {
 	uint32 *const *keys = emitter->totals->groups->keys;
-	uint32 group = emitter->next_group - 1;
+	uint32 group = emitter->group;
 
 	*isnull = false;
 	switch (output->kind)
@@ -131,6 +142,8 @@ output_value(const Emitter *emitter, const Output *output, bool *isnull)
 		case SCAN_TERMS_COUNT:
 			return Int64GetDatum(count_of_terms(output, emitter->words));
 		case SCAN_MEASURE:
+			if (emitter->gives_bitmaps && output->measure->kind == &distinct_measure)
+				return bitmap_value(output->measure, emitter->words, isnull);
 			return measure_finish(output->measure, emitter->words, isnull);
 		case SCAN_TERMS_SUM:
 			*isnull = count_of_terms(output, emitter->words) == 0;
@@ -200,14 +213,15 @@ next_group(Emitter *emitter)
 {
 	const Totals *totals = emitter->totals;
 
-	while (emitter->skips_empty && emitter->next_group < totals->groups->count &&
-		   totals_word(totals, ROWS_SLOT, emitter->next_group) == 0)
-		emitter->next_group++;
-	if (emitter->next_group == totals->groups->count)
-		return false;
+	do
+	{
+		if (emitter->next == emitter->end)
+			return false;
+		emitter->group = emitter->chosen != NULL ? emitter->chosen[emitter->next] : emitter->next;
+		emitter->next++;
+	} while (emitter->skips_empty && totals_word(totals, ROWS_SLOT, emitter->group) == 0);
 	for (int slot = 0; slot < totals->layout->count; slot++)
-		emitter->words[slot] = totals_word(totals, slot, emitter->next_group);
-	emitter->next_group++;
+		emitter->words[slot] = totals_word(totals, slot, emitter->group);
 	emitter->member_output = -1;
 	return true;
 }

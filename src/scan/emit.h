@@ -38,8 +38,15 @@ typedef struct Emitter
 	bool by_members;
 	bool skips_empty; /* for the caller to set, if rows may have been subtracted */
 	const Totals *totals;
-	uint32 next_group;
-	uint64 *words; /* of the current group */
+
+	/* For a finisher to set, after emitter_start(). */
+	bool gives_bitmaps;	  /* a set comes as its CodeBitmap */
+	const uint32 *chosen; /* the groups to return, if not all */
+	uint32 end;			  /* their number */
+
+	uint32 next;
+	uint32 group;  /* the current one */
+	uint64 *words; /* its own */
 
 	/* The members of that group which are still to come. */
 	int member_output;

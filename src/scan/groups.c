@@ -6,13 +6,14 @@
 
 #include "common/int.h"
 #include "utils/memutils.h"
+#include "miscadmin.h"
 
 #include "base/corrupt.h"
 #include "scan/groups.h"
 #include "storage/cells.h"
 
 #define INITIAL_BITS 8
-#define MAX_DENSE_SIZE (1 << 18)
+#define CHEAP_DENSE_SIZE (1 << 18)
 #define GOLDEN_RATIO UINT64CONST(0x9E3779B97F4A7C15)
 
 GroupTable *
@@ -20,6 +21,8 @@ groups_create(int key_count, const uint64 *limits, double cells)
 {
 	GroupTable *table = palloc0(sizeof(GroupTable));
 	uint64 combinations = 1;
+	double largest =
+		Max(CHEAP_DENSE_SIZE, (double) Min(get_hash_memory_limit(), MaxAllocSize) / 16);
 
 	table->key_count = key_count;
 	table->capacity = 1 << (INITIAL_BITS - 1);
@@ -37,11 +40,17 @@ groups_create(int key_count, const uint64 *limits, double cells)
 		table->strides[key] = key == 0 ? GOLDEN_RATIO : table->strides[key - 1] * GOLDEN_RATIO;
 
 	/* Clearing an array must not cost more than hashing would. */
-	if (table->tags_identify && (double) combinations <= Min(MAX_DENSE_SIZE, 1024 + 4 * cells))
+	if (table->tags_identify && (double) combinations <= Min(largest, 1024 + 4 * cells))
 		table->dense_size = combinations;
 	table->bucket_bits = INITIAL_BITS;
 	table->buckets = palloc0(Max(table->dense_size, 1 << INITIAL_BITS) * sizeof(uint32));
 	return table;
+}
+
+void
+groups_shift(GroupTable *table, int key, uint32 first)
+{
+	table->origin -= first * table->strides[key];
 }
 
 static inline uint32
@@ -128,7 +137,8 @@ groups_assign(GroupTable *table, uint32 *const *keys, const uint32 *rows, int co
 {
 	uint64 tags[BATCH_CELLS];
 
-	memset(tags, 0, count * sizeof(uint64));
+	for (int i = 0; i < count; i++)
+		tags[i] = table->origin;
 	for (int key = 0; key < table->key_count; key++)
 		for (int i = 0; i < count; i++)
 			tags[i] += keys[key][rows[i]] * table->strides[key];
@@ -141,17 +151,26 @@ groups_assign(GroupTable *table, uint32 *const *keys, const uint32 *rows, int co
 	}
 }
 
+static inline uint32
+find_one(const GroupTable *table, uint32 *const *keys, uint32 row)
+{
+	uint64 tag = table->origin;
+
+	for (int key = 0; key < table->key_count; key++)
+		tag += keys[key][row] * table->strides[key];
+	return Min(*bucket_for(table, tag, keys, row) - 1, table->count);
+}
+
 void
 groups_find(const GroupTable *table, uint32 *const *keys, const uint32 *rows, int count,
 			uint32 *groups)
 {
 	for (int i = 0; i < count; i++)
-	{
-		uint32 row = rows != NULL ? rows[i] : (uint32) i;
-		uint64 tag = 0;
+		groups[i] = find_one(table, keys, rows != NULL ? rows[i] : (uint32) i);
+}
 
-		for (int key = 0; key < table->key_count; key++)
-			tag += keys[key][row] * table->strides[key];
-		groups[i] = Min(*bucket_for(table, tag, keys, row) - 1, table->count);
-	}
+uint32
+groups_find_group(const GroupTable *table, const GroupTable *other, uint32 group)
+{
+	return find_one(table, other->keys, group);
 }

@@ -14,6 +14,7 @@ typedef struct GroupTable
 
 	/* A combination's tag is its place among all, if they are few enough, or else a hash. */
 	uint64 *strides;
+	uint64 origin;
 	bool tags_identify;
 	uint64 dense_size; /* if not 0, the buckets are indexed by tag */
 	int bucket_bits;
@@ -24,6 +25,9 @@ typedef struct GroupTable
 /* Every code is below its key's limit.  About "cells" combinations will be looked up. */
 extern GroupTable *groups_create(int key_count, const uint64 *limits, double cells);
 
+/* For an empty table: one key's codes start at "first", and its limit counts from there. */
+extern void groups_shift(GroupTable *table, int key, uint32 first);
+
 /* Sets groups[i] for the codes keys[key][rows[i]]. */
 extern void groups_assign(GroupTable *table, uint32 *const *keys, const uint32 *rows, int count,
 						  uint32 *groups);
@@ -31,5 +35,8 @@ extern void groups_assign(GroupTable *table, uint32 *const *keys, const uint32 *
 /* The same without adding any: one that is absent gets table->count.  NULL is for all rows. */
 extern void groups_find(const GroupTable *table, uint32 *const *keys, const uint32 *rows, int count,
 						uint32 *groups);
+
+/* Likewise for one group of a table with the same keys. */
+extern uint32 groups_find_group(const GroupTable *table, const GroupTable *other, uint32 group);
 
 #endif

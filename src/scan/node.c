@@ -18,6 +18,7 @@
 
 #include "base/compat.h"
 #include "query/expr.h"
+#include "scan/finisher.h"
 #include "scan/live.h"
 #include "scan/logged.h"
 #include "scan/node.h"
@@ -47,7 +48,8 @@ typedef struct CuboidScanState
 	const Focus *focus;
 	StoredScan *stored;
 	LiveScan *live;
-	List *sources; /* open relations */
+	Finisher *finisher; /* reads both, in the first stage */
+	List *sources;		/* open relations */
 } CuboidScanState;
 
 /* As under any cursor that reads them, this connection cannot then truncate, alter or drop them. */
@@ -78,6 +80,8 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 
 	scan->node = &node->ss.ps;
 	scan->request = request_from_list(linitial(plan->custom_private));
+	if (lfourth(plan->custom_private) != NIL)
+		scan->finish = finish_from_list(lfourth(plan->custom_private));
 
 	scan->cube = cube_by_id(scan->request->cube);
 	if (scan->cube == NULL || scan->cube->model == NULL ||
@@ -172,10 +176,13 @@ decide_parts(CuboidScanState *state, Caution caution)
 static void
 end_stage(CuboidScanState *state)
 {
+	if (state->finisher != NULL)
+		finisher_end(state->finisher);
 	if (state->stored != NULL)
 		stored_scan_end(state->stored);
 	if (state->live != NULL)
 		live_scan_end(state->live);
+	state->finisher = NULL;
 	state->stored = NULL;
 	state->live = NULL;
 	MemoryContextReset(state->pass_context);
@@ -192,6 +199,8 @@ begin_stored(CuboidScanState *state)
 	{
 		decide_parts(state, caution);
 		state->stored = stored_scan_begin(scan);
+		if (scan->finish != NULL)
+			state->finisher = finisher_create(scan, state->stored);
 		if (state->stored == NULL ||
 			stored_scan_settle(state->stored, try > HOPEFUL_TRIES, &caution))
 			return;
@@ -216,9 +225,20 @@ next_stage(CuboidScanState *state)
 
 	if (++state->stage == STAGE_STORED)
 		begin_stored(state);
-	else if (state->stage == STAGE_LIVE)
+	if (state->stage == (state->scan.finish != NULL ? STAGE_STORED : STAGE_LIVE))
 		state->live = live_scan_begin(&state->scan);
+	if (state->finisher != NULL)
+		finisher_start(state->finisher, state->live);
 	MemoryContextSwitchTo(caller);
+}
+
+static bool
+next_in_stage(CuboidScanState *state, TupleTableSlot *row)
+{
+	if (state->finisher != NULL)
+		return finisher_next(state->finisher, row);
+	return (state->stored != NULL && stored_scan_next(state->stored, row)) ||
+		   (state->live != NULL && live_scan_next(state->live, row));
 }
 
 static TupleTableSlot *
@@ -228,9 +248,7 @@ next_row(ScanState *node)
 	TupleTableSlot *row = node->ss_ScanTupleSlot;
 	MemoryContext caller = MemoryContextSwitchTo(node->ps.ps_ExprContext->ecxt_per_tuple_memory);
 
-	while (state->stage != STAGE_DONE &&
-		   !(state->stored != NULL && stored_scan_next(state->stored, row)) &&
-		   !(state->live != NULL && live_scan_next(state->live, row)))
+	while (state->stage != STAGE_DONE && !next_in_stage(state, row))
 		next_stage(state);
 	MemoryContextSwitchTo(caller);
 	return state->stage == STAGE_DONE ? ExecClearTuple(row) : row;
@@ -331,6 +349,40 @@ explain_changes(const ScanCounts *counts, ExplainState *explain)
 }
 
 static void
+explain_columns(const char *label, const List *clauses, bool is_order, const CustomScan *plan,
+				List *ancestors, ExplainState *explain)
+{
+	List *context = set_deparse_context_plan(explain->deparse_cxt,
+											 unconstify(Plan *, &plan->scan.plan), ancestors);
+	List *texts = NIL;
+
+	foreach_node(SortGroupClause, clause, (List *) clauses)
+	{
+		const TargetEntry *column = list_nth(plan->custom_scan_tlist, clause_position(clause));
+		bool descends = is_order && clause_descends(clause);
+		const char *nulls = !is_order || clause->nulls_first == descends ? ""
+							: descends									 ? " NULLS LAST"
+																		 : " NULLS FIRST";
+
+		texts = lappend(texts, psprintf("%s%s%s",
+										deparse_expression((Node *) column->expr, context,
+														   explain->verbose, false),
+										descends ? " DESC" : "", nulls));
+	}
+	if (texts != NIL)
+		ExplainPropertyList(label, texts, explain);
+}
+
+static void
+explain_finish(const Finish *finish, const CustomScan *plan, List *ancestors, ExplainState *explain)
+{
+	explain_columns("Group Key", finish->keys, false, plan, ancestors, explain);
+	explain_columns("Sort Key", finish->order, true, plan, ancestors, explain);
+	if (finish->best_by != NULL)
+		ExplainPropertyInteger("Best Groups", NULL, finish->best_count, explain);
+}
+
+static void
 explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
 	const ScanContext *scan = &((CuboidScanState *) node)->scan;
@@ -349,6 +401,8 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 				set_deparse_context_plan(explain->deparse_cxt, node->ss.ps.plan, ancestors),
 				explain->verbose, false),
 			explain);
+	if (scan->finish != NULL)
+		explain_finish(scan->finish, (CustomScan *) node->ss.ps.plan, ancestors, explain);
 	if (scan->request->allow_stale)
 		ExplainPropertyBool("Allow Stale", true, explain);
 
@@ -361,6 +415,8 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 	ExplainPropertyInteger("Blocks Read", NULL, scan->counts.blocks_read, explain);
 	ExplainPropertyInteger("Blocks Skipped", NULL, scan->counts.blocks_skipped, explain);
 	ExplainPropertyInteger("Cells Read", NULL, scan->counts.cells_read, explain);
+	if (scan->counts.bands > 1)
+		ExplainPropertyInteger("Key Ranges", NULL, scan->counts.bands, explain);
 	if (scan->coverage != NULL && scan->coverage->periods != NIL)
 		explain_time(scan, explain);
 	explain_changes(&scan->counts, explain);
@@ -393,9 +449,15 @@ cuboid_scan_create(const ScanRequest *request, CuboidId cuboid, int policy_count
 	CustomScan *plan = makeNode(CustomScan);
 
 	plan->methods = &plan_methods;
-	plan->custom_private = list_make3(request_to_list(request), make_bigint((int64) cuboid),
-									  list_make2_int(policy_count, barrier_count));
+	plan->custom_private = list_make4(request_to_list(request), make_bigint((int64) cuboid),
+									  list_make2_int(policy_count, barrier_count), NIL);
 	return plan;
+}
+
+void
+cuboid_scan_finish(CustomScan *plan, const Finish *finish)
+{
+	lfourth(plan->custom_private) = finish_to_list(finish);
 }
 
 void

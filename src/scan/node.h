@@ -7,7 +7,7 @@
 
 #include "nodes/extensible.h"
 
-#include "scan/request.h"
+#include "scan/finish.h"
 
 /*
  * The node's custom_scan_tlist has the request's columns, and its custom_exprs are two lists:
@@ -16,6 +16,9 @@
  */
 extern CustomScan *cuboid_scan_create(const ScanRequest *request, CuboidId cuboid, int policy_count,
 									  int barrier_count);
+
+/* The caller puts each aggregate in the place of its partial value, in custom_scan_tlist. */
+extern void cuboid_scan_finish(CustomScan *plan, const Finish *finish);
 
 extern void cuboid_scan_register(void);
 

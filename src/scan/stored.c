@@ -49,6 +49,15 @@ struct StoredScan
 	List *late_filters; /* they could fail on a row that is gone, and so see only what is left */
 	Totals *held;		/* has every group that lost a row, and is returned last */
 
+	/* For a finisher.  Settling completes the held groups, and later reading passes over them. */
+	bool completes_groups;
+	bool may_hold_all;
+	bool is_settling;
+	const GroupTable *known; /* if set, a segment's cells are chosen by whether they are of these */
+	int band_key;			 /* among the group keys */
+	KeyBound band;			 /* with no set for all codes */
+	CodeSet band_codes;
+
 	/* The part being read. */
 	int next_part;
 	const StoredPart *part;
@@ -224,6 +233,8 @@ start_part(StoredScan *stored, const StoredPart *part)
 		bounds = lappend(list_copy(bounds), palloc(sizeof(KeyBound)));
 		*(KeyBound *) llast(bounds) = (KeyBound){dimension_key(slice->dimension), &slice->codes};
 	}
+	if (stored->band.set != NULL)
+		bounds = lappend(list_copy(bounds), &stored->band);
 	MemoryContextSwitchTo(caller);
 	blocks_start(stored->blocks, part, bounds);
 }
@@ -308,8 +319,12 @@ located_codes(StoredScan *stored)
 static int
 select_cells(StoredScan *stored)
 {
+	const KeyBound *band = &stored->band;
 	int count = select_joined(stored);
 
+	if (band->set != NULL && blocks_overlap(stored->blocks, band->key, band->set) != OVERLAP_ALL)
+		count = code_set_select(band->set, blocks_codes(stored->blocks, band->key), stored->rows,
+								count);
 	foreach_ptr(TimeSlice, slice, stored->part->slices)
 		count = select_in_slice(stored, slice, count);
 	if (stored->part->kept != NULL)
@@ -395,6 +410,21 @@ add_cells(StoredScan *stored, Totals *totals, int count, bool one_group)
 	totals_add(totals, &stored->cells, stored->rows, count, one_group);
 }
 
+static int
+select_by_group(StoredScan *stored, bool keeps_known, int count)
+{
+	uint32 groups[BATCH_CELLS];
+	int kept = 0;
+
+	groups_find(stored->known, stored->cells.keys, stored->rows, count, groups);
+	for (int i = 0; i < count; i++)
+	{
+		stored->rows[kept] = stored->rows[i];
+		kept += (groups[i] < stored->known->count) == keeps_known;
+	}
+	return kept;
+}
+
 static void
 sum_block(StoredScan *stored, Totals *totals)
 {
@@ -413,6 +443,10 @@ sum_block(StoredScan *stored, Totals *totals)
 		stored->cells.keys[i] = blocks_codes(stored->blocks, key);
 		one_group &= blocks_key_is_constant(stored->blocks, key);
 	}
+	if (stored->known != NULL)
+		count = select_by_group(stored, stored->known == totals->groups, count);
+	if (count == 0)
+		return;
 	foreach_int(slot, stored->slots)
 		stored->cells.words[slot] = slot_words(stored, slot, count);
 	if (stored->part->correction != NULL && stored->part->correction->removed > 0)
@@ -424,18 +458,29 @@ sum_block(StoredScan *stored, Totals *totals)
 static Totals *
 fresh_totals(StoredScan *stored)
 {
-	uint64 *limits = palloc(stored->cells.key_count * sizeof(uint64));
-
-	for (int i = 0; i < stored->cells.key_count; i++)
-		limits[i] = key_limit(stored->scan, list_nth_int(stored->group_keys, i));
 	MemoryContextReset(stored->totals_context);
 
 	MemoryContext caller = MemoryContextSwitchTo(stored->totals_context);
-	Totals *totals = totals_create(&stored->model->layout, stored->cells.key_count, limits,
-								   stored->scan->coverage->cells);
+	uint64 *limits = palloc(stored->cells.key_count * sizeof(uint64));
+	double cells = stored->scan->coverage->cells;
+	uint32 first = 0;
 
+	for (int i = 0; i < stored->cells.key_count; i++)
+		limits[i] = key_limit(stored->scan, list_nth_int(stored->group_keys, i));
+	if (stored->band.set != NULL && stored->band.set->count == 1)
+	{
+		uint64 width = stored->band.set->ranges->last - stored->band.set->ranges->first + 1;
+
+		first = stored->band.set->ranges->first;
+		cells *= (double) width / (double) limits[stored->band_key];
+		limits[stored->band_key] = width;
+	}
+
+	Totals *totals = totals_create(&stored->model->layout, stored->cells.key_count, limits, cells);
+
+	if (first != 0)
+		groups_shift(totals->groups, stored->band_key, first);
 	MemoryContextSwitchTo(caller);
-	pfree(limits);
 	return totals;
 }
 
@@ -470,11 +515,18 @@ sum_blocks(StoredScan *stored, Totals *totals)
 		}
 		else if (!blocks_next(stored->blocks))
 			finish_part(stored, stored->part);
+		else if (stored->part->correction != NULL)
+			sum_block(stored, totals);
+		else if (stored->completes_groups && stored->is_settling)
+		{
+			if (stored->known == NULL && (!stored->may_hold_all || totals_are_full(totals)))
+				stored->known = totals->groups;
+			sum_block(stored, totals);
+		}
 		else
 		{
 			sum_block(stored, totals);
-			if (stored->part->correction == NULL && totals->groups->count > 0 &&
-				totals_are_full(totals))
+			if (totals->groups->count > 0 && totals_are_full(totals))
 				break;
 		}
 	}
@@ -544,7 +596,9 @@ stored_scan_settle(StoredScan *stored, bool last_try, Caution *caution)
 	removals_apply(&(Removals){stored->scan, stored->netting, totals, stored->filters,
 							   stored->group_keys, stored->measures},
 				   stored->removed_rows);
+	stored->is_settling = true;
 	sum_in_context(stored, totals);
+	stored->is_settling = false;
 	if (has_read_all(stored))
 		apply_late_filters(stored, totals);
 	stored->held = totals;
@@ -582,6 +636,80 @@ stored_scan_next(StoredScan *stored, TupleTableSlot *row)
 		emitter_start(stored->emitter, totals);
 	}
 	return true;
+}
+
+bool
+stored_scan_complete_groups(StoredScan *stored, bool may_hold_all)
+{
+	int64 rows = 0;
+
+	foreach_ptr(StoredPart, part, stored->scan->coverage->stored)
+		rows += part->segment->rows;
+	stored->may_hold_all = may_hold_all;
+	stored->completes_groups =
+		rows <= MAX_SUMMED_ROWS &&
+		list_length(stored->group_keys) == list_length(stored->scan->finish->keys);
+	return stored->completes_groups;
+}
+
+const Totals *
+stored_scan_held(const StoredScan *stored)
+{
+	return stored->held;
+}
+
+bool
+stored_scan_holds_all(const StoredScan *stored)
+{
+	return stored->held != NULL && stored->known == NULL;
+}
+
+void
+stored_scan_restart(StoredScan *stored, int key, CodeSet codes)
+{
+	const List *parts = stored->scan->coverage->stored;
+	int scan_key = list_nth_int(stored->group_keys, key);
+	bool is_whole =
+		code_set_overlap(&codes, NULL_CODE, key_limit(stored->scan, scan_key) - 1) == OVERLAP_ALL;
+
+	Assert(stored->held == NULL);
+	if (stored->part != NULL)
+		finish_part(stored, stored->part);
+	if (stored->band_codes.ranges != NULL)
+		pfree(stored->band_codes.ranges);
+	stored->band_codes = codes;
+	stored->band_key = key;
+	stored->band = (KeyBound){scan_key, is_whole ? NULL : &stored->band_codes};
+
+	/* Settling has put all cells of the corrections in held groups. */
+	stored->next_part = 0;
+	while (stored->netting != NULL && stored->next_part < list_length(parts) &&
+		   ((StoredPart *) list_nth(parts, stored->next_part))->correction != NULL)
+		stored->next_part++;
+}
+
+const Totals *
+stored_scan_band(StoredScan *stored, int key, CodeRange codes)
+{
+	CodeSet set = {0};
+
+	Assert(stored->completes_groups && CurrentMemoryContext == stored->context);
+	code_set_add(&set, codes.first, codes.last);
+	stored_scan_restart(stored, key, set);
+
+	Totals *totals = fresh_totals(stored);
+
+	sum_in_context(stored, totals);
+	if (!has_read_all(stored))
+		return NULL;
+	apply_late_filters(stored, totals);
+	return totals;
+}
+
+Emitter *
+stored_scan_emitter(const StoredScan *stored)
+{
+	return stored->emitter;
 }
 
 void

@@ -57,7 +57,7 @@ token_value(int64 token)
 		const Issuer *issuer = dlist_container(Issuer, link, each.cur);
 
 		if (issuer->serial == (uint64) token >> 32)
-			return vocabulary_value(issuer->vocabulary, (uint32) token, &isnull);
+			return vocabulary_value(issuer->vocabulary, token_code(token), &isnull);
 	}
 	elog(ERROR, "token has outlived its scan");
 }

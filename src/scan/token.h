@@ -12,6 +12,12 @@
 /* For any code but NULL_CODE. */
 extern int64 token_of(Vocabulary *vocabulary, uint32 code);
 
+static inline uint32
+token_code(int64 token)
+{
+	return (uint32) token;
+}
+
 /* The value lies in the backend's cache or in the current memory context. */
 extern Datum token_value(int64 token);
 

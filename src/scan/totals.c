@@ -141,9 +141,9 @@ totals_subtract(Totals *totals, const Cells *cells, const uint32 *rows, int coun
 	MemoryContextSwitchTo(caller);
 }
 
-bool
-totals_are_full(const Totals *totals)
+double
+totals_fill(const Totals *totals)
 {
-	return MemoryContextMemAllocated(totals->context, true) >
-		   Min(get_hash_memory_limit(), MaxAllocSize);
+	return (double) MemoryContextMemAllocated(totals->context, true) /
+		   (double) Min(get_hash_memory_limit(), MaxAllocSize);
 }

@@ -41,6 +41,13 @@ totals_word(const Totals *totals, int slot, uint32 group)
 	return totals->words[slot] != NULL ? totals->words[slot][group] : 0;
 }
 
-extern bool totals_are_full(const Totals *totals);
+/* The share of the allowed memory that they take. */
+extern double totals_fill(const Totals *totals);
+
+static inline bool
+totals_are_full(const Totals *totals)
+{
+	return totals_fill(totals) > 1;
+}
 
 #endif
