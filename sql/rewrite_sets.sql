@@ -50,7 +50,8 @@ INSERT INTO question (query) VALUES
     ($$SELECT count(*), sum(b.fee) FROM arrival a JOIN arrival b USING (dock_id, cargo) WHERE a.year = 2020 AND b.year = 2021$$),
     ($$SELECT coast, sum(fee) FROM arrival JOIN dock ON id = dock_id WHERE dock_id < 9 GROUP BY 1$$),
     ($$SELECT year, sum(fee) FROM arrival WHERE dock_id IN (SELECT id FROM dock WHERE memo::text > '' AND id % 7 = 0) GROUP BY 1$$),
-    ($$SELECT count(*) FROM arrival WHERE (cargo = 'cargo 1' AND year < 2022) OR (cargo = 'cargo 2' AND dock_id IS NULL)$$);
+    ($$SELECT count(*) FROM arrival WHERE (cargo = 'cargo 1' AND year < 2022) OR (cargo = 'cargo 2' AND dock_id IS NULL)$$),
+    ($$SELECT id, id < ALL (ARRAY(SELECT dock_id FROM arrival)) FROM dock WHERE id = ANY (ARRAY(SELECT dock_id FROM departure WHERE year = 2022))$$);
 SELECT number, same, cubes FROM question, compare(query) ORDER BY 1;
 
 -- With changes that are still in the log.
@@ -113,6 +114,42 @@ SELECT same, cubes FROM unnest(ARRAY[
       SELECT count(*), (SELECT count(*) FROM s s2 OFFSET 0) FROM movement JOIN s ON id = dock_id WHERE 10 / (id - 1) = 1$$
     ]) query, compare(query);
 
+-- Each reader of a WITH query that aggregates gets its slice alone, unless copies could disagree.
+\set years 'WITH t AS (SELECT cargo, year, sum(fee) AS fee, count(*) AS n FROM arrival GROUP BY 1, 2)'
+SELECT same, (SELECT count(*) FROM scans(query)) AS scans, (SELECT count(s -> 'Cell Filter') FROM scans(query) s) AS filtered
+FROM unnest(ARRAY[
+    :'years' || $$SELECT cargo, a.fee - b.fee FROM t a FULL JOIN (SELECT * FROM t WHERE year = 2021) b USING (cargo) WHERE a.year = 2020$$,
+    :'years' || $$SELECT a.cargo, a.fee - b.fee FROM t a LEFT JOIN t b ON b.cargo = a.cargo AND b.year = 2021 WHERE a.year IN (2020, 2023)$$,
+    :'years' || $$SELECT cargo, a.fee - b.fee FROM t a JOIN t b USING (cargo) WHERE a.year = 2020$$,
+    :'years' || $$SELECT cargo, a.fee - b.fee FROM t a JOIN t b USING (cargo) WHERE a.year = 2020 AND b.n = 273$$,
+    :'years' || $$SELECT cargo FROM t a WHERE year = 2020 AND fee > (SELECT fee FROM t WHERE year = 2021 AND cargo = a.cargo)$$,
+    $$WITH t AS (SELECT cargo, year, sum(year::float8) AS y FROM arrival GROUP BY 1, 2)
+      SELECT a.cargo FROM t a, t b WHERE a.year = 2020 AND b.year = 2020 AND a.y = b.y$$,
+    $$WITH t AS (SELECT cargo, year, sum(fee) FROM arrival GROUP BY 1, 2 ORDER BY 1, 2 LIMIT 7)
+      SELECT * FROM t a JOIN t b USING (cargo) WHERE a.year = 2020 AND b.year = 2021$$,
+    $$WITH t AS (SELECT 'in' AS way, dock_id, year FROM arrival GROUP BY 2, 3 HAVING min(dock_id) <> 10
+                 UNION ALL SELECT 'out', dock_id::integer, year FROM departure GROUP BY 2, 3 HAVING min(dock_id) <> 10)
+      SELECT a.dock_id, a.year, b.year FROM t a JOIN t b USING (dock_id)
+      WHERE a.way = 'in' AND b.way = 'out' AND b.year = 2022 AND 10 / (a.dock_id - 10) > 1$$]) query, compare(query);
+
+-- Rows that have children are counted from the children's cube, if their key is unique.
+CREATE FUNCTION reads_docks(query text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
+    RETURN plan @? '$.** ? (@."Relation Name" == "dock" || @."Cube" == "docks")';
+END $$;
+SELECT same, cubes, reads_docks(query) FROM unnest(ARRAY[
+    $$SELECT coast, count(*), count(*) FILTER (WHERE id > 7), max(id) FROM dock
+      WHERE id <> 2 AND EXISTS (SELECT FROM arrival WHERE dock_id = id AND year = 2021) GROUP BY ROLLUP (1) HAVING count(*) > 1$$,
+    $$SELECT count(*), count(DISTINCT coast) FROM dock WHERE id IN (SELECT dock_id FROM arrival WHERE year = 1999)$$,
+    $$SELECT count(*), sum(id) FROM dock WHERE id IN (SELECT dock_id FROM arrival)$$,
+    $$SELECT count(*), (SELECT count(d.id)) FROM dock d WHERE id IN (SELECT dock_id FROM arrival)$$,
+    $$SELECT count(*) FROM dock WHERE NOT EXISTS (SELECT FROM arrival WHERE dock_id = id)$$,
+    $$SELECT count(*) FROM dock WHERE id IN (SELECT dock_id FROM departure)$$,
+    $$SELECT count(*) FROM arrival WHERE dock_id IN (SELECT dock_id FROM departure)$$]) query, compare(query);
+
 -- The view's privileges still count.
 CREATE ROLE regress_harbour;
 GRANT SELECT ON arrival, departure TO regress_harbour;
@@ -138,6 +175,12 @@ SET cuboid.force = on;
 SELECT same, cubes FROM compare(:'narrowed');
 SELECT scan -> 'Actual Rows' = '300' AS returns_the_joined FROM scans(:'narrowed') scan;
 
+-- So do those that a subquery groups.
+\set narrowed 'SELECT id, sum(kilos) FROM parcel WHERE sender IN (SELECT sender FROM parcel GROUP BY 1 HAVING max(id) > 59997) GROUP BY 1'
+SELECT same, cubes FROM compare(:'narrowed');
+SELECT scan -> 'Actual Rows' = '90' AS returns_the_listed FROM scans(:'narrowed') scan WHERE scan ? 'Cell Filter';
+
 SET client_min_messages = warning;
 DROP TABLE dock, arrival, departure, survey, shore, question, parcel CASCADE;
+DROP FUNCTION reads_docks;
 DROP ROLE regress_harbour;

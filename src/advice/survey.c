@@ -33,6 +33,7 @@
 #include "rewrite/unions.h"
 #include "base/recover.h"
 #include "rewrite/planning.h"
+#include "rewrite/parents.h"
 
 typedef struct Survey
 {
@@ -188,13 +189,20 @@ survey_levels(Node *node, Survey *survey)
 		return false;
 	if (IsA(node, SubLink) && survey_subquery(survey, (SubLink *) node))
 		survey->surveyed = ((SubLink *) node)->subselect;
+	else if (semi_join_listed(node) != NULL)
+		survey_set(survey, semi_join_listed(node));
 	if (!IsA(node, Query))
 		return expression_tree_walker(node, survey_levels, survey);
 
 	Query *query = (Query *) node;
 
 	if (is_grouping_level(query))
+	{
+		Query *joined = join_children(query);
+
+		query = joined != NULL ? joined : query;
 		survey_grouping(survey, query, 0);
+	}
 	if (query->setOperations != NULL && node != survey->surveyed)
 		survey_arms(survey, query, query->setOperations, false);
 	foreach_node(RangeTblEntry, entry, query->rtable)

@@ -117,18 +117,6 @@ needs_statement(Node *node, void *unused)
 		   expression_tree_walker(node, needs_statement, NULL);
 }
 
-static bool
-should_inline(const CommonTableExpr *cte)
-{
-	return cte->ctematerialized != CTEMaterializeAlways && cte->cterefcount > 0 &&
-		   !cte->cterecursive && !writes_or_locks(cte->ctequery, NULL) &&
-		   !contain_volatile_functions(cte->ctequery) &&
-		   !(would_materialize(cte) &&
-			 (is_worth_keeping(cte->ctequery, NULL) ||
-			  !can_be_read_twice((Query *) cte->ctequery) ||
-			  (has_unsafe_filter(cte->ctequery, NULL) && needs_statement(cte->ctequery, NULL))));
-}
-
 typedef struct References
 {
 	const char *name;
@@ -151,6 +139,31 @@ count_references(Node *node, References *references)
 	return false;
 }
 
+void
+inline_cte(Query *query, CommonTableExpr *cte)
+{
+	query->cteList = list_delete_ptr(query->cteList, cte);
+	replace_references((Node *) query, &(Inlining){cte, -1});
+}
+
+bool
+cte_can_be_copied(const CommonTableExpr *cte)
+{
+	return cte->ctematerialized != CTEMaterializeAlways && cte->cterefcount > 0 &&
+		   !cte->cterecursive && !writes_or_locks(cte->ctequery, NULL) &&
+		   !contain_volatile_functions(cte->ctequery) &&
+		   (!would_materialize(cte) || can_be_read_twice((Query *) cte->ctequery));
+}
+
+static bool
+should_inline(const CommonTableExpr *cte)
+{
+	return cte_can_be_copied(cte) &&
+		   !(would_materialize(cte) &&
+			 (is_worth_keeping(cte->ctequery, NULL) ||
+			  (has_unsafe_filter(cte->ctequery, NULL) && needs_statement(cte->ctequery, NULL))));
+}
+
 static bool
 inline_within(Node *node, void *unused)
 {
@@ -166,13 +179,10 @@ inline_within(Node *node, void *unused)
 	{
 		CommonTableExpr *cte = list_nth(query->cteList, i);
 
-		if (!should_inline(cte))
-		{
+		if (should_inline(cte))
+			inline_cte(query, cte);
+		else
 			i++;
-			continue;
-		}
-		query->cteList = list_delete_nth_cell(query->cteList, i);
-		replace_references(node, &(Inlining){cte, -1});
 	}
 
 	/* Copies have added references to those that remain. */

@@ -158,3 +158,14 @@ semi_join_nest(const SemiJoin *join)
 	outer->jointree->quals = (Node *) make_ands_explicit(tests);
 	return outer;
 }
+
+Query *
+semi_join_listed(const Node *node)
+{
+	const SubLink *link =
+		IsA(node, ScalarArrayOpExpr) ? lsecond(((const ScalarArrayOpExpr *) node)->args) : NULL;
+
+	return link != NULL && IsA(link, SubLink) && link->subLinkType == ARRAY_SUBLINK
+			   ? (Query *) link->subselect
+			   : NULL;
+}

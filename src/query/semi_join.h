@@ -29,4 +29,7 @@ extern Query *semi_join_nest(const SemiJoin *join);
 /* The table whose rows it reads, if it reads one whole table; else NULL. */
 extern RangeTblEntry *semi_join_table(const SemiJoin *join);
 
+/* The subquery of "x = ANY (ARRAY(SELECT ...))", for any operator and for ALL; else NULL. */
+extern Query *semi_join_listed(const Node *node);
+
 #endif

@@ -14,6 +14,7 @@
 #include "rewrite/unions.h"
 #include "utils/acl.h"
 #include "utils/snapmgr.h"
+#include "catalog/pg_inherits.h"
 
 #include "base/compat.h"
 #include "base/wake.h"
@@ -22,6 +23,8 @@
 #include "query/semi_join.h"
 #include "rewrite/attempt.h"
 #include "rewrite/levels.h"
+#include "rewrite/parents.h"
+#include "rewrite/sliced_ctes.h"
 
 /* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
 static List *
@@ -233,6 +236,37 @@ reaches_cube_in_union(const Query *query, bool is_in_union)
 	return false;
 }
 
+/* Its offers and verdicts are its own, and count only if it is copied back. */
+static Planning
+trial_of(const Planning *planning)
+{
+	Planning trial = *planning;
+
+	trial.offers = list_copy(planning->offers);
+	trial.verdicts = list_copy(planning->verdicts);
+	return trial;
+}
+
+/* The join gives more rows than the level has, so it is worth having only within one cube. */
+static bool
+serve_parents(Planning *planning, Query *level)
+{
+	Query *joined = planning->is_off ? NULL : join_children(level);
+
+	if (joined == NULL)
+		return false;
+
+	Planning trial = trial_of(planning);
+	const Offer *offer = serve_level(&trial, joined, cubes_within_reach(NIL, joined));
+
+	if (offer == NULL || list_length(offer->match->join->items) > 1)
+		return false;
+	*planning = trial;
+	planning->is_doubtful = true;
+	*level = *joined;
+	return true;
+}
+
 static bool
 serve_grouping(Planning *planning, Query *level, int splits)
 {
@@ -245,7 +279,7 @@ serve_grouping(Planning *planning, Query *level, int splits)
 	foreach_node(Query, arm, arms)
 		is_served |= serve_grouping(planning, arm, splits + 1);
 	if (!is_served)
-		return serve_facts(planning, level);
+		return serve_parents(planning, level) || serve_facts(planning, level);
 	*level = *split;
 	return true;
 }
@@ -320,6 +354,16 @@ serve_subquery(Planning *planning, SubLink *link)
 		serve_arms(planning, subquery, subquery->setOperations, true);
 }
 
+/* Most such lists are the rewriter's own, of small tables. */
+static void
+serve_list(Planning *planning, Query *subquery)
+{
+	foreach_node(RangeTblEntry, entry, subquery->rtable)
+		if (entry->rtekind == RTE_RELATION && table_rows(entry->relid) < MIN_SECOND_FACT_ROWS)
+			return;
+	serve_set(planning, subquery);
+}
+
 /* Policies are left as they are. */
 static bool
 serve_set_levels(Node *node, Planning *planning)
@@ -330,6 +374,8 @@ serve_set_levels(Node *node, Planning *planning)
 	{
 		if (IsA(node, SubLink))
 			serve_subquery(planning, (SubLink *) node);
+		else if (semi_join_listed(node) != NULL)
+			serve_list(planning, semi_join_listed(node));
 		return expression_tree_walker(node, serve_set_levels, planning);
 	}
 
@@ -343,9 +389,50 @@ serve_set_levels(Node *node, Planning *planning)
 	return query_tree_walker(query, serve_set_levels, planning, QTW_IGNORE_RANGE_TABLE);
 }
 
+/* Whether a rewritten query still reads more than scans and small tables. */
+static bool
+reads_much(Node *node, Query *level)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, reads_much, node, 0);
+	if (!IsA(node, RangeTblRef))
+		return expression_tree_walker(node, reads_much, level);
+
+	const RangeTblEntry *entry = rt_fetch(((RangeTblRef *) node)->rtindex, level->rtable);
+
+	if (entry->rtekind == RTE_RELATION)
+		return table_rows(entry->relid) >= MIN_SECOND_FACT_ROWS || has_subclass(entry->relid);
+	return entry->rtekind != RTE_SUBQUERY && entry->rtekind != RTE_NAMEDTUPLESTORE;
+}
+
+static bool
+comes_from_cubes(const Planning *planning, const CommonTableExpr *cte)
+{
+	Planning trial = trial_of(planning);
+	Node *body = copyObject(cte->ctequery);
+
+	serve_grouping_levels(body, &trial);
+	return list_length(trial.offers) > list_length(planning->offers) && !reads_much(body, NULL);
+}
+
+static void
+slice_ctes(const Planning *planning, Query *query)
+{
+	check_stack_depth();
+	foreach_node(CommonTableExpr, cte, list_copy(query->cteList))
+		if (cte_is_read_in_slices(query, cte) && comes_from_cubes(planning, cte))
+			inline_sliced_cte(query, cte);
+	foreach_node(RangeTblEntry, entry, query->rtable)
+		if (entry->rtekind == RTE_SUBQUERY && !entry->lateral)
+			slice_ctes(planning, entry->subquery);
+}
+
 void
 rewrite_levels(Planning *planning, Query *statement)
 {
+	slice_ctes(planning, statement);
 	serve_grouping_levels((Node *) statement, planning);
 	serve_set_levels((Node *) statement, planning);
 }

@@ -14,6 +14,9 @@
 #include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "access/htup_details.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "base/compat.h"
 #include "query/comparison.h"
@@ -23,7 +26,12 @@
 #include "scan/question.h"
 #include "storage/cells.h"
 
+/* So that the values fit in an array, whatever the statistics say: any values, and words. */
 #define MAX_LISTED_BLOCKS 1024
+#define MAX_WORD_BLOCKS (MaxAllocSize / 2 / sizeof(Datum) / MaxHeapTuplesPerPage)
+
+/* A cell takes about as long to return and to join as so many rows take to test. */
+#define ROWS_PER_CELL 4
 
 /* A table is worth reading twice to spare the join so many cells for each of its rows. */
 #define CELLS_PER_LOOKUP_ROW 8
@@ -50,9 +58,8 @@ only_dimension(const Match *match, Expr *condition)
 			   : NULL;
 }
 
-/* So that its values fit in an array, whatever the statistics say. */
 static bool
-is_small_table(const RangeTblEntry *entry)
+is_table_within(const RangeTblEntry *entry, BlockNumber limit)
 {
 	if (entry == NULL || entry->rtekind != RTE_RELATION || entry->relkind != RELKIND_RELATION ||
 		has_subclass(entry->relid))
@@ -62,17 +69,20 @@ is_small_table(const RangeTblEntry *entry)
 	BlockNumber blocks = RelationGetNumberOfBlocks(table);
 
 	relation_close(table, NoLock);
-	return blocks <= MAX_LISTED_BLOCKS;
+	return blocks <= limit;
+}
+
+static bool
+is_small_table(const RangeTblEntry *entry)
+{
+	return is_table_within(entry, MAX_LISTED_BLOCKS);
 }
 
 /* As a join, the subquery would get every cell, decoded. */
 static Expr *
 as_listed_values(const Match *match, Expr *condition)
 {
-	SemiJoin join;
-	Expr *test = semi_join_read(condition, &join) && is_small_table(semi_join_table(&join))
-					 ? semi_join_as_array(condition)
-					 : NULL;
+	Expr *test = semi_join_as_array(condition);
 	const Var *column = test != NULL && !contain_vars_of_level((Node *) test, 1)
 							? only_dimension(match, test)
 							: NULL;
@@ -85,6 +95,51 @@ as_listed_values(const Match *match, Expr *condition)
 					   &unused, &unused)
 			   ? test
 			   : condition;
+}
+
+static bool
+asks_small_table(const Expr *condition)
+{
+	SemiJoin join;
+
+	return semi_join_read(condition, &join) && is_small_table(semi_join_table(&join));
+}
+
+/* The table that a subquery has no more rows than, though a scan may stand for it; or NULL. */
+static const RangeTblEntry *
+only_table(const Query *subquery)
+{
+	const RangeTblEntry *table = NULL;
+	const List *from = subquery->jointree->fromlist;
+
+	if (list_length(from) != 1 || !IsA(linitial(from), RangeTblRef) || subquery->hasTargetSRFs ||
+		subquery->groupingSets != NIL)
+		return NULL;
+	foreach_node(RangeTblEntry, entry, subquery->rtable)
+	{
+		if (entry->rtekind == RTE_RELATION && table == NULL)
+			table = entry;
+		else if (grouped_expressions(entry) == NULL &&
+				 (entry->rtekind != RTE_NAMEDTUPLESTORE || OidIsValid(entry->relid)))
+			return NULL;
+	}
+	return table;
+}
+
+/* Whether the values of a larger table are worth listing, to spare the join so many cells. */
+static bool
+asks_few_words(Expr *condition, double cells)
+{
+	Query *subquery = IsA(condition, SubLink) ? (Query *) ((SubLink *) condition)->subselect : NULL;
+	const RangeTblEntry *table = subquery != NULL ? only_table(subquery) : NULL;
+	const ScalarArrayOpExpr *test = table != NULL && !contain_volatile_functions((Node *) condition)
+										? (ScalarArrayOpExpr *) semi_join_as_array(condition)
+										: NULL;
+
+	return test != NULL && get_typbyval(get_element_type(exprType(lsecond(test->args)))) &&
+		   is_table_within(table, MAX_WORD_BLOCKS) &&
+		   table_rows(table->relid) * sizeof(Datum) <= (double) get_hash_memory_limit() &&
+		   table_rows(table->relid) < cells * ROWS_PER_CELL;
 }
 
 /* The arm's comparisons of this dimension with constants. */
@@ -143,7 +198,9 @@ narrow_scan(Match *match)
 	if (match->is_nullable)
 		return;
 	foreach_ptr(Expr, condition, match->join->where)
-		conditions = list_concat(lappend(conditions, as_listed_values(match, condition)),
+		conditions = list_concat(lappend(conditions, asks_small_table(condition)
+														 ? as_listed_values(match, condition)
+														 : condition),
 								 implied_conditions(match, condition));
 	match->join->where = conditions;
 }
@@ -214,11 +271,25 @@ joined_keys(const Match *match, const JoinItem *item)
 	return listed != link ? listed : NULL;
 }
 
+static Expr *
+with_words_listed(const Match *match, Expr *where, double cells)
+{
+	List *conditions = NIL;
+
+	foreach_ptr(Expr, condition, make_ands_implicit(where))
+		conditions = lappend(conditions, asks_few_words(condition, cells)
+											 ? as_listed_values(match, condition)
+											 : condition);
+	return make_ands_explicit(conditions);
+}
+
 void
 narrow_by_joins(Match *match, double cells)
 {
 	FromExpr *from = match->query->jointree;
 
+	if (!match->is_nullable && from->quals != NULL)
+		from->quals = (Node *) with_words_listed(match, (Expr *) from->quals, cells);
 	foreach_ptr(JoinItem, item, match->is_nullable ? NIL : match->join->items)
 	{
 		int relation = item->is_left ? 0 : join_item_relation(item);
