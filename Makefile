@@ -15,7 +15,8 @@ EXTRA_CLEAN = test/fuzz/build test/checkers/allocations.[do] \
 
 # For "make installcheck". "make test" finds its own tests.
 REGRESS = $(sort $(basename $(notdir $(wildcard expected/*.out))))
-REGRESS_OPTS = --load-extension=cuboid --encoding=UTF8 --no-locale
+REGRESS_OPTS = --load-extension=cuboid --encoding=UTF8 --no-locale \
+	--launcher=test/lib/without_drop_warnings
 
 # Only SQL-callable functions are exported, so our names cannot clash with another library's.
 PG_CPPFLAGS = -Isrc '-DPGDLLEXPORT=__attribute__((visibility("default")))'

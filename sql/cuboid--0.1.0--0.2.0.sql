@@ -113,6 +113,41 @@ CREATE FUNCTION cuboid.changes_of(cube_id bigint)
 	AS 'SELECT * FROM cuboid.ledger_of($1)' LANGUAGE sql STABLE STRICT ROWS 1;
 COMMENT ON FUNCTION cuboid.changes_of IS 'how far a cube is behind; see the view cuboid.cubes';
 
+CREATE FUNCTION cube_replace(name text, query text, options jsonb DEFAULT '{}') RETURNS bigint
+	AS 'MODULE_PATHNAME', 'cuboid_cube_replace' LANGUAGE c;
+COMMENT ON FUNCTION cube_replace(text, text, jsonb) IS
+	'creates or changes a cube, and builds it while the old one goes on serving';
+
+DROP EVENT TRIGGER cuboid_before_alter;
+CREATE EVENT TRIGGER cuboid_before_alter ON ddl_command_start EXECUTE FUNCTION cuboid.before_alter();
+ALTER EVENT TRIGGER cuboid_before_alter ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER cuboid_before_alter IS 'readies cubes for a change of their tables';
+
+DROP EVENT TRIGGER cuboid_after_alter;
+CREATE EVENT TRIGGER cuboid_after_alter ON ddl_command_end
+	WHEN TAG IN ('ALTER TABLE', 'ALTER VIEW', 'ALTER FOREIGN TABLE', 'COMMENT')
+	EXECUTE FUNCTION cuboid.after_alter();
+ALTER EVENT TRIGGER cuboid_after_alter ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER cuboid_after_alter IS 'follows new types, owners and restored cubes';
+
+-- See src/lifecycle/adoption.h.
+CREATE TRIGGER restoring BEFORE INSERT ON cuboid.cube_catalog
+	EXECUTE FUNCTION cuboid.catalog_changed();
+ALTER TABLE cuboid.cube_catalog ENABLE ALWAYS TRIGGER restoring;
+
+DO $$
+DECLARE
+	cube record;
+BEGIN
+	FOR cube IN SELECT id, options, to_regclass(format('cuboid_data.%I', name || '_cells')) AS cells
+	            FROM cuboid.cube_catalog
+	LOOP
+		CONTINUE WHEN cube.cells IS NULL;
+		EXECUTE format('COMMENT ON VIEW %s IS %L', cube.cells,
+		               format('cube %s: %s', cube.id, cube.options));
+	END LOOP;
+END $$;
+
 CREATE FUNCTION cube_fold(name text) RETURNS bigint
 	AS 'MODULE_PATHNAME', 'cuboid_cube_fold' LANGUAGE c;
 COMMENT ON FUNCTION cube_fold(text) IS
@@ -130,7 +165,8 @@ SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
        s.cells, s.bytes, c.options - 'needs cuboid 0.2.0 or later' AS options, c.definition, m.fault,
        l.pending_changes, l.refreshed,
        (SELECT f.message FROM cuboid.failure_catalog f
-        WHERE f.cube_id = c.id AND m.may_inspect) AS last_error
+        WHERE f.cube_id = c.id AND m.may_inspect) AS last_error,
+       coalesce(c.options -> 'needs cuboid 0.2.0 or later' ? 'automatic', false) AS automatic
 FROM cuboid.cube_catalog c
 CROSS JOIN cuboid.model_of(c.id) m
 LEFT JOIN cuboid.changes_of(CASE WHEN m.fault IS NULL THEN c.id END) l ON true

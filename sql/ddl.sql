@@ -46,7 +46,6 @@ SELECT * FROM compare(:'query');
 \set VERBOSITY sqlstate
 ALTER TABLE purchase DROP amount;
 ALTER TABLE purchase DROP "Sold on";
-ALTER TABLE purchase ALTER amount TYPE bigint;
 DROP TABLE shop;
 \set VERBOSITY default
 

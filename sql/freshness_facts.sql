@@ -180,10 +180,7 @@ SELECT answers();
 ROLLBACK;
 SELECT outcome();
 
--- The type of a column that the cube reads cannot change under it.
-\set VERBOSITY sqlstate
-ALTER TABLE sales ALTER price TYPE int USING 1;
-\set VERBOSITY default
+-- A new type rewrites the table, though the cube does not read that column.
 CALL try($$ALTER TABLE sales ALTER extra TYPE bigint$$);
 
 -- A cube is no archive.

@@ -57,6 +57,11 @@ CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON cuboid.cu
 	EXECUTE FUNCTION cuboid.catalog_changed();
 ALTER TABLE cuboid.cube_catalog ENABLE ALWAYS TRIGGER changed;
 
+-- See src/lifecycle/adoption.h.
+CREATE TRIGGER restoring BEFORE INSERT ON cuboid.cube_catalog
+	EXECUTE FUNCTION cuboid.catalog_changed();
+ALTER TABLE cuboid.cube_catalog ENABLE ALWAYS TRIGGER restoring;
+
 CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON cuboid.segment_catalog
 	EXECUTE FUNCTION cuboid.catalog_changed();
 ALTER TABLE cuboid.segment_catalog ENABLE ALWAYS TRIGGER changed;

@@ -47,7 +47,8 @@ SELECT c.name COLLATE "default" AS cube, m.owner, c.fact,
        s.cells, s.bytes, c.options - 'needs cuboid 0.2.0 or later' AS options, c.definition, m.fault,
        l.pending_changes, l.refreshed,
        (SELECT f.message FROM cuboid.failure_catalog f
-        WHERE f.cube_id = c.id AND m.may_inspect) AS last_error
+        WHERE f.cube_id = c.id AND m.may_inspect) AS last_error,
+       coalesce(c.options -> 'needs cuboid 0.2.0 or later' ? 'automatic', false) AS automatic
 FROM cuboid.cube_catalog c
 CROSS JOIN cuboid.model_of(c.id) m
 LEFT JOIN cuboid.changes_of(CASE WHEN m.fault IS NULL THEN c.id END) l ON true

@@ -2,6 +2,11 @@ CREATE FUNCTION cube_create(name text, query text, options jsonb DEFAULT '{}') R
 	AS 'MODULE_PATHNAME', 'cuboid_cube_create' LANGUAGE c;
 COMMENT ON FUNCTION cube_create(text, text, jsonb) IS 'checks and stores the definition of a cube';
 
+CREATE FUNCTION cube_replace(name text, query text, options jsonb DEFAULT '{}') RETURNS bigint
+	AS 'MODULE_PATHNAME', 'cuboid_cube_replace' LANGUAGE c;
+COMMENT ON FUNCTION cube_replace(text, text, jsonb) IS
+	'creates or changes a cube, and builds it while the old one goes on serving';
+
 CREATE FUNCTION cube_alter(name text, options jsonb) RETURNS void
 	AS 'MODULE_PATHNAME', 'cuboid_cube_alter' LANGUAGE c;
 COMMENT ON FUNCTION cube_alter(text, jsonb) IS 'changes options of a cube; null resets one';
@@ -26,19 +31,17 @@ CREATE FUNCTION cuboid.before_alter() RETURNS event_trigger
 	AS 'MODULE_PATHNAME', 'cuboid_before_alter' LANGUAGE c;
 COMMENT ON FUNCTION cuboid.before_alter IS 'function of the event trigger cuboid_before_alter';
 
-CREATE EVENT TRIGGER cuboid_before_alter ON ddl_command_start
-	WHEN TAG IN ('ALTER TABLE', 'ALTER VIEW', 'ALTER MATERIALIZED VIEW', 'ALTER FOREIGN TABLE')
-	EXECUTE FUNCTION cuboid.before_alter();
+CREATE EVENT TRIGGER cuboid_before_alter ON ddl_command_start EXECUTE FUNCTION cuboid.before_alter();
 ALTER EVENT TRIGGER cuboid_before_alter ENABLE ALWAYS;
-COMMENT ON EVENT TRIGGER cuboid_before_alter IS 'follows the renaming of a partition column';
+COMMENT ON EVENT TRIGGER cuboid_before_alter IS 'readies cubes for a change of their tables';
 
 CREATE FUNCTION cuboid.after_alter() RETURNS event_trigger
 	AS 'MODULE_PATHNAME', 'cuboid_after_alter' LANGUAGE c;
 COMMENT ON FUNCTION cuboid.after_alter IS 'function of the event trigger cuboid_after_alter';
 
 CREATE EVENT TRIGGER cuboid_after_alter ON ddl_command_end
-	WHEN TAG IN ('ALTER TABLE', 'ALTER VIEW')
+	WHEN TAG IN ('ALTER TABLE', 'ALTER VIEW', 'ALTER FOREIGN TABLE', 'COMMENT')
 	EXECUTE FUNCTION cuboid.after_alter();
 ALTER EVENT TRIGGER cuboid_after_alter ENABLE ALWAYS;
-COMMENT ON EVENT TRIGGER cuboid_after_alter IS 'gives a cube to the new owner of its definition';
+COMMENT ON EVENT TRIGGER cuboid_after_alter IS 'follows new types, owners and restored cubes';
 

@@ -9,8 +9,10 @@
 
 #include "lifecycle/describe.h"
 #include "lifecycle/lifecycle.h"
+#include "lifecycle/replace.h"
 
 PG_FUNCTION_INFO_V1(cuboid_cube_create);
+PG_FUNCTION_INFO_V1(cuboid_cube_replace);
 PG_FUNCTION_INFO_V1(cuboid_cube_alter);
 PG_FUNCTION_INFO_V1(cuboid_cube_drop);
 PG_FUNCTION_INFO_V1(cuboid_cube_definition);
@@ -40,6 +42,16 @@ cuboid_cube_create(PG_FUNCTION_ARGS)
 }
 
 PGDLLEXPORT Datum
+cuboid_cube_replace(PG_FUNCTION_ARGS)
+{
+	char *name = required_text(fcinfo, 0, "name");
+	int64 job = cube_replace(name, required_text(fcinfo, 1, "query"), optional_jsonb(fcinfo, 2));
+
+	fcinfo->isnull = job == 0;
+	return Int64GetDatum(job);
+}
+
+PGDLLEXPORT Datum
 cuboid_cube_alter(PG_FUNCTION_ARGS)
 {
 	cube_alter(required_text(fcinfo, 0, "name"), optional_jsonb(fcinfo, 1));
@@ -61,5 +73,6 @@ cuboid_cube_definition(PG_FUNCTION_ARGS)
 {
 	const Cube *cube = cube_require(required_text(fcinfo, 0, "name"));
 
-	PG_RETURN_TEXT_P(cstring_to_text(describe_creation(cube, fcinfo->flinfo->fn_oid)));
+	PG_RETURN_TEXT_P(cstring_to_text(describe_call(
+		"cube_create", cube->name, describe_definition(cube->definition), cube->options)));
 }

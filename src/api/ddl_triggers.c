@@ -6,10 +6,13 @@
 
 #include "commands/event_trigger.h"
 #include "fmgr.h"
+#include "commands/trigger.h"
+#include "utils/rel.h"
 
 #include "base/wake.h"
 #include "catalog/directory.h"
 #include "lifecycle/ddl.h"
+#include "lifecycle/cascade.h"
 
 PG_FUNCTION_INFO_V1(cuboid_catalog_changed);
 PG_FUNCTION_INFO_V1(cuboid_after_drop);
@@ -19,7 +22,17 @@ PG_FUNCTION_INFO_V1(cuboid_after_alter);
 PGDLLEXPORT Datum
 cuboid_catalog_changed(PG_FUNCTION_ARGS)
 {
-	directory_adopt();
+	if (!CALLED_AS_TRIGGER(fcinfo))
+		elog(ERROR, "not fired by trigger manager");
+
+	const TriggerData *trigger = (const TriggerData *) fcinfo->context;
+	TriggerEvent event = trigger->tg_event;
+
+	if (TRIGGER_FIRED_BEFORE(event))
+		directory_make_way();
+	else
+		directory_follow(TRIGGER_FIRED_BY_INSERT(event) ? RelationGetRelid(trigger->tg_relation)
+														: InvalidOid);
 	wake_upkeep();
 	return PointerGetDatum(NULL);
 }
@@ -27,7 +40,7 @@ cuboid_catalog_changed(PG_FUNCTION_ARGS)
 PGDLLEXPORT Datum
 cuboid_after_drop(PG_FUNCTION_ARGS)
 {
-	ddl_after_drop();
+	cascade_to_cubes();
 	PG_RETURN_VOID();
 }
 
@@ -42,13 +55,13 @@ statement_of(FunctionCallInfo fcinfo)
 PGDLLEXPORT Datum
 cuboid_before_alter(PG_FUNCTION_ARGS)
 {
-	ddl_before_alter(statement_of(fcinfo));
+	ddl_before(statement_of(fcinfo));
 	PG_RETURN_VOID();
 }
 
 PGDLLEXPORT Datum
 cuboid_after_alter(PG_FUNCTION_ARGS)
 {
-	ddl_after_alter(statement_of(fcinfo));
+	ddl_after(statement_of(fcinfo));
 	PG_RETURN_VOID();
 }

@@ -18,6 +18,7 @@
 #include "scan/node.h"
 #include "worker/launcher.h"
 #include "workload/workload.h"
+#include "lifecycle/cascade.h"
 
 PG_MODULE_MAGIC;
 
@@ -31,6 +32,7 @@ _PG_init(void)
 	planning_install();
 	workload_install();
 	citus_support_install();
+	cascade_install();
 	launcher_install();
 	jobs_define_setting();
 	log_define_setting();

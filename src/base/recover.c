@@ -40,3 +40,12 @@ run_recoverably(void (*work)(void *argument), void *argument)
 		ReThrowError(error);
 	return error;
 }
+
+bool
+error_is_transient(int sqlstate)
+{
+	int category = ERRCODE_TO_CATEGORY(sqlstate);
+
+	return category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_TRANSACTION_ROLLBACK ||
+		   category == ERRCODE_INSUFFICIENT_RESOURCES || sqlstate == ERRCODE_LOCK_NOT_AVAILABLE;
+}

@@ -11,4 +11,7 @@
  */
 extern ErrorData *run_recoverably(void (*work)(void *argument), void *argument);
 
+/* Whether it says nothing about the work, which may well succeed another time. */
+extern bool error_is_transient(int sqlstate);
+
 #endif

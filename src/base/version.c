@@ -18,12 +18,12 @@
 /* The releases whose SQL this library works with. */
 static const char *const known_versions[] = {"0.1.0", LIBRARY_VERSION};
 
-/* Without the extension there is nothing to differ from. */
-static const char *
-sql_version(void)
+/* A copy of a column of the extension's row, or 0 without the extension. */
+static Datum
+extension_column(AttrNumber column)
 {
 	Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
-	const char *version = LIBRARY_VERSION;
+	Datum value = 0;
 	ScanKeyData key;
 	bool isnull;
 
@@ -34,11 +34,25 @@ sql_version(void)
 	HeapTuple row = systable_getnext(scan);
 
 	if (row != NULL)
-		version = TextDatumGetCString(
-			heap_getattr(row, Anum_pg_extension_extversion, RelationGetDescr(extensions), &isnull));
+		value = heap_getattr(heap_copytuple(row), column, RelationGetDescr(extensions), &isnull);
 	systable_endscan(scan);
 	table_close(extensions, AccessShareLock);
-	return version;
+	return value;
+}
+
+Oid
+extension_schema(void)
+{
+	return DatumGetObjectId(extension_column(Anum_pg_extension_extnamespace));
+}
+
+/* Without the extension there is nothing to differ from. */
+static const char *
+sql_version(void)
+{
+	Datum version = extension_column(Anum_pg_extension_extversion);
+
+	return version != 0 ? TextDatumGetCString(version) : LIBRARY_VERSION;
 }
 
 bool

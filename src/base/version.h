@@ -22,6 +22,9 @@ extern void require_current_sql(const char *feature);
 /* An error if the SQL is of a later release than the library. */
 extern void require_known_sql(void);
 
+/* Where the extension's functions are, or InvalidOid. */
+extern Oid extension_schema(void);
+
 extern void version_define_setting(void);
 
 #endif

@@ -18,6 +18,7 @@
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 #include "utils/syscache.h"
+#include "storage/lmgr.h"
 
 #include "base/compat.h"
 #include "base/hash.h"
@@ -30,6 +31,7 @@
 #include "catalog/definition.h"
 #include "catalog/directory.h"
 #include "model/create.h"
+#include "base/recover.h"
 
 typedef struct Entry
 {
@@ -139,6 +141,11 @@ load_model(Entry *entry)
 
 	cube->owner = relation_owner(cube->definition);
 
+	const Unparsed *unparsed = definition_unparsed(definition);
+
+	if (unparsed != NULL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION), errmsg("%s", unparsed->reason));
+
 	RoleSwitch previous = role_become(cube->owner);
 	Model *model = model_create(definition, cube->options);
 
@@ -160,16 +167,6 @@ load_model(Entry *entry)
 		store->identity += environment;
 	cube->followed_settings = settings_names(&entry->dependencies.settings);
 	MemoryContextSwitchTo(caller);
-}
-
-/* Such an error says nothing about the cube. */
-static bool
-is_transient(int sqlstate)
-{
-	int category = ERRCODE_TO_CATEGORY(sqlstate);
-
-	return category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_TRANSACTION_ROLLBACK ||
-		   category == ERRCODE_INSUFFICIENT_RESOURCES || sqlstate == ERRCODE_LOCK_NOT_AVAILABLE;
 }
 
 /* Returns the error, if any.  Rolling back in either case releases the locks on the sources. */
@@ -212,6 +209,8 @@ entry_create(const Listing *listing)
 						 .definition = listing->definition,
 						 .fact = listing->fact,
 						 .options = DatumGetJsonbPCopy(JsonbPGetDatum(listing->options)),
+						 .is_automatic = listing->is_automatic,
+						 .is_adopted = listing->is_adopted,
 						 .fault = "its definition could not be loaded",
 						 .context = context};
 	entry->cube.store = store_create(&entry->cube, FACT_SOURCE);
@@ -252,7 +251,7 @@ load(const Listing *listing, bool may_wait)
 	}
 	PG_END_TRY();
 
-	if (error != NULL && is_transient(error->sqlerrcode))
+	if (error != NULL && error_is_transient(error->sqlerrcode))
 	{
 		entry->outdated = true;
 		if (may_wait || error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
@@ -328,6 +327,12 @@ cube_by_id(int64 id)
 	return find_or_load(id, true);
 }
 
+Cube *
+cube_without_waiting(int64 id)
+{
+	return IsInParallelMode() ? find_loaded(id) : find_or_load(id, false);
+}
+
 Store *
 store_by_id(int64 id)
 {
@@ -347,6 +352,20 @@ relation_has_cubes(Oid fact)
 	return false;
 }
 
+/* A query must not wait for a lookup that it does not read, but only for a cube's commit. */
+static Cube *
+cube_for_query(const Listing *listing)
+{
+	Cube *cube = cube_without_waiting(listing->id);
+	Oid relid = cube == NULL ? readers_relid(listing->name) : InvalidOid;
+
+	if (!OidIsValid(relid))
+		return cube;
+	LockRelationOid(relid, AccessShareLock);
+	UnlockRelationOid(relid, AccessShareLock);
+	return cube_without_waiting(listing->id);
+}
+
 List *
 cubes_of_fact(Oid fact)
 {
@@ -357,13 +376,40 @@ cubes_of_fact(Oid fact)
 		if (listing->fact != fact)
 			continue;
 
-		/* A query must not wait for a lookup that it does not read. */
-		Cube *cube =
-			IsInParallelMode() ? find_loaded(listing->id) : find_or_load(listing->id, false);
+		Cube *cube = cube_for_query(listing);
 
 		/* A view that the model sees through may have been pointed at another table. */
 		if (cube != NULL &&
 			(cube->model == NULL || cube->model->sources[FACT_SOURCE].relid == fact))
+			cubes = lappend(cubes, cube);
+	}
+	return cubes;
+}
+
+static bool
+has_columns_of(Oid relid, const Source *source)
+{
+	for (int column = -1; (column = bms_next_member(source->columns, column)) >= 0;)
+	{
+		const char *name = get_attname(source->relid, (AttrNumber) column, true);
+
+		if (name == NULL || get_attnum(relid, name) == InvalidAttrNumber)
+			return false;
+	}
+	return source->columns != NULL;
+}
+
+List *
+cubes_of_like_tables(Oid relid)
+{
+	List *cubes = NIL;
+
+	foreach_ptr(Listing, listing, get_rel_relkind(relid) != RELKIND_VIEW ? directory_read() : NIL)
+	{
+		Cube *cube = cube_without_waiting(listing->id);
+
+		if (cube != NULL && cube->model != NULL &&
+			has_columns_of(relid, &cube->model->sources[FACT_SOURCE]))
 			cubes = lappend(cubes, cube);
 	}
 	return cubes;
@@ -454,7 +500,7 @@ cube_require_model(const Cube *cube)
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("cube \"%s\" is broken: %s", cube->name, cube->fault),
 			errhint("Undo the change to its sources, correct its options with cube_alter(), or "
-					"drop it and create it again."));
+					"its definition with cube_replace()."));
 }
 
 static void
@@ -493,9 +539,11 @@ void
 cube_invalidate(const Cube *cube)
 {
 	Oid fact = cube->model ? cube->model->sources[FACT_SOURCE].relid : cube->fact;
+	Listing listing = cube_listing(cube);
 
+	listing.fact = fact;
 	if (fact != cube->fact)
-		directory_update(&(Listing){cube->id, cube->name, cube->definition, fact, cube->options});
+		directory_update(&listing);
 	if (relation_exists(cube->definition))
 		CacheInvalidateRelcacheByRelid(cube->definition);
 	if (relation_exists(fact))

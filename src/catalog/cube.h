@@ -5,6 +5,7 @@
 #ifndef CUBOID_CUBE_H
 #define CUBOID_CUBE_H
 
+#include "catalog/directory.h"
 #include "model/model.h"
 
 /* Leaves room in 63 bytes for the suffixes of its tables. */
@@ -42,6 +43,8 @@ typedef struct Cube
 	Oid owner;		/* invalid if the view is gone */
 	Oid fact;		/* as the catalog has it */
 	Jsonb *options;
+	bool is_automatic; /* these two as in its Listing */
+	bool is_adopted;
 	Model *model;		   /* NULL if the definition no longer loads */
 	char *fault;		   /* and then, why */
 	bool distributed;	   /* it stores nothing, and has a cube on each shard of its fact table */
@@ -50,6 +53,13 @@ typedef struct Cube
 	List *lookups;				   /* the Stores of its stored lookups */
 	const char *followed_settings; /* their names, or NULL: see settings.h */
 } Cube;
+
+static inline Listing
+cube_listing(const Cube *cube)
+{
+	return (Listing){cube->id,		cube->name,			cube->definition, cube->fact,
+					 cube->options, cube->is_automatic, cube->is_adopted};
+}
 
 /* The cube's own Store, and then those of its lookups, in a new list. */
 extern List *cube_stores(const Cube *cube);
@@ -83,9 +93,15 @@ extern bool relation_has_cubes(Oid fact);
 extern List *cubes_of_fact(Oid fact);
 extern List *cubes_all(void);
 
+/* Those that could be on this table, to judge by the names of the columns that they read. */
+extern List *cubes_of_like_tables(Oid relid);
+
 /* NULL if there is none. */
 extern Cube *cube_by_id(int64 id);
 extern Cube *cube_by_name(const char *name);
+
+/* NULL also if it cannot be loaded without waiting for a lock. */
+extern Cube *cube_without_waiting(int64 id);
 
 /* One whose definition was dropped from under it, or NULL. */
 extern Cube *cube_orphaned(void);

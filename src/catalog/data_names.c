@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "base/table.h"
 #include "catalog/data_names.h"
 
 char *
@@ -25,4 +26,10 @@ dictionary_table_name(const char *cube, int lookup)
 {
 	return lookup > 0 ? psprintf("%s_tries_%d", cube, lookup)
 					  : data_relation_name(cube, "dictionary");
+}
+
+Oid
+readers_relid(const char *cube)
+{
+	return own_relid(DATA_SCHEMA, dictionary_table_name(cube, 0));
 }

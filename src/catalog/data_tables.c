@@ -6,7 +6,6 @@
 
 #include "access/relation.h"
 #include "access/xact.h"
-#include "catalog/dependency.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -16,6 +15,8 @@
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 #include "utils/syscache.h"
+#include "commands/comment.h"
+#include "catalog/dependency.h"
 
 #include "base/compat.h"
 #include "base/names.h"
@@ -25,8 +26,8 @@
 #include "catalog/definition.h"
 #include "dictionary/rows.h"
 #include "storage/layer.h"
-
-#define CELLS_SUFFIX "cells"
+#include "catalog/disposal.h"
+#include "base/version.h"
 
 /* The view of the cells begins with "cuboid" and "layer". */
 #define PLACE_COLUMNS 2
@@ -238,15 +239,47 @@ relation_names(const char *cube)
 }
 
 void
+cells_view_label(const Listing *listing)
+{
+	Oid view = own_relid(DATA_SCHEMA, data_relation_name(listing->name, CELLS_SUFFIX));
+
+	if (!OidIsValid(view) || !sql_is_current())
+		return;
+
+	const char *present = GetComment(view, RelationRelationId, 0);
+	const char *label = listing_to_text(listing);
+
+	if (present != NULL && strcmp(present, label) == 0)
+		return;
+	CreateComments(view, RelationRelationId, 0, label);
+	CommandCounterIncrement();
+}
+
+void
 data_tables_prepare(const Cube *cube)
 {
+	Listing listing = cube_listing(cube);
+
 	foreach_ptr(Store, store, cube_stores(cube))
 		create_table(cube, store->dictionary_table, DICTIONARY_TABLE_COLUMNS,
 					 "ALTER trie SET STORAGE EXTERNAL");
 	prepare_cells_view(cube);
+	cells_view_label(&listing);
 	foreach_ptr(char, name, relation_names(cube->name))
 		if (!list_member_oid(grantees_of(own_relid(DATA_SCHEMA, name)), cube->owner))
 			grant_to_owner_alone(cube, name);
+}
+
+/* Of those that exist. */
+static List *
+relids_of(List *names)
+{
+	List *relids = NIL;
+
+	foreach_ptr(char, name, names)
+		if (exists(name))
+			relids = lappend_oid(relids, own_relid(DATA_SCHEMA, name));
+	return relids;
 }
 
 bool
@@ -254,45 +287,51 @@ lookup_tables_drop(const char *cube, int source)
 {
 	if (!exists(dictionary_table_name(cube, source)))
 		return false;
-	run_as_extension("DROP TABLE IF EXISTS %s, %s", sql_name(dictionary_table_name(cube, source)),
-					 sql_name(layer_table_name(cube, source, 0)));
+	relations_dispose(cube, relids_of(list_make2(dictionary_table_name(cube, source),
+												 layer_table_name(cube, source, 0))));
 	return true;
 }
 
 void
 cells_view_drop(const Cube *cube)
 {
-	run_as_extension("DROP VIEW IF EXISTS %s",
-					 sql_name(data_relation_name(cube->name, CELLS_SUFFIX)));
+	relations_dispose(cube->name,
+					  relids_of(list_make1(data_relation_name(cube->name, CELLS_SUFFIX))));
 }
 
-static void
-add_relation(ObjectAddresses *objects, Oid relid)
+void
+cube_views_drop(const Cube *cube)
 {
-	if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid)))
-		add_exact_object_address(&(ObjectAddress){RelationRelationId, relid, 0}, objects);
+	relations_dispose(
+		cube->name, lappend_oid(relids_of(list_make1(data_relation_name(cube->name, CELLS_SUFFIX))),
+								cube->definition));
 }
 
-/* The server would advise CASCADE, which cube_drop() does not have. */
-static void
-advise_cascade(void *cube)
+List *
+data_relids(const char *cube, Oid definition)
 {
-	if (geterrcode() == ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST)
-		errhint("Drop them first, or drop them with the cube by DROP VIEW %s CASCADE.",
-				sql_name(data_relation_name(cube, DEFINITION_SUFFIX)));
+	List *relids = relids_of(relation_names(cube));
+
+	return get_rel_name(definition) != NULL ? lappend_oid(relids, definition) : relids;
+}
+
+void
+data_tables_rename(const char *from, const char *to)
+{
+	foreach_ptr(char, name,
+				lappend(relation_names(from), data_relation_name(from, DEFINITION_SUFFIX)))
+		relation_rename(own_relid(DATA_SCHEMA, name), psprintf("%s%s", to, name + strlen(from)));
 }
 
 void
 data_tables_drop(const char *cube, Oid definition, DropBehavior behavior)
 {
-	ObjectAddresses *objects = new_object_addresses();
-	ErrorContextCallback callback = {error_context_stack, advise_cascade, pstrdup(cube)};
+	List *relids = data_relids(cube, definition);
 
-	add_relation(objects, definition);
-	foreach_ptr(char, name, relation_names(cube))
-		add_relation(objects, own_relid(DATA_SCHEMA, name));
-	error_context_stack = &callback;
-	performMultipleDeletions(objects, behavior, 0);
-	error_context_stack = callback.previous;
+	/* What a user has built on the tables goes under the server's own locks. */
+	foreach_oid(relid, behavior == DROP_CASCADE ? relids : NIL)
+		if (get_rel_name(relid) != NULL && relation_is_used(relid, relids))
+			performDeletion(&(ObjectAddress){RelationRelationId, relid, 0}, DROP_CASCADE, 0);
 	CommandCounterIncrement();
+	relations_dispose(cube, data_relids(cube, definition));
 }

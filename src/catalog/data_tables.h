@@ -28,10 +28,22 @@ extern Relation flat_table_replace(const Cube *cube, List *columns);
  */
 extern void data_tables_prepare(const Cube *cube);
 
+/* Keeps the Listing in that view's comment, which even a dump of the schema alone has. */
+extern void cells_view_label(const Listing *listing);
+
 /* For a cube whose stored dimensions have changed. */
 extern void cells_view_drop(const Cube *cube);
 
-/* Drops whatever cuboid_data has under this cube's name, and its definition, if that is valid. */
+/* That and the definition, for which the caller must list another. */
+extern void cube_views_drop(const Cube *cube);
+
+/* Whatever cuboid_data has under this cube's name, and its definition, if that exists. */
+extern List *data_relids(const char *cube, Oid definition);
+
+/* For a cube that this transaction has made. */
+extern void data_tables_rename(const char *from, const char *to);
+
+/* Drops the data_relids().  Like all that is dropped here, they go as disposal.h says. */
 extern void data_tables_drop(const char *cube, Oid definition, DropBehavior behavior);
 
 #endif

@@ -22,6 +22,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
+#include "utils/builtins.h"
 
 #include "base/compat.h"
 #include "base/hash.h"
@@ -31,6 +32,8 @@
 #include "catalog/data_names.h"
 #include "catalog/definition.h"
 #include "query/expr.h"
+
+#define UNPARSED_COLUMN "unparsed_definition"
 
 /* Takes a row from the system cache. */
 static void
@@ -256,10 +259,9 @@ output_columns(const Query *definition)
 }
 
 Oid
-definition_store(const char *cube, const Query *definition)
+definition_store(const char *cube, const Query *definition, Oid owner)
 {
 	CreateStmt *create = makeNode(CreateStmt);
-	Oid owner = GetUserId();
 
 	Assert(definition->commandType == CMD_SELECT);
 	create->relation = makeRangeVar(DATA_SCHEMA, data_relation_name(cube, DEFINITION_SUFFIX), -1);
@@ -274,4 +276,55 @@ definition_store(const char *cube, const Query *definition)
 	role_restore(previous);
 	CommandCounterIncrement();
 	return view;
+}
+
+Query *
+definition_for_unparsed(Unparsed unparsed, Oid fact)
+{
+	/* The owner may have lost the right to name the table. */
+	RoleSwitch previous = role_become(extension_owner());
+	Query *query = definition_parse(
+		psprintf("SELECT %s::text AS " UNPARSED_COLUMN ", %s::text AS reason FROM %s WHERE false",
+				 quote_literal_cstr(unparsed.sql), quote_literal_cstr(unparsed.reason),
+				 quote_qualified_identifier(get_namespace_name(get_rel_namespace(fact)),
+											get_rel_name(fact))));
+
+	role_restore(previous);
+	return query;
+}
+
+static char *
+constant_text(const TargetEntry *output)
+{
+	const Const *value = (const Const *) output->expr;
+
+	return IsA(value, Const) && value->consttype == TEXTOID && !value->constisnull
+			   ? TextDatumGetCString(value->constvalue)
+			   : NULL;
+}
+
+Unparsed *
+definition_unparsed(const Query *definition)
+{
+	List *outputs = definition->targetList;
+
+	if (list_length(outputs) != 2 || definition->hasAggs ||
+		linitial_node(TargetEntry, outputs)->resjunk ||
+		strcmp(linitial_node(TargetEntry, outputs)->resname, UNPARSED_COLUMN) != 0)
+		return NULL;
+
+	Unparsed *unparsed = palloc(sizeof(Unparsed));
+
+	*unparsed = (Unparsed){constant_text(linitial(outputs)), constant_text(lsecond(outputs))};
+	return unparsed->sql != NULL && unparsed->reason != NULL ? unparsed : NULL;
+}
+
+Query *
+definition_read(Oid view)
+{
+	Relation relation = relation_open(view, AccessShareLock);
+	Query *query = copyObjectImpl(get_view_query(relation));
+
+	relation_close(relation, AccessShareLock);
+	return query;
 }

@@ -14,14 +14,20 @@
 #include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
+#include "miscadmin.h"
+#include "storage/lock.h"
+#include "utils/formatting.h"
 
 #include "base/compat.h"
 #include "base/json.h"
 #include "base/table.h"
 #include "base/version.h"
 #include "catalog/directory.h"
+#include "base/role.h"
+#include "base/hash.h"
 
 #define CUBE_CATALOG "cube_catalog"
+#define LISTING_PREFIX "cube "
 
 /*
  * With the current SQL, every row has this among its stored options, and no Listing has.  An
@@ -29,10 +35,14 @@
  * unrecognized option: it neither reads nor builds it, and shows these words.  They travel with a
  * dump too.  The view cuboid.cubes hides them.
  *
- * Its value is true, or false for a row that 0.1.0 wrote.  Whoever made such a cube expects only
- * calls to change it, so its Listing has MANUAL_REFRESH, as has that of a row without the stamp.
+ * Its value is true, a list of flags, or false for a row that 0.1.0 wrote.  Whoever made such a
+ * cube expects only calls to change it, so its Listing has MANUAL_REFRESH, as has that of a row
+ * without the stamp.
  */
 #define STAMP "needs cuboid 0.2.0 or later"
+#define STAMPED(value) "{\"" STAMP "\": " value "}"
+#define AUTOMATIC "\"automatic\""
+#define ADOPTED "\"adopted\""
 #define MANUAL_REFRESH "{\"refresh\": \"manual\"}"
 
 enum
@@ -86,22 +96,37 @@ without_member(Jsonb *options, const char *key)
 		DirectFunctionCall2(jsonb_delete, JsonbPGetDatum(options), CStringGetTextDatum(key)));
 }
 
-static Jsonb *
-options_as_listed(Jsonb *stored)
+/* Takes the stamp out of its options. */
+static void
+read_stamp(Listing *listing)
 {
-	Jsonb *options = without_member(stored, STAMP);
+	Jsonb *stored = listing->options;
 
-	if (contains(stored, "{\"" STAMP "\": true}") || has_member(options, "refresh"))
-		return options;
-	return with_members(options, MANUAL_REFRESH);
+	listing->is_automatic = contains(stored, STAMPED("[" AUTOMATIC "]"));
+	listing->is_adopted = contains(stored, STAMPED("[" ADOPTED "]"));
+	listing->options = without_member(stored, STAMP);
+	if ((!has_member(stored, STAMP) || contains(stored, STAMPED("false"))) &&
+		!has_member(stored, "refresh"))
+		listing->options = with_members(listing->options, MANUAL_REFRESH);
+}
+
+static const char *
+stamp_of(const Listing *listing)
+{
+	if (listing->is_automatic)
+		return listing->is_adopted ? STAMPED("[" AUTOMATIC ", " ADOPTED "]")
+								   : STAMPED("[" AUTOMATIC "]");
+	return listing->is_adopted ? STAMPED("[" ADOPTED "]") : STAMPED("true");
 }
 
 /* Under the old SQL, a row stays one that 0.1.0 can read. */
 static Jsonb *
-options_as_stored(Jsonb *options)
+options_as_stored(const Listing *listing)
 {
+	Jsonb *options = listing->options;
+
 	if (sql_is_current())
-		return with_members(options, "{\"" STAMP "\": true}");
+		return with_members(options, stamp_of(listing));
 	if (has_member(options, "refresh") && !contains(options, MANUAL_REFRESH))
 		require_current_sql("option \"refresh\"");
 	return without_member(options, "refresh");
@@ -111,7 +136,7 @@ options_as_stored(Jsonb *options)
 static Listing *
 listing_of_row(Relation table, HeapTuple row)
 {
-	Listing *listing = palloc(sizeof(Listing));
+	Listing *listing = palloc0(sizeof(Listing));
 
 	listing->id = DatumGetInt64(row_value(table, row, COLUMN_ID));
 	listing->name = TextDatumGetCString(row_value(table, row, COLUMN_NAME));
@@ -173,7 +198,7 @@ reload(void)
 
 		listings = read_table(table);
 		foreach_ptr(Listing, listing, listings)
-			listing->options = options_as_listed(listing->options);
+			read_stamp(listing);
 		MemoryContextSwitchTo(caller);
 		table_close(table, AccessShareLock);
 		catalog = relid;
@@ -201,6 +226,51 @@ directory_definition(int64 id)
 	systable_endscan(scan);
 	table_close(table, AccessShareLock);
 	return definition;
+}
+
+/*
+ * The maker of a cube holds ExclusiveLock on its id.  Writers test for that with RowShareLock,
+ * which does not conflict with the ShareUpdateExclusiveLock of those who clear up.
+ */
+static LOCKTAG
+tag_of(int64 id)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, own_relid(CATALOG_SCHEMA, CUBE_CATALOG), (Oid) id, 0);
+	return tag;
+}
+
+/* The lock is tested first, since the maker releases it only after its row is visible. */
+bool
+cube_exists_or_is_coming(int64 id)
+{
+	LOCKTAG tag = tag_of(id);
+
+	if (LockAcquire(&tag, RowShareLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+		return true;
+	LockRelease(&tag, RowShareLock, false);
+	return OidIsValid(directory_definition(id));
+}
+
+void
+directory_lock_name(const char *name)
+{
+	char *folded = asc_tolower(name, strlen(name));
+	LOCKTAG tag = tag_of((int64) digest_string(0, folded));
+
+	tag.locktag_field4 = 1;
+	(void) LockAcquire(&tag, ExclusiveLock, false, false);
+	AcceptInvalidationMessages();
+}
+
+bool
+claim_remains(int64 id)
+{
+	LOCKTAG tag = tag_of(id);
+
+	return !cube_exists_or_is_coming(id) &&
+		   LockAcquire(&tag, ShareUpdateExclusiveLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
 }
 
 uint64
@@ -239,14 +309,23 @@ replace_row(int64 id, const Listing *listing, Jsonb *options)
 void
 directory_insert(Listing *listing)
 {
-	listing->id = own_sequence_next("cube_ids");
+	if (listing->id == 0 || cube_exists_or_is_coming(listing->id))
+		listing->id = own_sequence_next("cube_ids");
+	else
+		run_as_extension("SELECT setval('cuboid.cube_ids', greatest(last_value, " INT64_FORMAT
+						 ")) FROM cuboid.cube_ids",
+						 listing->id);
+
+	LOCKTAG tag = tag_of(listing->id);
+
+	(void) LockAcquire(&tag, ExclusiveLock, false, false);
 	directory_update(listing);
 }
 
 void
 directory_update(const Listing *listing)
 {
-	replace_row(listing->id, listing, options_as_stored(listing->options));
+	replace_row(listing->id, listing, options_as_stored(listing));
 }
 
 void
@@ -255,8 +334,46 @@ directory_delete(int64 id)
 	replace_row(id, NULL, NULL);
 }
 
+char *
+listing_to_text(const Listing *listing)
+{
+	Listing confirmed = *listing;
+
+	confirmed.is_adopted = false;
+
+	Jsonb *options = options_as_stored(&confirmed);
+
+	return psprintf(LISTING_PREFIX INT64_FORMAT ": %s", listing->id,
+					JsonbToCString(NULL, &options->root, -1));
+}
+
+Listing *
+listing_from_text(const char *text)
+{
+	if (text == NULL || strncmp(text, LISTING_PREFIX, strlen(LISTING_PREFIX)) != 0)
+		return NULL;
+
+	char *rest;
+	Listing *listing = palloc0(sizeof(Listing));
+
+	listing->id = strtoi64(text + strlen(LISTING_PREFIX), &rest, 10);
+	if (listing->id <= 0 || rest[0] != ':')
+		return NULL;
+	listing->options = json_parse(rest + 1);
+	read_stamp(listing);
+	return listing;
+}
+
 void
-directory_adopt(void)
+directory_make_way(void)
+{
+	foreach_ptr(Listing, listing, directory_read())
+		if (listing->is_adopted)
+			directory_delete(listing->id);
+}
+
+void
+directory_follow(Oid inserted_into)
 {
 	directory_invalidate();
 	CommandCounterIncrement();
@@ -268,6 +385,14 @@ directory_adopt(void)
 
 	table_close(table, AccessShareLock);
 	foreach_ptr(Listing, row, rows)
+	{
 		if (!has_member(row->options, STAMP))
-			replace_row(row->id, row, with_members(row->options, "{\"" STAMP "\": false}"));
+			replace_row(row->id, row, with_members(row->options, STAMPED("false")));
+		read_stamp(row);
+		if (inserted_into == own_relid(CATALOG_SCHEMA, CUBE_CATALOG) && row->is_adopted)
+		{
+			row->is_adopted = false;
+			directory_update(row);
+		}
+	}
 }

@@ -46,13 +46,13 @@ table_changed(Datum argument, Oid relid)
 static Oid
 source_of(const WatchTrigger *trigger)
 {
-	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(trigger->row);
+	Form_pg_trigger form = watch_trigger_form(trigger);
 
 	if (!OidIsValid(form->tgparentid))
 		return form->tgrelid;
 	foreach_ptr(WatchTrigger, above,
 				watch_triggers(trigger->label.cube_id, get_partition_parent(form->tgrelid, true)))
-		if (((Form_pg_trigger) GETSTRUCT(above->row))->oid == form->tgparentid)
+		if (watch_trigger_form(above)->oid == form->tgparentid)
 			return source_of(above);
 	return InvalidOid;
 }
@@ -127,7 +127,7 @@ list_columns(Feed *feed, Relation table)
 	}
 }
 
-/* Restoring a schema alone brings triggers without their cubes, and nobody would trim the log. */
+/* Restoring a table alone brings triggers without their cubes, and nobody would trim the log. */
 static TablePlan *
 plan_create(Relation table)
 {
@@ -136,7 +136,7 @@ plan_create(Relation table)
 	*plan = (TablePlan){.can_log = table->rd_tableam == GetHeapamTableAmRoutine(),
 						.inserts_mark_little = true};
 	foreach_ptr(WatchTrigger, trigger, watch_triggers(ANY_CUBE, RelationGetRelid(table)))
-		if (trigger->label.logs && OidIsValid(directory_definition(trigger->label.cube_id)))
+		if (trigger->label.logs && cube_exists_or_is_coming(trigger->label.cube_id))
 			add_trigger(plan, table, trigger);
 	foreach_ptr(Feed, feed, plan->can_log ? plan->feeds : NIL)
 		list_columns(feed, table);

@@ -20,7 +20,7 @@
 #include "citus/shard_definition.h"
 #include "citus/sql.h"
 #include "citus/tables.h"
-#include "freshness/triggers.h"
+#include "freshness/unwatch.h"
 #include "maintenance/inventory.h"
 
 /* Leaves room for the separator and a shard id. */

@@ -36,7 +36,7 @@ inspect_triggers(Leaf *leaf, const Watch *watch)
 
 	foreach_ptr(WatchTrigger, trigger, watch_triggers(watch->label.cube_id, leaf->relid))
 	{
-		Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(trigger->row);
+		Form_pg_trigger form = watch_trigger_form(trigger);
 
 		if (trigger->label.source != watch->label.source)
 			continue;

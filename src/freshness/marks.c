@@ -222,6 +222,24 @@ mark_range(Mark mark)
 	return (Range){mark.grain, Min(last, END_POSITION - 1) + 1};
 }
 
+int64
+marks_next_store(int64 store_id)
+{
+	Relation table = own_table_open(CATALOG_SCHEMA, "marks", AccessShareLock);
+	ScanKeyData key;
+
+	ScanKeyInit(&key, 1, BTGreaterStrategyNumber, F_INT8GT, Int64GetDatum(store_id));
+
+	SysScanDesc scan =
+		systable_beginscan(table, own_table_index(table), true, SnapshotSelf, 1, &key);
+	HeapTuple row = systable_getnext(scan);
+
+	store_id = row != NULL ? DatumGetInt64(row_value(table, row, 1)) : 0;
+	systable_endscan(scan);
+	table_close(table, AccessShareLock);
+	return store_id;
+}
+
 MarkReader
 marks_open(int64 cube_id, Snapshot snapshot)
 {

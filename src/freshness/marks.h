@@ -52,6 +52,9 @@ extern void marks_forget(void);
 /* Deletes those of both kinds that the snapshot sees.  The caller must keep other deleters out. */
 extern void marks_delete(int64 cube_id, Snapshot snapshot);
 
+/* The least id after this one that has committed marks, or 0. */
+extern int64 marks_next_store(int64 store_id);
+
 static inline int64
 position_grain(int64 position, int level)
 {

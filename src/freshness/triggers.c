@@ -1,6 +1,6 @@
 /*
  * triggers.c
- *	  Creating, mending and dropping the triggers on a cube's sources.
+ *	  Creating and mending the triggers on a cube's sources.
  *
  * Row triggers are made on the source, and PostgreSQL clones them to its partitions, later ones
  * too.  They fire ALWAYS, since logical replication and its like must leave marks as well.
@@ -10,38 +10,32 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/dependency.h"
 #include "catalog/indexing.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "parser/parser.h"
-#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
+#include "freshness/unwatch.h"
+#include "storage/lmgr.h"
 
 #include "base/compat.h"
 #include "base/role.h"
 #include "base/version.h"
-#include "freshness/marks.h"
 #include "freshness/trigger_sql.h"
 #include "freshness/triggers.h"
+#include "base/polite.h"
 
 static const int row_events[] = {TRIGGER_TYPE_INSERT, TRIGGER_TYPE_UPDATE, TRIGGER_TYPE_DELETE};
-
-static Form_pg_trigger
-form_of(const WatchTrigger *trigger)
-{
-	return (Form_pg_trigger) GETSTRUCT(trigger->row);
-}
 
 static WatchTrigger *
 find_trigger(const Watch *watch, Oid relid, int event)
 {
 	foreach_ptr(WatchTrigger, trigger, watch_triggers(watch->label.cube_id, relid))
-		if (trigger->label.source == watch->label.source && (form_of(trigger)->tgtype & event) &&
+		if (trigger->label.source == watch->label.source &&
+			(watch_trigger_form(trigger)->tgtype & event) &&
 			trigger->label.signature == watch->label.signature)
 			return trigger;
 	return NULL;
@@ -62,13 +56,10 @@ require_trigger_privilege(const Store *store, const Watch *watch)
 			errhint("Grant TRIGGER on the table to the owner of cube \"%s\".", store->cube->name));
 }
 
-static void
-create_trigger(const Store *store, const Watch *watch, Oid relid, int event)
+void
+trigger_create(Oid relid, const char *sql)
 {
-	require_trigger_privilege(store, watch);
-
 	RoleSwitch previous = role_become(extension_owner());
-	char *sql = trigger_sql(watch, relid, event);
 	RawStmt *parsed = linitial_node(RawStmt, raw_parser(sql, RAW_PARSE_DEFAULT));
 
 	CreateTriggerFiringOn(castNode(CreateTrigStmt, parsed->stmt), sql, relid, InvalidOid,
@@ -85,27 +76,26 @@ disabled_triggers(const Watch *watch, Oid relid)
 
 	foreach_ptr(WatchTrigger, trigger, watch_triggers(watch->label.cube_id, relid))
 		if (trigger->label.source == watch->label.source &&
-			form_of(trigger)->tgenabled != TRIGGER_FIRES_ALWAYS)
+			watch_trigger_form(trigger)->tgenabled != TRIGGER_FIRES_ALWAYS)
 			disabled = lappend(disabled, trigger);
 	return disabled;
 }
 
-/* One table at a time, so that the segments of other partitions stay clean. */
 static void
-enable_triggers(const Store *store, const Watch *watch, Oid relid)
+enable_triggers(const Watch *watch, Oid relid)
 {
-	if (disabled_triggers(watch, relid) == NIL)
-		return;
-	require_trigger_privilege(store, watch);
+	List *disabled = disabled_triggers(watch, relid);
 
-	/* This waits for whoever is writing unseen. */
+	if (disabled == NIL)
+		return;
+
 	LockRelationOid(relid, ShareRowExclusiveLock);
 
 	Relation catalog = table_open(TriggerRelationId, RowExclusiveLock);
 
-	foreach_ptr(WatchTrigger, trigger, disabled_triggers(watch, relid))
+	foreach_ptr(WatchTrigger, trigger, disabled)
 	{
-		form_of(trigger)->tgenabled = TRIGGER_FIRES_ALWAYS;
+		watch_trigger_form(trigger)->tgenabled = TRIGGER_FIRES_ALWAYS;
 		CatalogTupleUpdate(catalog, &trigger->row->t_self, trigger->row);
 	}
 	table_close(catalog, RowExclusiveLock);
@@ -121,23 +111,6 @@ needs_truncate_trigger(const Watch *watch, Oid relid)
 
 	table_close(table, NoLock);
 	return is_new && find_trigger(watch, relid, TRIGGER_TYPE_TRUNCATE) == NULL;
-}
-
-/* Its clones go with it. */
-static void
-drop_trigger(const WatchTrigger *trigger)
-{
-	Form_pg_trigger form = form_of(trigger);
-	ObjectAddress address = {TriggerRelationId, form->oid, 0};
-
-	if (OidIsValid(form->tgparentid))
-		return;
-
-	/* The table may be dropped while we wait. */
-	LockRelationOid(form->tgrelid, AccessExclusiveLock);
-	if (get_trigger_oid(form->tgrelid, NameStr(form->tgname), true) == form->oid)
-		performDeletion(&address, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
-	CommandCounterIncrement();
 }
 
 /* New triggers make every segment dirty, so a cube of 0.1.0 gets them only with "refresh" auto. */
@@ -156,32 +129,79 @@ watch_to_install(const Store *store, int source, Relation table)
 	return watch;
 }
 
-static void
-watch_source(const Store *store, int source)
+static SourceWatch *
+source_watch(const Store *store, int source)
 {
+	SourceWatch *watched = palloc(sizeof(SourceWatch));
 	Oid root = store->model->sources[source].relid;
 	Relation table = table_open(root, AccessShareLock);
-	Watch watch = watch_to_install(store, source, table);
-	bool partitioned = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
 
+	*watched = (SourceWatch){store, watch_to_install(store, source, table),
+							 table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
+								 ? find_all_inheritors(root, AccessShareLock, NULL)
+								 : list_make1_oid(root)};
 	table_close(table, NoLock);
+	return watched;
+}
+
+List *
+source_watches(const Cube *cube)
+{
+	List *watches = NIL;
+
+	cube_require_model(cube);
+	foreach_ptr(Store, store, cube_stores(cube))
+		for (int source = 0; source < store->model->source_count; source++)
+			if (!store->model->sources[source].opaque)
+				watches = lappend(watches, source_watch(store, source));
+	return watches;
+}
+
+List *
+missing_row_triggers(const SourceWatch *watched)
+{
+	const Watch *watch = &watched->watch;
+	Oid root = linitial_oid(watched->tables);
+	List *statements = NIL;
+
 	for (size_t i = 0; i < lengthof(row_events); i++)
-		if ((watch_row_events(&watch) & row_events[i]) &&
-			find_trigger(&watch, root, row_events[i]) == NULL)
-			create_trigger(store, &watch, root, row_events[i]);
-	foreach_ptr(WatchTrigger, trigger, watch_triggers(store->id, root))
-		if (trigger->label.source == source && TRIGGER_FOR_ROW(form_of(trigger)->tgtype) &&
-			trigger->label.signature != watch.label.signature)
-			drop_trigger(trigger);
+		if ((watch_row_events(watch) & row_events[i]) &&
+			find_trigger(watch, root, row_events[i]) == NULL)
+			statements = lappend(statements, makeString(trigger_sql(watch, root, row_events[i])));
+	if (statements != NIL)
+		require_trigger_privilege(watched->store, watch);
+	return statements;
+}
 
-	List *tables =
-		partitioned ? find_all_inheritors(root, AccessShareLock, NULL) : list_make1_oid(root);
+/* Disabled triggers are mended one table at a time, so that other partitions stay clean. */
+static List *
+tables_to_mend(const SourceWatch *watched)
+{
+	List *tables = NIL;
 
-	foreach_oid(relid, tables)
+	if (missing_row_triggers(watched) != NIL)
+		return watched->tables;
+	foreach_oid(relid, watched->tables)
+		if (disabled_triggers(&watched->watch, relid) != NIL ||
+			needs_truncate_trigger(&watched->watch, relid))
+			tables = lappend_oid(tables, relid);
+	if (tables != NIL)
+		require_trigger_privilege(watched->store, &watched->watch);
+	return tables;
+}
+
+static void
+mend(const SourceWatch *watched)
+{
+	const Watch *watch = &watched->watch;
+
+	foreach_node(String, sql, missing_row_triggers(watched))
+		trigger_create(linitial_oid(watched->tables), sql->sval);
+	foreach_oid(relid, watched->tables)
 	{
-		enable_triggers(store, &watch, relid);
-		if (needs_truncate_trigger(&watch, relid))
-			create_trigger(store, &watch, relid, TRIGGER_TYPE_TRUNCATE);
+		enable_triggers(watch, relid);
+		if (needs_truncate_trigger(watch, relid))
+			trigger_create(relid, trigger_sql(watch, relid, TRIGGER_TYPE_TRUNCATE));
 	}
 }
 
@@ -189,44 +209,51 @@ watch_source(const Store *store, int source)
 static bool
 is_stray(const Store *store, const WatchTrigger *trigger)
 {
-	Form_pg_trigger form = form_of(trigger);
+	Form_pg_trigger form = watch_trigger_form(trigger);
 
-	if (!TRIGGER_FOR_ROW(form->tgtype))
+	if (!TRIGGER_FOR_ROW(form->tgtype) || OidIsValid(form->tgparentid))
 		return false;
 	return trigger->label.source >= store->model->source_count ||
 		   store->model->sources[trigger->label.source].relid != form->tgrelid;
 }
 
 static void
-watch_sources(const Store *store)
+drop_outdated(const SourceWatch *watched)
 {
-	const Model *model = store->model;
+	const WatchLabel *wanted = &watched->watch.label;
 
-	foreach_ptr(WatchTrigger, trigger, watch_triggers(store->id, InvalidOid))
-		if (is_stray(store, trigger))
-			drop_trigger(trigger);
-	for (int source = 0; source < model->source_count; source++)
-		if (!model->sources[source].opaque)
-			watch_source(store, source);
+	foreach_ptr(WatchTrigger, trigger,
+				watch_triggers(wanted->cube_id, linitial_oid(watched->tables)))
+		if (trigger->label.source == wanted->source &&
+			TRIGGER_FOR_ROW(watch_trigger_form(trigger)->tgtype) &&
+			trigger->label.signature != wanted->signature)
+			triggers_drop(list_make1(trigger));
 }
 
 void
 triggers_install(const Cube *cube)
 {
-	cube_require_model(cube);
+	List *watches = source_watches(cube);
+	List *unsound = NIL;
+	List *tables = NIL;
+
 	foreach_ptr(Store, store, cube_stores(cube))
-		watch_sources(store);
-}
+		foreach_ptr(WatchTrigger, trigger, watch_triggers(store->id, InvalidOid))
+			if (is_stray(store, trigger))
+				triggers_drop(list_make1(trigger));
+	foreach_ptr(SourceWatch, watched, watches)
+	{
+		List *own = tables_to_mend(watched);
 
-void
-triggers_remove(int64 cube_id)
-{
-	foreach_ptr(WatchTrigger, trigger, watch_triggers(cube_id, InvalidOid))
-		drop_trigger(trigger);
+		tables = list_concat(tables, own);
+		if (own != NIL)
+			unsound = lappend(unsound, watched);
+	}
 
-	/* With the triggers gone, no more marks can come. */
-	Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-
-	marks_delete(cube_id, snapshot);
-	UnregisterSnapshot(snapshot);
+	/* This waits for whoever is writing unseen. */
+	lock_politely(tables, ShareRowExclusiveLock);
+	foreach_ptr(SourceWatch, watched, unsound)
+		mend(watched);
+	foreach_ptr(SourceWatch, watched, watches)
+		drop_outdated(watched);
 }

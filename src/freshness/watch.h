@@ -5,7 +5,8 @@
 #ifndef CUBOID_WATCH_H
 #define CUBOID_WATCH_H
 
-#include "access/htup.h"
+#include "access/htup_details.h"
+#include "catalog/pg_trigger.h"
 #include "utils/rel.h"
 
 #include "catalog/cube.h"
@@ -46,6 +47,12 @@ typedef struct WatchTrigger
 	WatchLabel label;
 	HeapTuple row;
 } WatchTrigger;
+
+static inline Form_pg_trigger
+watch_trigger_form(const WatchTrigger *trigger)
+{
+	return (Form_pg_trigger) GETSTRUCT(trigger->row);
+}
 
 #define ANY_CUBE 0
 

@@ -8,25 +8,21 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
-#include "access/table.h"
 #include "access/tableam.h"
-#include "catalog/pg_depend.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_rewrite.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "rewrite/rewriteSupport.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "catalog/pg_trigger.h"
 
 #include "base/compat.h"
 #include "catalog/directory.h"
 #include "freshness/watch.h"
 #include "freshness/writers.h"
+#include "base/dependencies.h"
 
 #define WRITE_RIGHTS (ACL_INSERT | ACL_UPDATE | ACL_DELETE | ACL_TRUNCATE)
 
@@ -35,32 +31,6 @@ typedef struct KnownWriter
 	int64 cube_id;
 	Oid user;
 } KnownWriter;
-
-/* Adds the relations that a view's query names. */
-static List *
-add_named_relations(List *relids, Oid view)
-{
-	Relation catalog = table_open(DependRelationId, AccessShareLock);
-	ScanKeyData keys[2];
-
-	ScanKeyInit(&keys[0], Anum_pg_depend_classid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(RewriteRelationId));
-	ScanKeyInit(&keys[1], Anum_pg_depend_objid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(get_rewrite_oid(view, ViewSelectRuleName, true)));
-
-	SysScanDesc scan = systable_beginscan(catalog, DependDependerIndexId, true, NULL, 2, keys);
-
-	for (HeapTuple row; (row = systable_getnext(scan)) != NULL;)
-	{
-		Form_pg_depend dependency = (Form_pg_depend) GETSTRUCT(row);
-
-		if (dependency->refclassid == RelationRelationId)
-			relids = list_append_unique_oid(relids, dependency->refobjid);
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return relids;
-}
 
 /* The tables that a definition leads to, without their partitions. */
 static List *
@@ -80,7 +50,9 @@ tables_behind(Oid definition, bool lock_views)
 			continue;
 		if (lock_views)
 			LockRelationOid(relid, AccessShareLock);
-		relids = add_named_relations(relids, relid);
+		foreach_ptr(FormData_pg_depend, dependency, view_dependencies(relid))
+			if (dependency->refclassid == RelationRelationId)
+				relids = list_append_unique_oid(relids, dependency->refobjid);
 	}
 	return tables;
 }
@@ -148,6 +120,18 @@ is_writer(Oid definition)
 		   writes_any(tables_behind(definition, true));
 }
 
+/* Only its maker sees the definition of a cube that has not been committed. */
+static bool
+is_writer_of_watched(int64 cube_id)
+{
+	List *tables = NIL;
+
+	foreach_ptr(WatchTrigger, trigger, watch_triggers(ANY_CUBE, InvalidOid))
+		if (store_cube_id(trigger->label.cube_id) == cube_id)
+			tables = list_append_unique_oid(tables, watch_trigger_form(trigger)->tgrelid);
+	return has_right_to_write(tables) || writes_any(tables);
+}
+
 bool
 may_mark(int64 cube_id, bool *is_missing)
 {
@@ -157,10 +141,13 @@ may_mark(int64 cube_id, bool *is_missing)
 	if (slot->cube_id == cube_id && slot->user == GetUserId())
 		return true;
 
+	*is_missing = !cube_exists_or_is_coming(cube_id);
+	if (*is_missing)
+		return false;
+
 	Oid definition = directory_definition(cube_id);
 
-	*is_missing = !OidIsValid(definition);
-	if (*is_missing || !is_writer(definition))
+	if (!(OidIsValid(definition) ? is_writer(definition) : is_writer_of_watched(cube_id)))
 		return false;
 	*slot = (KnownWriter){cube_id, GetUserId()};
 	return true;

@@ -13,6 +13,8 @@
 #include "changes/pending.h"
 #include "freshness/freshness.h"
 #include "lifecycle/describe.h"
+#include "base/version.h"
+#include "catalog/definition.h"
 
 static List *
 segments_to_show(const Store *store)
@@ -165,23 +167,34 @@ dollar_quoted(const char *text)
 	return psprintf("%s$\n%s\n%s$", tag, text, tag);
 }
 
-static char *
-definition_text(const Cube *cube)
+char *
+describe_definition(Oid view)
 {
-	char *sql = TextDatumGetCString(DirectFunctionCall2(
-		pg_get_viewdef_ext, ObjectIdGetDatum(cube->definition), BoolGetDatum(true)));
+	const Unparsed *unparsed = definition_unparsed(definition_read(view));
 
+	if (unparsed != NULL)
+		return unparsed->sql;
+
+	/* The server reads the view's rule under the active snapshot, which may be older. */
+	PushActiveSnapshot(GetLatestSnapshot());
+
+	char *sql = TextDatumGetCString(
+		DirectFunctionCall2(pg_get_viewdef_ext, ObjectIdGetDatum(view), BoolGetDatum(true)));
+
+	PopActiveSnapshot();
 	sql[strlen(sql) - 1] = '\0'; /* the semicolon */
 	return sql;
 }
 
 char *
-describe_creation(const Cube *cube, Oid sibling)
+describe_call(const char *function, const char *cube, const char *definition, Jsonb *options)
 {
-	char *schema =
-		FunctionIsVisible(sibling) ? NULL : get_namespace_name(get_func_namespace(sibling));
+	Oid schema = extension_schema();
+	bool is_visible = list_member_oid(fetch_search_path(true), schema);
 
-	return psprintf("SELECT %s(%s, %s, %s);", quote_qualified_identifier(schema, "cube_create"),
-					quote_literal_cstr(cube->name), dollar_quoted(definition_text(cube)),
-					quote_literal_cstr(JsonbToCString(NULL, &cube->options->root, -1)));
+	return psprintf(
+		"SELECT %s(%s, %s, %s);",
+		quote_qualified_identifier(is_visible ? NULL : get_namespace_name(schema), function),
+		quote_literal_cstr(cube), dollar_quoted(definition),
+		quote_literal_cstr(JsonbToCString(NULL, &options->root, -1)));
 }

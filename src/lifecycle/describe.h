@@ -35,7 +35,11 @@ typedef struct CuboidSummary
 extern List *describe_segments(const Store *store);
 extern List *describe_cuboids(const Store *store);
 
-/* The call that would create the cube.  "sibling" is any function in cube_create()'s schema. */
-extern char *describe_creation(const Cube *cube, Oid sibling);
+/* The text of a definition, for the current search_path. */
+extern char *describe_definition(Oid view);
+
+/* The call of cube_create() or cube_replace() with these arguments. */
+extern char *describe_call(const char *function, const char *cube, const char *definition,
+						   Jsonb *options);
 
 #endif

@@ -4,10 +4,8 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
 #include "access/xact.h"
 #include "catalog/objectaddress.h"
-#include "commands/trigger.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
@@ -15,6 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
+#include "lifecycle/attachment.h"
 
 #include "base/compat.h"
 #include "base/owner.h"
@@ -27,32 +26,40 @@
 #include "changes/trim.h"
 #include "citus/shard_cubes.h"
 #include "freshness/triggers.h"
-#include "freshness/watch.h"
 #include "job/failure.h"
 #include "lifecycle/lifecycle.h"
 #include "lifecycle/pinning.h"
 #include "maintenance/lookups.h"
 #include "model/options.h"
+#include "catalog/disposal.h"
+#include "freshness/early_triggers.h"
+#include "freshness/unwatch.h"
 
-static void
-check_name(const char *name)
+void
+cube_check_name(const char *name)
 {
 	if (name[0] == '\0' || strlen(name) > MAX_CUBE_NAME)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME), errmsg("invalid cube name \"%s\"", name),
 				errhint("Use from 1 to %d bytes.", MAX_CUBE_NAME));
+}
 
+static void
+require_free_name(const char *name)
+{
 	const Cube *other = cube_by_name(name);
 
-	if (other != NULL)
+	if (other != NULL && other->is_adopted && segments_read(other->store, NULL) == NIL)
+		cube_drop(cube_require_owned(name), DROP_RESTRICT);
+	else if (other != NULL)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
 				errmsg("cube \"%s\" already exists", other->name),
 				errhint("Change its options with cube_alter(), or drop it with cube_drop()."));
 }
 
 static void
-require_privilege(Oid relid, AclMode privilege)
+require_privilege(Oid relid, Oid owner, AclMode privilege)
 {
-	if (pg_class_aclcheck(relid, GetUserId(), privilege) != ACLCHECK_OK)
+	if (pg_class_aclcheck(relid, owner, privilege) != ACLCHECK_OK)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied for \"%s\"", get_rel_name(relid)),
 				errhint("The owner of a cube needs the SELECT and TRIGGER privileges on its "
@@ -60,16 +67,16 @@ require_privilege(Oid relid, AclMode privilege)
 }
 
 static void
-check_sources(const Model *model)
+check_sources(const Model *model, Oid owner)
 {
 	for (int i = 0; i < model->source_count; i++)
 	{
 		const Source *source = &model->sources[i];
 
-		require_privilege(source->relid, ACL_SELECT);
+		require_privilege(source->relid, owner, ACL_SELECT);
 		if (!source->opaque)
-			require_privilege(source->relid, ACL_TRIGGER);
-		if (check_enable_rls(source->relid, InvalidOid, true) == RLS_ENABLED)
+			require_privilege(source->relid, owner, ACL_TRIGGER);
+		if (check_enable_rls(source->relid, owner, true) == RLS_ENABLED)
 			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 					errmsg("row-level security hides rows of table \"%s\" from the cube's owner",
 						   get_rel_name(source->relid)),
@@ -78,32 +85,16 @@ check_sources(const Model *model)
 }
 
 static void
-check_named_relations(const Query *definition)
+check_named_relations(const Query *definition, Oid owner)
 {
 	foreach_node(RangeTblEntry, entry, definition->rtable)
 		if (entry->rtekind == RTE_RELATION)
-			require_privilege(entry->relid, ACL_SELECT);
+			require_privilege(entry->relid, owner, ACL_SELECT);
 }
 
+/* A schema that was restored without its comments has a cube's relations, but not the cube. */
 static void
-drop_unclaimed_triggers(Oid relid)
-{
-	Relation table = relation_open(relid, AccessShareLock);
-	TriggerDesc *triggers = CopyTriggerDesc(table->trigdesc);
-	WatchLabel label;
-
-	relation_close(table, NoLock);
-	for (int i = 0; triggers != NULL && i < triggers->numtriggers; i++)
-		if (watch_label_read(&triggers->triggers[i], &label) && store_by_id(label.cube_id) == NULL)
-			triggers_remove(label.cube_id);
-}
-
-/*
- * Restoring a schema without its data brings a cube's relations and triggers back, but not the
- * cube.
- */
-static void
-drop_remains(const char *name, const Model *model)
+drop_remains(const char *name)
 {
 	Oid view = own_relid(DATA_SCHEMA, data_relation_name(name, DEFINITION_SUFFIX));
 
@@ -112,8 +103,7 @@ drop_remains(const char *name, const Model *model)
 	if (!has_privs_of_role(GetUserId(), relation_owner(view)))
 		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_VIEW, get_rel_name(view));
 	data_tables_drop(name, view, DROP_RESTRICT);
-	for (int i = 0; i < model->source_count; i++)
-		drop_unclaimed_triggers(model->sources[i].relid);
+	triggers_sweep();
 }
 
 static bool
@@ -148,23 +138,59 @@ drop_stored_lookups(const Cube *cube, const Model *model)
 	}
 }
 
-/* Makes the relations and triggers of a cube match its catalog row, which is new or changed. */
-static Cube *
-install(int64 id, bool is_new)
+Cube *
+cube_install(int64 id, Installation kind)
 {
 	Cube *cube = cube_by_id(id);
 
 	cube_require_model(cube);
 	drop_stored_lookups(cube, cube->model);
 	if (cube->distributed)
-		shards_define(cube, is_new);
+		shards_define(cube, kind != INSTALL_CHANGED);
 	else
 	{
 		data_tables_prepare(cube);
-		triggers_install(cube);
+		(kind == INSTALL_FOR_BUILD ? triggers_install_early : triggers_install)(cube);
 	}
 	cube_invalidate(cube);
 	CommandCounterIncrement();
+	return cube;
+}
+
+Blueprint
+blueprint_check(const char *query, Jsonb *options, Oid owner, Jsonb *predecessor)
+{
+	Blueprint blueprint = {definition_parse(query), options_change(NULL, options), owner};
+
+	check_named_relations(blueprint.definition, owner);
+	blueprint.model = pin_model(owner, blueprint.definition, &blueprint.options, NULL, predecessor);
+	check_sources(blueprint.model, owner);
+	blueprint.is_distributed = distribution_hook(blueprint.model);
+	stored_lookups_check_size(blueprint.model);
+	return blueprint;
+}
+
+Cube *
+cube_make(const char *name, const Blueprint *blueprint, Installation kind)
+{
+	Listing listing = {.name = pstrdup(name),
+					   .fact = blueprint->model->sources[FACT_SOURCE].relid,
+					   .options = blueprint->options,
+					   .is_automatic = blueprint->is_automatic};
+
+	require_free_name(name);
+	drop_remains(name);
+	listing.definition = definition_store(name, blueprint->definition, blueprint->owner);
+	directory_insert(&listing);
+	triggers_remove(listing.id); /* restored with a table, for a cube that had this id */
+
+	Cube *cube = cube_install(listing.id, kind);
+
+	if (listing.is_automatic)
+		cube_attach_to_columns(&listing);
+	advise_preloading();
+	if (cube->model->options.auto_refresh && !cube->distributed)
+		advise_indexes(cube);
 	return cube;
 }
 
@@ -172,34 +198,15 @@ Cube *
 cube_create(const char *name, const char *query, Jsonb *options)
 {
 	PreventCommandIfReadOnly("cube_create()");
-	check_name(name);
+	cube_check_name(name);
+	require_free_name(name);
 
-	Query *definition = definition_parse(query);
-	Listing listing = {.name = pstrdup(name), .options = options_change(NULL, options)};
+	Blueprint blueprint = blueprint_check(query, options, GetUserId(), NULL);
 
-	check_named_relations(definition);
-
-	const Model *model = pin_model(GetUserId(), definition, &listing.options, NULL);
-
-	check_sources(model);
-	(void) distribution_hook(model); /* for its errors */
-	stored_lookups_check_size(model);
-	drop_remains(name, model);
-	listing.fact = model->sources[FACT_SOURCE].relid;
-	listing.definition = definition_store(name, definition);
-	directory_insert(&listing);
-	triggers_remove(listing.id); /* restored likewise, for a cube that had this id */
-
-	Cube *cube = install(listing.id, true);
-
-	advise_preloading();
-	if (cube->model->options.auto_refresh && !cube->distributed)
-		advise_indexes(cube);
-	return cube;
+	return cube_make(name, &blueprint, INSTALL_NEW);
 }
 
-/* Waits for builds, and returns the cube as it is then. */
-static Cube *
+Cube *
 lock_against_builds(const Cube *cube)
 {
 	LockRelationOid(cube->definition, ShareUpdateExclusiveLock);
@@ -254,10 +261,21 @@ cube_alter(const char *name, Jsonb *changes)
 	Listing listing = {cube->id, cube->name, cube->definition, cube->fact,
 					   options_change(cube->options, changes)};
 	Query *definition = definition_load(cube->definition, &(Dependencies){0});
-	const Model *model = pin_model(cube->owner, definition, &listing.options, cube->options);
+
+	if (definition_unparsed(definition) != NULL)
+		cube_require_model(cube);
+
+	const Model *model = pin_model(cube->owner, definition, &listing.options, cube->options, NULL);
 
 	if (!same_dimensions(cube->model, model))
 		stored_lookups_check_size(model);
+	if (cube->model == NULL || cube->model->format != model->format)
+	{
+		readers_await(cube);
+		readers_exclude_at_commit(cube);
+	}
+	if (cube->is_automatic)
+		cube_detach_from_columns(cube->definition);
 	if (!same_axis(cube->model, model))
 		triggers_remove(cube->id);
 	if (!same_dimensions(cube->model, model))
@@ -265,16 +283,7 @@ cube_alter(const char *name, Jsonb *changes)
 	directory_update(&listing);
 	failure_forget(cube->id);
 	wake_upkeep();
-	advise_rebuilding(cube, install(cube->id, false));
-}
-
-/* Queries lock the sources and then the cube's tables, so dropping must go in that order too. */
-static void
-lock_sources(const Model *model)
-{
-	for (int i = 0; model != NULL && i < model->source_count; i++)
-		if (i == FACT_SOURCE || !model->sources[i].opaque)
-			LockRelationOid(model->sources[i].relid, AccessExclusiveLock);
+	advise_rebuilding(cube, cube_install(cube->id, INSTALL_CHANGED));
 }
 
 void
@@ -284,7 +293,7 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 	cube = lock_against_builds(cube);
 	cube_require_unheld(cube, "drop");
 	shards_drop(cube);
-	lock_sources(cube->model);
+	readers_await(cube);
 	cube_invalidate(cube);
 	directory_delete(cube->id);
 	segments_forget(cube->id);
@@ -292,6 +301,7 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 	jobs_forget(cube->id);
 	failure_forget(cube->id);
 	triggers_remove(cube->id);
+	marks_sweep();
 	log_sweep();
 	drop_stored_lookups(cube, NULL);
 	data_tables_drop(cube->name, cube->definition, behavior);

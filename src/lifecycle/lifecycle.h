@@ -19,4 +19,38 @@ extern void cube_drop(const Cube *cube, DropBehavior behavior);
 /* For its owner. */
 extern void cube_drop_named(const char *name, bool if_exists);
 
+/* The rest are the parts of those, for other ways to the same ends. */
+
+/* What a cube is made from, once it has passed all checks. */
+typedef struct Blueprint
+{
+	Query *definition;
+	Jsonb *options; /* pinned */
+	Oid owner;
+	const Model *model;
+	bool is_distributed;
+	bool is_automatic;
+} Blueprint;
+
+typedef enum Installation
+{
+	INSTALL_CHANGED,
+	INSTALL_NEW,
+	INSTALL_FOR_BUILD /* new, in a transaction that must not hold up writers */
+} Installation;
+
+extern void cube_check_name(const char *name);
+
+/* Names mean what they do for the current user, and the owner needs the privileges.  See
+ * pin_model(). */
+extern Blueprint blueprint_check(const char *query, Jsonb *options, Oid owner, Jsonb *predecessor);
+
+extern Cube *cube_make(const char *name, const Blueprint *blueprint, Installation kind);
+
+/* Makes the relations and triggers of a cube match its catalog row. */
+extern Cube *cube_install(int64 id, Installation kind);
+
+/* Waits for builds, and returns the cube as it is then. */
+extern Cube *lock_against_builds(const Cube *cube);
+
 #endif

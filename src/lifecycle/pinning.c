@@ -74,7 +74,7 @@ follow_policies(const Model *model, Query *definition, Jsonb **options)
 }
 
 const Model *
-pin_model(Oid owner, Query *definition, Jsonb **options, Jsonb *former)
+pin_model(Oid owner, Query *definition, Jsonb **options, Jsonb *former, Jsonb *predecessor)
 {
 	OwnerSwitch caller;
 
@@ -90,7 +90,7 @@ pin_model(Oid owner, Query *definition, Jsonb **options, Jsonb *former)
 	else if (options_differ_in_policy_columns(*options, former))
 		(void) options_policy_columns(model, *options, false);
 
-	Jsonb *complete = options_with_aliases(model, options_with_zone(model, *options));
+	Jsonb *complete = options_with_aliases(model, options_with_zone(model, *options, predecessor));
 
 	if (complete != *options)
 		model = model_create(definition, *options = complete);

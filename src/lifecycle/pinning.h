@@ -11,8 +11,10 @@
 
 /*
  * The model as the cube will be loaded, so that what would break it is an error now.  The
- * definition of a new cube, which has no former options, may gain a join.
+ * definition of a new cube, which has no former options, may gain a join.  The default zones are
+ * those of the predecessor's options, if it has any.
  */
-extern const Model *pin_model(Oid owner, Query *definition, Jsonb **options, Jsonb *former);
+extern const Model *pin_model(Oid owner, Query *definition, Jsonb **options, Jsonb *former,
+							  Jsonb *predecessor);
 
 #endif

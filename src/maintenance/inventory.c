@@ -17,16 +17,20 @@
 #include "dictionary/extend.h"
 #include "maintenance/inventory.h"
 
-const Cube *
-cube_lock_for_jobs(const Cube *cube)
+void
+require_job_isolation(const char *cube)
 {
 	/* An older snapshot would miss the segments of the job that it waited for. */
 	if (IsolationUsesXactSnapshot())
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
-			errmsg("cannot change the segments of cube \"%s\" at this isolation level", cube->name),
-			errhint("Use a transaction of isolation level READ COMMITTED."));
+		ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+				errmsg("cannot change the segments of cube \"%s\" at this isolation level", cube),
+				errhint("Use a transaction of isolation level READ COMMITTED."));
+}
 
+const Cube *
+cube_lock_for_jobs(const Cube *cube)
+{
+	require_job_isolation(cube->name);
 	LockRelationOid(cube->definition, ShareUpdateExclusiveLock);
 	return cube_by_id(cube->id);
 }

@@ -32,6 +32,9 @@ typedef struct Inventory
  */
 extern const Cube *cube_lock_for_jobs(const Cube *cube);
 
+/* The error that the above raises unless the transaction is READ COMMITTED. */
+extern void require_job_isolation(const char *cube);
+
 /* Takes a new snapshot, which sees what this transaction has done so far. */
 extern Inventory *inventory_take(const Store *store);
 extern void inventory_release(Inventory *inventory);

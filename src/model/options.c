@@ -273,7 +273,7 @@ options_time(Jsonb *options)
 }
 
 Jsonb *
-options_with_zone(const Model *model, Jsonb *options)
+options_with_zone(const Model *model, Jsonb *options, Jsonb *predecessor)
 {
 	JsonbValue **values = values_of(options);
 	JsonbParseState *output = NULL;
@@ -284,6 +284,8 @@ options_with_zone(const Model *model, Jsonb *options)
 					 ((TimeLevel *) linitial(time->levels))->form == BUCKET_NUMBER;
 	if (!has_zones || values[OPTION_TIME_ZONES] != NULL)
 		return options;
+	if ((values[OPTION_TIME_ZONES] = values_of(predecessor)[OPTION_TIME_ZONES]) != NULL)
+		return values_to_jsonb(values);
 	pushJsonbValue(&output, WJB_BEGIN_ARRAY, NULL);
 	pushJsonbValue(&output, WJB_ELEM, json_from_string(pg_get_timezone_name(session_timezone)));
 	values[OPTION_TIME_ZONES] =

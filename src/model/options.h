@@ -35,8 +35,11 @@ extern Jsonb *options_with_shard(Jsonb *options, const char *dimension);
 
 extern bool options_auto_refresh(Jsonb *options);
 
-/* With the session's zone for "time_zones", if the model has a use for it and they lack it. */
-extern Jsonb *options_with_zone(const Model *model, Jsonb *options);
+/*
+ * With "time_zones", if the model has a use for it and they lack it: that of the predecessor's
+ * options, which may be NULL, or else the session's zone.
+ */
+extern Jsonb *options_with_zone(const Model *model, Jsonb *options, Jsonb *predecessor);
 
 /* With the alias before each column of a lookup that "partition_by" names without it. */
 extern Jsonb *options_with_aliases(const Model *model, Jsonb *options);

@@ -25,10 +25,13 @@
 #include "rewrite/levels.h"
 #include "rewrite/parents.h"
 #include "rewrite/sliced_ctes.h"
+	=======
+#include "catalog/disposal.h"
+	>>>>>>> f67a24d (Replace cubes beside their readers, and carry them over migrations)
 
-/* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
-static List *
-cubes_within_reach(List *cubes, const Query *query)
+	/* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
+	static List *
+	cubes_within_reach(List *cubes, const Query *query)
 {
 	check_stack_depth();
 	foreach_node(RangeTblEntry, entry, query->rtable)
@@ -107,6 +110,11 @@ consider(Planning *planning, Query *level, Verdict *verdict)
 	verdict->miss = match->miss;
 	if (match->miss.kind != MISS_NONE)
 		return NULL;
+	if (!cube_lock_for_reading(cube))
+	{
+		verdict->miss.kind = MISS_NOT_BUILT;
+		return NULL;
+	}
 
 	Offer *offer = offer_create(cube, match, GetActiveSnapshot());
 	SourceSet changed = offer->coverage->focus->stale_sources & ~source_bit(FACT_SOURCE);

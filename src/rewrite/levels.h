@@ -25,6 +25,7 @@ typedef struct Planning
 	ParamListInfo parameters;
 	PlannerInfo *folder;
 	bool is_for_citus;
+	bool may_start_over;
 
 	/* The settings. */
 	bool is_off;

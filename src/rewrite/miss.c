@@ -240,10 +240,16 @@ miss_describe(const Miss *miss, const Cube *cube, const char **reason, const cha
 	}
 	else if (miss->kind == MISS_AGGREGATE)
 		describe_aggregate(miss, cube, reason, hint);
+	else if (miss->kind == MISS_OTHER_TABLE)
+	{
+		*reason = psprintf("the cube is on table %s, which the query does not read",
+						   quote_identifier(get_rel_name(cube->fact)));
+		*hint = "If another table has taken its name, call cube_replace() with the definition.";
+	}
 	else if (miss->kind == MISS_BROKEN)
 	{
 		*reason = psprintf("the definition is broken: %s", cube->fault);
-		*hint = "Drop the cube, and create it again.";
+		*hint = "Correct it with cube_replace().";
 	}
 	else
 	{

@@ -34,6 +34,9 @@
 #include "rewrite/scan_path.h"
 #include "rewrite/unions.h"
 #include "workload/workload.h"
+#include "catalog/disposal.h"
+
+#define MAX_TRIES 3
 
 static bool rewrite_setting = true;
 static bool allow_stale_setting = false;
@@ -74,6 +77,8 @@ plan_with_offers(Planning *planning, Query *query)
 	PG_END_TRY();
 	plan->invalItems = list_concat(plan->invalItems, planning->folder->glob->invalItems);
 	plan->dependsOnRole |= planning->folder->glob->dependsOnRole;
+	foreach_ptr(Offer, offer, planning->offers)
+		readers_lock_with_plan(offer->cube, plan);
 	return plan;
 }
 
@@ -115,15 +120,20 @@ has_citus_table(const StatementSummary *summary)
 	return false;
 }
 
-/* Most statements that do not group are an application's own, and must not pay for an attempt. */
+/* Most statements that do not group are an application's own, and must not pay for an attempt. NULL
+ * to start over. */
 static PlannedStmt *
-plan_statement(Planning *planning, Query *query, const StatementSummary *summary)
+choose_plan(Planning *planning, Query *query, const StatementSummary *summary)
 {
-	Query *rewritten = copyObject(query);
-	PlannedStmt *plain = summary->groups || force_setting ? NULL : plan_as_is(planning, query);
+	uint64 version = directory_version();
+	PlannedStmt *plain =
+		summary->groups || force_setting ? NULL : plan_as_is(planning, copyObject(query));
 
 	if (plain != NULL && plan_is_quick(plain))
 		return plain;
+
+	Query *rewritten = copyObject(query);
+
 	planning->folder = folder_create(planning->parameters);
 	planning->is_for_citus = has_citus_table(summary);
 	planning->is_off = !rewrite_setting;
@@ -131,6 +141,8 @@ plan_statement(Planning *planning, Query *query, const StatementSummary *summary
 	planning->is_forced = force_setting;
 	inline_ctes(rewritten);
 	rewrite_levels(planning, rewritten);
+	if (planning->may_start_over && directory_version() != version)
+		return NULL;
 	if (planning->offers == NIL)
 		return plain != NULL ? plain : plan_as_is(planning, query);
 
@@ -146,6 +158,27 @@ plan_statement(Planning *planning, Query *query, const StatementSummary *summary
 		if (verdict->miss.kind == MISS_NONE || verdict->miss.kind == MISS_OTHER_CUBE)
 			verdict->miss.kind = MISS_COST;
 	return plain;
+}
+
+/*
+ * A cube that is swapped in just now has no segments under the statement's snapshot, but the plan
+ * will run under a later one.  So that no query falls between the two cubes, planning starts over.
+ */
+static PlannedStmt *
+plan_statement(Planning *planning, Query *query, const StatementSummary *summary)
+{
+	const Planning blank = *planning;
+	PlannedStmt *plan = NULL;
+
+	for (int tries = 1; plan == NULL; tries++)
+	{
+		*planning = blank;
+		planning->may_start_over = tries < MAX_TRIES;
+		PushActiveSnapshot(IsolationUsesXactSnapshot() ? GetActiveSnapshot() : GetLatestSnapshot());
+		plan = choose_plan(planning, query, summary);
+		PopActiveSnapshot();
+	}
+	return plan;
 }
 
 /* Every query passes through here, so it must be quick to say no. */
@@ -238,6 +271,9 @@ plan_with_verdicts(Query *query, const char *text, List **verdicts)
 	foreach_oid(relid, list_concat_unique_oid(NIL, summary.relids))
 		foreach_ptr(Cube, cube, list_difference_ptr(cubes_of_fact(relid), judged))
 			add_verdict(&planning, cube, MISS_NOT_GROUPED);
+	foreach_oid(relid, planning.verdicts == NIL ? list_concat_unique_oid(NIL, summary.relids) : NIL)
+		foreach_ptr(Cube, cube, cubes_of_like_tables(relid))
+			add_verdict(&planning, cube, MISS_OTHER_TABLE);
 	*verdicts = planning.verdicts;
 	return plan;
 }
@@ -245,6 +281,8 @@ plan_with_verdicts(Query *query, const char *text, List **verdicts)
 PlannedStmt *
 plan_on_cuboid(Query *query, const Cube *cube, CuboidId cuboid)
 {
+	cube_require_readable(cube);
+
 	Planning planning = {.folder = folder_create(NULL)};
 	Match *match = rewrite_for_cuboid(query, cube, cuboid, planning.folder);
 

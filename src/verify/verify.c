@@ -21,6 +21,7 @@
 #include "verify/source_cells.h"
 #include "verify/verify.h"
 #include "materialize/cuboid_keys.h"
+#include "catalog/disposal.h"
 
 typedef struct Verifier
 {
@@ -253,6 +254,7 @@ cube_faults(const Cube *cube)
 	List *faults = NIL;
 	OwnerSwitch caller;
 
+	cube_require_readable(cube);
 	owner_become(cube->owner, &caller);
 	foreach_ptr(Store, store, cube_stores(cube))
 		faults = list_concat(faults, store_faults(store));

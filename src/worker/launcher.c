@@ -255,7 +255,7 @@ start_up(void)
 	pqsignal(SIGINT, SIG_IGN);
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
-	process_fix_settings();
+	background_fix_settings();
 	before_shmem_exit(stop_listening, 0);
 	databases = hash_create("cuboid databases", 16,
 							&(HASHCTL){.keysize = sizeof(Oid), .entrysize = sizeof(Database)},

@@ -17,29 +17,6 @@
 /* Also bounds what a clock that is set back can do. */
 #define LONGEST_SLEEP SECONDS(60)
 
-static const char *const fixed_settings[][2] = {
-	{"default_transaction_isolation", "read committed"},
-	{"default_transaction_read_only", "off"},
-	{"statement_timeout", "0"},
-	{"transaction_timeout", "0"},
-	{"lock_timeout", "0"},
-	/* A crash that loses a step loses all of it, and the step is taken again. */
-	{"synchronous_commit", "off"},
-	{"search_path", "pg_catalog, pg_temp"},
-	{"exit_on_error", "off"},
-	{"zero_damaged_pages", "off"},
-	{"cuboid.notice_interval", "0"},
-};
-
-void
-process_fix_settings(void)
-{
-	/* Not every version has them all. */
-	for (size_t i = 0; i < lengthof(fixed_settings); i++)
-		if (GetConfigOption(fixed_settings[i][0], true, false) != NULL)
-			SetConfigOption(fixed_settings[i][0], fixed_settings[i][1], PGC_SUSET, PGC_S_OVERRIDE);
-}
-
 void
 process_sleep(TimestampTz until)
 {

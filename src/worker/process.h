@@ -7,7 +7,7 @@
 
 #include "datatype/timestamp.h"
 
-#define WORKER_LIBRARY "$libdir/cuboid"
+#include "base/background.h"
 
 #define MILLISECONDS(count) ((int64) (count) *1000)
 #define SECONDS(count) ((int64) (count) *USECS_PER_SEC)
@@ -15,9 +15,6 @@
 
 /* How often a process that has something under way looks around. */
 #define TICK MILLISECONDS(100)
-
-/* Overrides the settings that would harm us, whatever the server's or the database's defaults. */
-extern void process_fix_settings(void);
 
 /* Sleeps until that time at the latest, and then attends to signals. */
 extern void process_sleep(TimestampTz until);

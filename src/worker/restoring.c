@@ -41,7 +41,7 @@ has_triggers(const Store *store, int source)
 	table_close(table, NoLock);
 	foreach_ptr(WatchTrigger, trigger, watch_triggers(store->id, relid))
 		if (trigger->label.source == source)
-			missing &= ~((Form_pg_trigger) GETSTRUCT(trigger->row))->tgtype;
+			missing &= ~watch_trigger_form(trigger)->tgtype;
 	return missing == 0;
 }
 

@@ -23,8 +23,11 @@
 #include "worker/attempt.h"
 #include "worker/restoring.h"
 #include "worker/upkeep.h"
+#include "changes/trim.h"
+#include "freshness/unwatch.h"
 
 #define SURVEY_INTERVAL SECONDS(1)
+#define SWEEP_INTERVAL SECONDS(60)
 #define RETRY_AFTER_FAILED_SURVEY SECONDS(60)
 
 /* It stays this long without work, since the next worker would have to load the cubes again. */
@@ -45,6 +48,7 @@ typedef struct Worker
 	bool has_cubes;
 	TimestampTz survey_due; /* or NEVER */
 	TimestampTz surveyed;	/* 0 before the first */
+	TimestampTz swept;
 	TimestampTz last_active;
 } Worker;
 
@@ -105,6 +109,17 @@ read_cubes(void *argument)
 	make_passes_due(worker, listings);
 }
 
+/* A crash may leave triggers without a cube, and a write that outlasts a cube its rows. */
+static void
+sweep(void *unused)
+{
+	if (!OidIsValid(extension_schema()) || !sql_is_current() || restore_is_running())
+		return;
+	triggers_sweep();
+	marks_sweep();
+	log_sweep();
+}
+
 static void
 survey(Worker *worker, TimestampTz now)
 {
@@ -116,6 +131,11 @@ survey(Worker *worker, TimestampTz now)
 
 	ErrorData *error = attempt(activity, read_cubes, worker);
 
+	if (error == NULL && now > worker->swept + SWEEP_INTERVAL)
+	{
+		worker->swept = now;
+		error = attempt(activity, sweep, NULL);
+	}
 	if (error == NULL)
 		return;
 	worker->survey_due =
@@ -240,7 +260,7 @@ connect_to_database(Mailbox *mailbox)
 	attempts_begin(mailbox);
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnectionByOid(mailbox->database, InvalidOid, 0);
-	process_fix_settings();
+	background_fix_settings();
 
 	/* Enough for the brief locks that extend a table, and too short for a queue to form. */
 	SetConfigOption("lock_timeout", "50ms", PGC_SUSET, PGC_S_OVERRIDE);

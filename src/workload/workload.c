@@ -21,6 +21,7 @@
 
 #include "base/hash.h"
 #include "workload/workload.h"
+#include "base/compat.h"
 
 #define SETS 512
 #define PLACES 8
@@ -159,7 +160,7 @@ place_for(Usage *set, const UsageKey *key)
 }
 
 static void
-record(const UsageKey *key, int64 cells)
+add(const UsageKey *key, int64 count, int64 cells, TimestampTz latest)
 {
 	uint64 hash = digest_bytes(0, bytes_of(key, sizeof(UsageKey)));
 
@@ -167,9 +168,9 @@ record(const UsageKey *key, int64 cells)
 
 	Usage *usage = place_for(table->sets[hash % SETS], key);
 
-	usage->count++;
+	usage->count += count;
 	usage->cells += cells;
-	usage->latest = GetCurrentStatementStartTimestamp();
+	usage->latest = Max(usage->latest, latest);
 	table_release();
 }
 
@@ -180,7 +181,7 @@ workload_record_hit(const Cube *cube, CuboidId asked, CuboidId read, int64 cells
 
 	key.asked = asked;
 	key.read = read;
-	record(&key, cells);
+	add(&key, 1, cells, GetCurrentStatementStartTimestamp());
 }
 
 void
@@ -189,7 +190,7 @@ workload_record_miss(const Cube *cube, const char *reason)
 	UsageKey key = key_for(cube);
 
 	memcpy(key.reason, reason, pg_mbcliplen(reason, (int) strlen(reason), MAX_REASON_BYTES - 1));
-	record(&key, 0);
+	add(&key, 1, 0, GetCurrentStatementStartTimestamp());
 }
 
 static bool
@@ -224,4 +225,31 @@ workload_reset(const Cube *cube)
 			if (belongs_to(usage, &key))
 				*usage = (Usage){0};
 	table_release();
+}
+
+CuboidId
+cuboid_in_successor(CuboidId cuboid, const Model *old, const Model *new)
+{
+	CuboidId same = 0;
+
+	for (int from = 0; from < old->dimension_count; from++)
+		for (int to = 0; to < new->dimension_count; to++)
+			if ((cuboid & dimension_bit(from, old->dimension_count)) != 0 &&
+				strcmp(old->attributes[from].name, new->attributes[to].name) == 0)
+				same |= dimension_bit(to, new->dimension_count);
+	return same;
+}
+
+void
+workload_inherit(const Cube *old, const Cube *new)
+{
+	foreach_ptr(Usage, usage, workload_of(old))
+	{
+		UsageKey key = key_for(new);
+
+		key.asked = cuboid_in_successor(usage->key.asked, old->model, new->model);
+		key.read = cuboid_in_successor(usage->key.read, old->model, new->model);
+		memcpy(key.reason, usage->key.reason, sizeof(key.reason));
+		add(&key, usage->count, usage->cells, usage->latest);
+	}
 }

@@ -39,6 +39,12 @@ extern void workload_record_miss(const Cube *cube, const char *reason);
 extern List *workload_of(const Cube *cube);
 extern void workload_reset(const Cube *cube);
 
+/* Gives a cube the Usages of the one that it replaces. */
+extern void workload_inherit(const Cube *old, const Cube *new);
+
+/* Those of the cuboid's dimensions that the new model has too, under the same names. */
+extern CuboidId cuboid_in_successor(CuboidId cuboid, const Model *old, const Model *new);
+
 static inline bool
 usage_is_hit(const Usage *usage)
 {

@@ -141,7 +141,7 @@ permutation insert fold move snapshot read rename_shop fold vacuum read build va
 permutation counts_build flood snapshot fold_crowded entries read release read counts_fold read counts_build read
 permutation counts_build insert pause_counts counts_fold flood fold_crowded entries resume read counts_fold read counts_build read
 
-# cube_drop waits for a fold, and a fold for cube_drop.  The other cube keeps its entries.
+# cube_drop waits for a fold of its own cube alone.  The other cube keeps its entries.
 permutation counts_build insert cities_begin fold cities_drop cities_commit entries read
 permutation insert counts_begin cities_drop fold counts_commit entries
 permutation counts_build insert counts_begin counts_drop fold counts_rollback entries read
