@@ -25,13 +25,11 @@
 #include "rewrite/levels.h"
 #include "rewrite/parents.h"
 #include "rewrite/sliced_ctes.h"
-	=======
 #include "catalog/disposal.h"
-	>>>>>>> f67a24d (Replace cubes beside their readers, and carry them over migrations)
 
-	/* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
-	static List *
-	cubes_within_reach(List *cubes, const Query *query)
+/* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
+static List *
+cubes_within_reach(List *cubes, const Query *query)
 {
 	check_stack_depth();
 	foreach_node(RangeTblEntry, entry, query->rtable)
