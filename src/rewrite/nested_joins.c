@@ -154,11 +154,11 @@ hide_columns(Match *match, Nest *nest, List *later)
 		places = lappend(places, grouped_entry(query));
 	foreach_ptr(JoinItem, item, later)
 		places = lappend(places, &item->on);
-	foreach_ptr(Node *, place, places)
-		if (is_read_by_subquery(*place, nest->placed))
+	foreach_ptr(void, place, places)
+		if (is_read_by_subquery(*(Node **) place, nest->placed))
 			return false;
-	foreach_ptr(Node *, place, nest->witnesses != NIL ? places : NIL)
-		*place = hide_unless_joined(*place, nest);
+	foreach_ptr(void, place, nest->witnesses != NIL ? places : NIL)
+		*(Node **) place = hide_unless_joined(*(Node **) place, nest);
 	return true;
 }
 

@@ -12,6 +12,7 @@ package Differential::Shapes;
 use strict;
 use warnings;
 
+use Differential::Aggregate qw(result_column);
 use Differential::Expression qw(comparison condition constant);
 use Differential::Joins qw(from_clause);
 use Differential::Random qw(between chance pick shuffled some);
@@ -153,6 +154,23 @@ sub order_and_limit
 	my $step = step($cube, keys => [ 1, 3 ]);
 	my $template = in_order($step) . pick(q{}, ' LIMIT 3', ' LIMIT 5 OFFSET 1');
 	return { %{ query($step, $template) }, ordered => 1 };
+}
+
+# With the ties, any order by a value that is not rounded decides which groups are returned.
+sub best_groups
+{
+	my ($cube) = @_;
+	my $step = step($cube, keys => [ 1, 2 ], aggregates => [ 0, 1 ], functions => 0);
+	my @plain = grep { !$_->{call} && $_->{function} =~ /^(count|sum|min|max|bool)/ }
+	  @{ $cube->{measures} };
+	my @exact = grep { $_->{match} ne 'rounded' } map { result_column($_) } @plain;
+	my $best = pick(@exact, { sql => 'count(*)', match => 'exact' });
+	my $order = pick(q{}, ' DESC', ' DESC', ' NULLS FIRST', ' DESC NULLS LAST');
+	my $count = pick(1, 2, 5, 30);
+
+	push @{ $step->{aggregates} }, $best;
+	my $column = chance(0.8) ? $best->{sql} : 'c1';
+	return query($step, "\@ ORDER BY $column$order FETCH FIRST $count ROWS WITH TIES");
 }
 
 sub distinct_on
@@ -591,6 +609,7 @@ my @shapes = (
 	grouping_sets => sub { query(add_grouping_sets(step(shift, keys => [ 1, 3 ]))) },
 	window => \&window,
 	order_and_limit => \&order_and_limit,
+	best_groups => \&best_groups,
 	set_operation => \&set_operation,
 	implicit_distinct => \&implicit_distinct,
 	over_union => \&over_union,
