@@ -172,9 +172,10 @@ cuboids_derive(const Derivation *derivation, const Survey *survey, Run *parent, 
 		else
 			start_sorter(&deriver, i);
 
-	CellBuffer *block = buffer_create(list_keys(deriver.read, columns), parent->layout);
+	int key_count = list_keys(deriver.read, columns);
+	CellBuffer *block = buffer_create(key_count, parent->layout);
 
-	for (int i = 0; i < block->cells.key_count; i++)
+	for (int i = 0; i < key_count; i++)
 		columns[i] = key_column(derivation->parent_keys, columns[i]);
 	while (run_read_cells(parent, columns, block))
 	{
