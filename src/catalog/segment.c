@@ -523,6 +523,7 @@ segment_dictionary(const Store *store, const Segment *segment, int attribute, Sn
 							 .snapshot = snapshot,
 							 .id.attribute = attribute,
 							 .codec = store->model->attributes[attribute].codec,
+							 .encoding = store->model->attributes[attribute].encoding,
 							 .code_limit = NULL_CODE + 1};
 
 	if (segment != NULL)

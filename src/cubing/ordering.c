@@ -12,8 +12,8 @@
 
 #include "base/simd.h"
 #include "cubing/ordering.h"
-#include "cubing/radix.h"
-#include "storage/bitpack.h"
+#include "base/radix.h"
+#include "base/bitpack.h"
 
 /* A key column that is not constant. */
 typedef struct Field

@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "cubing/radix.h"
+#include "base/radix.h"
 #include "cubing/share.h"
 
 /* Of the cells that are offered as a sample, one in this many is taken. */

@@ -9,7 +9,7 @@
 #include "postgres.h"
 
 #include "cubing/survey.h"
-#include "storage/bitpack.h"
+#include "base/bitpack.h"
 
 /* A key may have this many bits, but not far more codes than there are cells. */
 #define MAX_SURVEYED_BITS 16

@@ -18,6 +18,7 @@ typedef struct Dictionary
 	Snapshot snapshot;
 	DictionaryId id;
 	Codec codec;
+	Encoding encoding;	   /* of the pieces that are added */
 	uint32 code_limit;	   /* the codes are 1 to code_limit - 1, and NULL_CODE */
 	struct Forest *forest; /* set on first use */
 } Dictionary;

@@ -32,12 +32,17 @@ value_run_create(FileSet *files, const ValueTable *values)
 {
 	uint32 *numbers = value_table_sorted(values);
 	Spool *spool = spool_create(files);
+	uint32 count = value_table_count(values);
 	StringInfoData record;
+	Bytes some[64];
 
 	initStringInfo(&record);
-	for (uint32 i = 0; i < value_table_count(values); i++)
+	for (uint32 i = 0; i < count; i++)
 	{
-		Bytes value = value_table_get(values, numbers[i]);
+		if (i % lengthof(some) == 0)
+			value_table_get_some(values, numbers + i, (int) Min(count - i, lengthof(some)), some);
+
+		Bytes value = some[i % lengthof(some)];
 
 		resetStringInfo(&record);
 		appendBinaryStringInfoNT(&record, (const char *) &numbers[i], sizeof(uint32));
@@ -46,7 +51,7 @@ value_run_create(FileSet *files, const ValueTable *values)
 	}
 	pfree(record.data);
 	pfree(numbers);
-	return (ValueRun){.count = value_table_count(values), .values = spool_park(spool)};
+	return (ValueRun){.count = count, .values = spool_park(spool)};
 }
 
 /* False at the end, where the run gets its codes. */
@@ -152,8 +157,8 @@ dictionary_extend(const Dictionary *dictionary, FileSet *files, List *runs, int6
 {
 	RowAccess access = {
 		.table_name = dictionary->table_name, .snapshot = SnapshotSelf, .id = dictionary->id};
-	PieceWriter *writer =
-		piece_writer_create(&access, dictionary->code_limit, dictionary->codec.by_value);
+	PieceWriter *writer = piece_writer_create(&access, dictionary->code_limit,
+											  dictionary->codec.by_value, dictionary->encoding);
 	Dictionary before = *dictionary;
 
 	/* Whatever lies past the limit was of segments that are gone. */

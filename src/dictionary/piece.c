@@ -2,18 +2,19 @@
  * piece.c
  *	  Reading the pieces of a dictionary.
  *
- * A directory is about a hundredth of its piece, and stays with it.  Tries are in the page cache.
+ * A directory is about a hundredth of its piece, and stays with it.  Leaves are in the page cache.
  */
 #include "postgres.h"
 
 #include "dictionary/codec.h"
 #include "dictionary/piece.h"
 #include "dictionary/trie.h"
+#include "dictionary/direct.h"
 
 typedef struct Leaf
 {
 	uint32 first_rank;
-	CachedPage *trie;
+	CachedPage *page;
 } Leaf;
 
 typedef struct Directory
@@ -43,6 +44,37 @@ pieces_read(const RowAccess *access, uint32 code_limit, int *count)
 	rows_require_sound(access, next_code == code_limit);
 	pfree(heads);
 	return pieces;
+}
+
+static uint32
+leaf_count(Bytes leaf)
+{
+	return leaf_is_direct(leaf) ? direct_count(leaf) : trie_count(leaf);
+}
+
+static uint32
+leaf_find(Bytes leaf, uint32 first_code, Bytes value)
+{
+	if (leaf_is_direct(leaf))
+	{
+		int rank = direct_find(leaf, value);
+
+		return rank >= 0 ? first_code + rank : NULL_CODE;
+	}
+
+	bool found;
+	uint32 rank = trie_rank(leaf, value, &found);
+
+	return found ? first_code + rank : NULL_CODE;
+}
+
+static void
+leaf_value(Bytes leaf, uint32 rank, StringInfo out)
+{
+	if (leaf_is_direct(leaf))
+		direct_value(leaf, rank, out);
+	else
+		trie_value(leaf, rank, out);
 }
 
 static Directory *
@@ -81,42 +113,42 @@ read_body(const RowAccess *access, Piece *piece)
 		piece->directory = directory_parse(access, piece, body);
 	else
 	{
-		rows_require_sound(access, trie_count(body) == piece->count);
-		page_cache_put(access->owner, &piece->trie, body);
+		rows_require_sound(access, leaf_count(body) == piece->count);
+		page_cache_put(access->owner, &piece->leaf, body);
 
 		/* Version 0.1.0 made tries of up to 64 pages, which are too dear to read for each value. */
 		if (piece->was_read && piece->count > 2 && body.length > (size_t) 2 * PAGE_BYTES)
-			page_cache_pin(piece->trie);
+			page_cache_pin(piece->leaf);
 	}
 	piece->was_read = true;
 	pfree(unconstify(uint8 *, body.data));
 }
 
-/* NULL if the piece is one trie, which is then in its slot. */
+/* NULL if the piece is one leaf, which is then in its slot. */
 static inline Directory *
 directory_of(const RowAccess *access, Piece *piece)
 {
 	Assert(!piece->is_run);
-	if (unlikely(piece->trie == NULL && piece->directory == NULL))
+	if (unlikely(piece->leaf == NULL && piece->directory == NULL))
 		read_body(access, piece);
 	return piece->directory;
 }
 
 static inline Bytes
-leaf_trie(const RowAccess *access, const Piece *piece, Leaf *leaf)
+leaf_bytes(const RowAccess *access, const Piece *piece, Leaf *leaf)
 {
-	if (likely(leaf->trie != NULL))
-		return page_bytes(leaf->trie);
+	if (likely(leaf->page != NULL))
+		return page_bytes(leaf->page);
 
 	RowHead head = {.first = piece->first_code + leaf->first_rank,
 					.count = leaf[1].first_rank - leaf->first_rank,
 					.has_body = true};
-	Bytes trie = series_read(access, SERIES_LEAVES, head);
+	Bytes body = series_read(access, SERIES_LEAVES, head);
 
-	rows_require_sound(access, trie_count(trie) == head.count);
-	page_cache_put(access->owner, &leaf->trie, trie);
-	pfree(unconstify(uint8 *, trie.data));
-	return page_bytes(leaf->trie);
+	rows_require_sound(access, leaf_count(body) == head.count);
+	page_cache_put(access->owner, &leaf->page, body);
+	pfree(unconstify(uint8 *, body.data));
+	return page_bytes(leaf->page);
 }
 
 uint32
@@ -127,24 +159,20 @@ piece_find(const RowAccess *access, Piece *piece, Bytes value)
 		return piece->first_code + (bytes_to_integer(value) - bytes_to_integer(piece->low));
 
 	Directory *directory = directory_of(access, piece);
-	uint32 code = piece->first_code;
-	bool found;
 
 	if (directory == NULL)
-		code += trie_rank(page_bytes(piece->trie), value, &found);
-	else
-	{
-		uint32 reached = trie_rank(directory->separators, value, &found);
+		return leaf_find(page_bytes(piece->leaf), piece->first_code, value);
 
-		reached += found;
-		if (unlikely(reached == 0 || reached > directory->count))
-			rows_require_sound(access, false);
+	bool found;
+	uint32 reached = trie_rank(directory->separators, value, &found);
 
-		Leaf *leaf = &directory->leaves[reached - 1];
+	reached += found;
+	if (unlikely(reached == 0 || reached > directory->count))
+		rows_require_sound(access, false);
 
-		code += leaf->first_rank + trie_rank(leaf_trie(access, piece, leaf), value, &found);
-	}
-	return found ? code : NULL_CODE;
+	Leaf *leaf = &directory->leaves[reached - 1];
+
+	return leaf_find(leaf_bytes(access, piece, leaf), piece->first_code + leaf->first_rank, value);
 }
 
 static inline Leaf *
@@ -170,12 +198,12 @@ piece_value(const RowAccess *access, Piece *piece, uint32 code, StringInfo scrat
 
 	resetStringInfo(scratch);
 	if (directory == NULL)
-		trie_value(page_bytes(piece->trie), rank, scratch);
+		leaf_value(page_bytes(piece->leaf), rank, scratch);
 	else
 	{
 		Leaf *leaf = leaf_holding(directory, rank);
 
-		trie_value(leaf_trie(access, piece, leaf), rank - leaf->first_rank, scratch);
+		leaf_value(leaf_bytes(access, piece, leaf), rank - leaf->first_rank, scratch);
 	}
 	return bytes_of(scratch->data, scratch->len);
 }
@@ -186,7 +214,7 @@ piece_check(const RowAccess *access, Piece *piece)
 	Directory *directory = piece->is_run ? NULL : directory_of(access, piece);
 
 	for (uint32 i = 0; directory != NULL && i < directory->count; i++)
-		leaf_trie(access, piece, &directory->leaves[i]);
+		leaf_bytes(access, piece, &directory->leaves[i]);
 }
 
 void

@@ -3,13 +3,13 @@
  *	  A piece of a dictionary: consecutive codes for values in byte order.  It never changes.
  *
  * A run of consecutive integers is just the first and the last of them.  Any other piece has a
- * body, which is a trie of its values or, if that would exceed a page, a directory of leaves:
+ * body, which is one leaf with its values or, if that would exceed a page, a directory of leaves:
  *
  *	directory = DIRECTORY_TAG:u8  n:u16  first_rank:u16[n]  trie
  *
- * Each leaf is a row of its own, with a trie of the values from that rank on.  The directory's trie
- * has for each leaf a string that sorts after all earlier leaves and not after its own first value.
- * For the first leaf that is the empty string.
+ * Each of those is a row of its own, with the values from that rank on.  The directory's trie has
+ * for each leaf a string that sorts after all earlier leaves and not after its own first value.
+ * For the first leaf that is the empty string.  A leaf is a trie, or is direct: see direct.h.
  */
 #ifndef CUBOID_PIECE_H
 #define CUBOID_PIECE_H
@@ -25,6 +25,14 @@
 #define DIRECTORY_TAG 128
 #define DIRECTORY_HEADER_SIZE 3
 
+/* Which leaves a new piece gets.  Values that cannot be direct get tries in any case. */
+typedef enum Encoding
+{
+	ENCODING_SMALLER,
+	ENCODING_TRIES,
+	ENCODING_DIRECT
+} Encoding;
+
 typedef struct Piece
 {
 	uint32 first_code;
@@ -35,7 +43,7 @@ typedef struct Piece
 
 	/* The body, as one or the other, once it is read. */
 	bool was_read;
-	CachedPage *trie;
+	CachedPage *leaf;
 	struct Directory *directory;
 } Piece;
 

@@ -6,11 +6,13 @@
 #define CUBOID_PIECE_WRITER_H
 
 #include "dictionary/rows.h"
+#include "dictionary/piece.h"
 
 typedef struct PieceWriter PieceWriter;
 
 /* Only "integers", which are eight bytes each, can form runs. */
-extern PieceWriter *piece_writer_create(const RowAccess *access, uint32 first_code, bool integers);
+extern PieceWriter *piece_writer_create(const RowAccess *access, uint32 first_code, bool integers,
+										Encoding encoding);
 
 /* Gives the next code to a value that sorts after the last. */
 extern uint32 piece_writer_add(PieceWriter *writer, Bytes value);

@@ -13,8 +13,16 @@
 
 #include "base/hash.h"
 #include "dictionary/value_table.h"
+#include "base/radix.h"
 
 #define INITIAL_BUCKET_BITS 6
+
+/* Buckets whose misses of the cache overlap. */
+#define PREFETCHED 32
+
+/* So few values, and those that still tie after so many rounds, are sorted by comparing them. */
+#define FEW_VALUES 4
+#define MAX_SORT_ROUNDS 16
 
 typedef struct Bucket
 {
@@ -137,15 +145,9 @@ grow(ValueTable *table)
 	table->ends = repalloc_huge(table->ends, (capacity(table) + 1) * sizeof(size_t));
 }
 
-uint32
-value_table_add(ValueTable *table, Bytes value)
+static uint32
+insert(ValueTable *table, Bucket *bucket, Bytes value, uint64 tag)
 {
-	uint64 tag = tag_of(value);
-	Bucket *bucket = bucket_for(table, value, tag);
-
-	if (likely(bucket->number != 0))
-		return bucket->number;
-
 	size_t start = table->ends[table->count];
 
 	if (start + value.length > table->data_size)
@@ -159,6 +161,49 @@ value_table_add(ValueTable *table, Bytes value)
 	if (table->count == capacity(table))
 		grow(table);
 	return table->count;
+}
+
+static inline uint32
+number_for(ValueTable *table, Bytes value, uint64 tag)
+{
+	Bucket *bucket = bucket_for(table, value, tag);
+
+	return likely(bucket->number != 0) ? bucket->number : insert(table, bucket, value, tag);
+}
+
+uint32
+value_table_add(ValueTable *table, Bytes value)
+{
+	return number_for(table, value, tag_of(value));
+}
+
+void
+value_table_add_all(ValueTable *table, const Bytes *values, int count, uint32 *numbers)
+{
+	for (int first = 0; first < count; first += PREFETCHED)
+	{
+		int some = Min(count - first, PREFETCHED);
+		uint64 tags[PREFETCHED];
+
+		for (int i = 0; i < some; i++)
+		{
+			tags[i] = tag_of(values[first + i]);
+			__builtin_prefetch(&table->buckets[home_bucket(table, tags[i])]);
+		}
+		for (int i = 0; i < some; i++)
+			numbers[first + i] =
+				values[first + i].data == NULL ? 0 : number_for(table, values[first + i], tags[i]);
+	}
+}
+
+void
+value_table_get_some(const ValueTable *table, const uint32 *numbers, int count, Bytes *values)
+{
+	for (int i = 0; i < count; i++)
+	{
+		values[i] = value_table_get(table, numbers[i]);
+		__builtin_prefetch(values[i].data);
+	}
 }
 
 uint32
@@ -190,13 +235,74 @@ value_table_memory(const ValueTable *table)
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
+/* Four bytes from that position, padded with zeros, above the number. */
+static inline uint64
+sort_item(const ValueTable *table, uint32 number, size_t position)
+{
+	Bytes value = value_table_get(table, number);
+	uint32 digits = 0;
+
+	if (likely(position + sizeof(digits) <= value.length))
+		digits = pg_bswap32(load_u32(value.data + position));
+	else
+		for (size_t i = position; i < position + sizeof(digits); i++)
+			digits = digits << BITS_PER_BYTE | (i < value.length ? value.data[i] : 0);
+	return (uint64) digits << 32 | number;
+}
+
+/* Sorts ascending numbers whose values agree before the position.   */
+static void
+sort_from(const ValueTable *table, uint32 *numbers, int count, size_t position, int rounds,
+		  uint64 *items, uint64 *spare)
+{
+	if (count <= FEW_VALUES || rounds == 0)
+	{
+		sort_numbers(numbers, count, table);
+		return;
+	}
+	CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < count; i++)
+		items[i] = sort_item(table, numbers[i], position);
+	radix_sort(items, spare, count, 32, 32);
+	for (int first = 0, end; first < count; first = end)
+	{
+		for (end = first; end < count && items[end] >> 32 == items[first] >> 32; end++)
+			numbers[end] = (uint32) items[end];
+		if (end - first > 1)
+			sort_from(table, numbers + first, end - first, position + sizeof(uint32), rounds - 1,
+					  items + first, spare);
+	}
+}
+
+static size_t
+common_prefix_length(const ValueTable *table)
+{
+	Bytes first = value_table_get(table, 1);
+
+	for (uint32 number = 2; number <= table->count && first.length > 0; number++)
+	{
+		Bytes value = value_table_get(table, number);
+		size_t shared = 0;
+
+		while (shared < Min(first.length, value.length) && first.data[shared] == value.data[shared])
+			shared++;
+		first.length = shared;
+	}
+	return first.length;
+}
+
+/* Comparing values would miss the cache each time, so they are radix sorted, four bytes a round. */
 uint32 *
 value_table_sorted(const ValueTable *table)
 {
 	uint32 *numbers = palloc_extended(table->count * sizeof(uint32), MCXT_ALLOC_HUGE);
+	uint64 *items = palloc_extended((size_t) table->count * 2 * sizeof(uint64), MCXT_ALLOC_HUGE);
 
 	for (uint32 i = 0; i < table->count; i++)
 		numbers[i] = i + 1;
-	sort_numbers(numbers, table->count, table);
+	if (table->count > 0)
+		sort_from(table, numbers, (int) table->count, common_prefix_length(table), MAX_SORT_ROUNDS,
+				  items, items + table->count);
+	pfree(items);
 	return numbers;
 }

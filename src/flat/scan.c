@@ -34,6 +34,8 @@ typedef struct Encoder
 	int column;
 	const Codec *codec;
 	ValueTable *values;
+	Bytes *pending; /* by row of the batch; without data for NULL */
+	uint64 *integers;
 } Encoder;
 
 typedef struct MeasureInput
@@ -66,8 +68,8 @@ typedef struct FlatScan
 	int slice_count;
 	uint64 *words; /* of one row */
 	CellBuffer *batch;
-	size_t batch_bytes;
-	Run *slice; /* NULL before its first row */
+	Arena pending; /* copies of its values that are not passed by value */
+	Run *slice;	   /* NULL before its first row */
 } FlatScan;
 
 static size_t
@@ -116,12 +118,15 @@ end_batch(FlatScan *scan)
 	MemoryContext caller = MemoryContextSwitchTo(scan->context);
 	const Cells *cells = &scan->batch->cells;
 
+	for (int i = 0; i < scan->encoder_count; i++)
+		value_table_add_all(scan->encoders[i].values, scan->encoders[i].pending, cells->count,
+							cells->keys[FLAT_FIXED_KEYS + scan->probe_count + i]);
 	if (scan->slice == NULL)
 		scan->slice = run_create(scan->request->files, cells->key_count, cells->layout);
 	run_add(scan->slice, cells);
 	scan->rows += cells->count;
 	buffer_remove_first(scan->batch, cells->count);
-	scan->batch_bytes = 0;
+	arena_free(&scan->pending);
 	if (slice_bytes(scan) > scan->request->memory / 4)
 		end_slice(scan);
 	MemoryContextSwitchTo(caller);
@@ -179,23 +184,19 @@ join_row(FlatScan *scan, int cell, int64 position, const Datum *values, const bo
 }
 
 static void
-encode_row(FlatScan *scan, int cell, const Datum *values, const bool *nulls)
+keep_values(FlatScan *scan, int cell, const Datum *values, const bool *nulls)
 {
-	uint32 **keys = scan->batch->cells.keys + FLAT_FIXED_KEYS + scan->probe_count;
-
-	for (int i = 0; i < scan->encoder_count; i++)
+	for (const Encoder *encoder = scan->encoders; encoder < scan->encoders + scan->encoder_count;
+		 encoder++)
 	{
-		const Encoder *encoder = &scan->encoders[i];
-		uint64 scratch;
+		Bytes value = {0};
 
-		keys[i][cell] = NULL_CODE;
-		if (nulls[encoder->column])
-			continue;
-
-		Bytes value = codec_encode(encoder->codec, values[encoder->column], &scratch);
-
-		keys[i][cell] = value_table_add(encoder->values, value);
-		scan->batch_bytes += value.length;
+		if (!nulls[encoder->column])
+			value = codec_encode(encoder->codec, values[encoder->column], &encoder->integers[cell]);
+		if (!nulls[encoder->column] && !encoder->codec->by_value)
+			value.data =
+				memcpy(arena_alloc(&scan->pending, value.length), value.data, value.length);
+		encoder->pending[cell] = value;
 	}
 }
 
@@ -222,8 +223,8 @@ add_row(void *receiver, const Datum *values, const bool *nulls)
 	keys[FLAT_UNMATCHED][cell] = join_row(scan, cell, position, values, nulls);
 	keys[FLAT_POSITION_HIGH][cell] = (uint64) position >> 32;
 	keys[FLAT_POSITION_LOW][cell] = (uint32) position;
-	encode_row(scan, cell, values, nulls);
-	if (cell + 1 == BATCH_CELLS || scan->batch_bytes + scan->batch->states.used > BATCH_BYTES)
+	keep_values(scan, cell, values, nulls);
+	if (cell + 1 == BATCH_CELLS || scan->pending.used + scan->batch->states.used > BATCH_BYTES)
 		end_batch(scan);
 	return true;
 }
@@ -248,8 +249,12 @@ plan_encoders(FlatScan *scan, SourceQuery *query, SourceSet joined)
 		if (attribute->sources & ~joined)
 			continue;
 		scan->encoders[scan->encoder_count++] =
-			(Encoder){i, source_query_column(query, attribute->expression), &attribute->codec,
-					  value_table_create()};
+			(Encoder){i,
+					  source_query_column(query, attribute->expression),
+					  &attribute->codec,
+					  value_table_create(),
+					  palloc(BATCH_CELLS * sizeof(Bytes)),
+					  palloc(BATCH_CELLS * sizeof(uint64))};
 	}
 }
 
@@ -330,6 +335,7 @@ flat_scan(const ScanRequest *request)
 	FlatScan scan = {.request = request,
 					 .model = request->model,
 					 .context = CurrentMemoryContext,
+					 .pending = arena_in(CurrentMemoryContext),
 					 .orphans = orphans_create(request->model, request->files),
 					 .slices = spool_create(request->files)};
 

@@ -17,7 +17,7 @@
 #include "materialize/checksum.h"
 #include "materialize/readback.h"
 #include "measure/extent.h"
-#include "storage/bitpack.h"
+#include "base/bitpack.h"
 #include "materialize/cuboid_keys.h"
 
 #define BASE_STEP "base cuboid"

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "materialize/cuboid_keys.h"
-#include "storage/bitpack.h"
+#include "base/bitpack.h"
 
 KeySet
 cuboid_key_set(const Segment *segment, CuboidId cuboid)

@@ -15,6 +15,7 @@
 #include "measure/measure.h"
 #include "model/axis.h"
 #include "selection/policy.h"
+#include "dictionary/piece.h"
 
 #define MAX_SOURCES 32
 #define MAX_MEASURES 128
@@ -52,6 +53,7 @@ typedef struct Attribute
 	Codec codec;
 	SourceSet sources; /* those it reads */
 	Expr *shown;	   /* what the view of the cells makes of it, if not the value itself */
+	Encoding encoding;
 } Attribute;
 
 typedef enum Algorithm

@@ -369,19 +369,21 @@ options_auto_refresh(Jsonb *options)
 						lengthof(names), "kind of refresh", ERRCODE_INVALID_PARAMETER_VALUE);
 }
 
-/* Kylin's: a name, and perhaps a width, as in "integer:4" or "integer(4)". */
-static void
-check_encoding(JsonbValue *value)
+/* Kylin's: a name, and perhaps a width, as in "integer:4" or "integer(4)".  The values decide the
+ * width. */
+static Encoding
+encoding_of(JsonbValue *value)
 {
 	static const char *const names[] = {"dict", "boolean", "integer",	   "int",
 										"date", "time",	   "fixed_length", "fixed_length_hex"};
 	char *text = json_string(value, keys[OPTION_ENCODINGS]);
 	size_t length = strcspn(text, ":(");
+	int found = name_require(pnstrdup(text, length), names, lengthof(names), "encoding",
+							 ERRCODE_INVALID_PARAMETER_VALUE);
+	Encoding encoding = found == 0 ? ENCODING_TRIES : ENCODING_DIRECT;
 
-	name_require(pnstrdup(text, length), names, lengthof(names), "encoding",
-				 ERRCODE_INVALID_PARAMETER_VALUE);
 	if (text[length] == '\0')
-		return;
+		return encoding;
 
 	char *rest;
 	long width = strtol(text + length + 1, &rest, 10);
@@ -390,20 +392,36 @@ check_encoding(JsonbValue *value)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("invalid width in encoding \"%s\"", text),
 				errhint("Write a number of bytes, as in \"integer:4\"."));
+	return encoding;
 }
 
-/* A dictionary stores every value exactly and in the fewest bits, so these are only checked. */
+/* Those of a dimension, or the one that an aggregate of this name counts. */
+static List *
+encoded_attributes(const Model *model, char *name)
+{
+	foreach_node(TargetEntry, output, model->aggregates)
+	{
+		const Aggref *call = (const Aggref *) output->expr;
+
+		if (strcmp(output->resname, name) != 0 || !IsA(call, Aggref) || call->aggdistinct == NIL)
+			continue;
+		for (int i = 0; i < model->attribute_count; i++)
+			if (equal(model->attributes[i].expression,
+					  linitial_node(TargetEntry, call->args)->expr))
+				return list_make1_int(i);
+	}
+	return dimensions_named(model, list_make1(name));
+}
+
 static void
-check_encodings(const Model *model, JsonbValue *encodings)
+set_encodings(Model *model, JsonbValue *encodings)
 {
 	const char *what = keys[OPTION_ENCODINGS];
 
 	foreach_ptr(JsonbPair, pair, json_pairs(encodings, what))
-	{
-		dimensions_named(model, list_make1(json_string(&pair->key, what)));
-		if (pair->value.type != jbvNull)
-			check_encoding(&pair->value);
-	}
+		foreach_int(attribute, encoded_attributes(model, json_string(&pair->key, what)))
+			if (pair->value.type != jbvNull)
+				model->attributes[attribute].encoding = encoding_of(&pair->value);
 }
 
 static void
@@ -511,7 +529,7 @@ options_parse(Model *model, Jsonb *options)
 	parsed->policy->is_sharded = parsed->shard_by >= 0;
 	parsed->policy->unasked = unasked_dimensions(model, options);
 	parsed->algorithm = algorithm_of(values[OPTION_ALGORITHM]);
-	check_encodings(model, values[OPTION_ENCODINGS]);
+	set_encodings(model, values[OPTION_ENCODINGS]);
 
 	parsed->axis = axis_of(model, values);
 	check_window(parsed);

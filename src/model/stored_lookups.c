@@ -83,7 +83,7 @@ lookup_model(const Model *model, int source, const List *expressions)
 	{
 		own->attributes[own->dimension_count] = (Attribute){
 			psprintf("column %d", own->dimension_count + 1), renumber_vars(expression, numbers),
-			codec_for(expression), source_bit(FACT_SOURCE)};
+			codec_for(expression), .sources = source_bit(FACT_SOURCE)};
 		own->column_count = own->attribute_count = ++own->dimension_count;
 	}
 	own->layout = layout_create();
@@ -118,7 +118,7 @@ plan_stored_lookup(Model *model, int source)
 	foreach_node(Var, column, columns)
 		model->attributes[model->column_count++] =
 			(Attribute){get_attname(lookup->relid, column->varattno, false), (Expr *) column,
-						codec_for((Expr *) column), source_bit(source)};
+						codec_for((Expr *) column), .sources = source_bit(source)};
 }
 
 void

@@ -148,8 +148,8 @@ add_level(const Model *model, Expansion *expansion, Unit unit, const char *zone,
 	expansion->dimensions = list_delete_ptr(expansion->dimensions, unconstify(Attribute *, named));
 	*level = (Attribute){
 		named != NULL ? named->name : level_name(model, expansion->time, unit, names), bucket,
-		codec_for(bucket), expression_sources((Node *) bucket),
-		make_bucket_start(
+		codec_for(bucket), .sources = expression_sources((Node *) bucket),
+		.shown = make_bucket_start(
 			bucket, getBaseType(type_of(named != NULL ? named->expression : expansion->time)))};
 	expansion->levels = lappend(expansion->levels, level);
 }

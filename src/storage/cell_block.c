@@ -8,7 +8,7 @@
 
 #include "base/corrupt.h"
 #include "base/hash.h"
-#include "storage/bitpack.h"
+#include "base/bitpack.h"
 #include "storage/cell_block.h"
 
 #define BLOCK_VERSION 1

@@ -5,7 +5,7 @@
 #include "postgres.h"
 
 #include "base/simd.h"
-#include "storage/bitpack.h"
+#include "base/bitpack.h"
 #include "storage/cells.h"
 #include "storage/column.h"
 

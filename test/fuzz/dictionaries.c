@@ -17,6 +17,7 @@
 #include "dictionary/trie_datum.h"
 #include "fuzz.h"
 #include "sketch/sketch.h"
+#include "dictionary/direct_builder.h"
 
 extern Datum cuboid_trie_in(PG_FUNCTION_ARGS);
 extern Datum cuboid_trie_out(PG_FUNCTION_ARGS);
@@ -173,6 +174,20 @@ seed_piece(uint8 variant, uint32 count, Bytes low, Bytes high, Bytes trie)
 	add_seed(variant, bytes_in(seed));
 }
 
+/* Three values, end to end. */
+static void
+seed_direct_piece(uint8 variant, const char *values, const int *lengths)
+{
+	DirectBuilder *builder = direct_builder_create();
+	StringInfo leaf = makeStringInfo();
+
+	for (int i = 0; i < 3; values += lengths[i++])
+		direct_builder_add(builder, bytes_of(values, lengths[i]));
+	direct_builder_leaf(builder, 0, leaf);
+	seed_piece(variant, 3, direct_builder_value(builder, 0), direct_builder_value(builder, 2),
+			   bytes_in(leaf));
+}
+
 static void
 seed_pieces(void)
 {
@@ -187,6 +202,8 @@ seed_pieces(void)
 	SPI_finish();
 	seed_piece(0, count, value_of(trie, 0), value_of(trie, count - 1), trie);
 	seed_piece(3, 10, integer_to_bytes(-4, &low), integer_to_bytes(5, &high), bytes_of("", 0));
+	seed_direct_piece(0, "x-1x-20x-f", (int[]){3, 4, 3});
+	seed_direct_piece(4, "0123456789abcdefGHIJKLMNOPQRSTUVghijklmnopqrstuv", (int[]){16, 16, 16});
 }
 
 /* The piece is stored with good checksums, as a dictionary that no cache has met. */

@@ -10,7 +10,7 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
-#include "cubing/radix.h"
+#include "base/radix.h"
 
 #define FEW_ITEMS 24
 #define CACHED_ITEMS 65536
