@@ -123,6 +123,8 @@ FROM unnest(ARRAY[
     :'years' || $$SELECT cargo, a.fee - b.fee FROM t a JOIN t b USING (cargo) WHERE a.year = 2020$$,
     :'years' || $$SELECT cargo, a.fee - b.fee FROM t a JOIN t b USING (cargo) WHERE a.year = 2020 AND b.n = 273$$,
     :'years' || $$SELECT cargo FROM t a WHERE year = 2020 AND fee > (SELECT fee FROM t WHERE year = 2021 AND cargo = a.cargo)$$,
+    $$WITH t AS (SELECT cargo, next, sum(fee) FROM arrival, LATERAL (SELECT year + 1 AS next) l GROUP BY 1, 2)
+      SELECT * FROM t a JOIN t b USING (cargo) WHERE a.next = 2021 AND b.next = 2022$$,
     $$WITH t AS (SELECT cargo, year, sum(year::float8) AS y FROM arrival GROUP BY 1, 2)
       SELECT a.cargo FROM t a, t b WHERE a.year = 2020 AND b.year = 2020 AND a.y = b.y$$,
     $$WITH t AS (SELECT cargo, year, sum(fee) FROM arrival GROUP BY 1, 2 ORDER BY 1, 2 LIMIT 7)

@@ -63,9 +63,11 @@ is_key(const Query *query, AttrNumber number)
 	check_stack_depth();
 	if (output == NULL || contain_agg_clause((Node *) output->expr))
 		return false;
-	foreach_node(
-		Var, var,
-		pull_var_clause((Node *) expand_grouped(unconstify(Query *, query), output->expr), 0))
+
+	/* A LATERAL subquery may also read outer levels, whose rows are not aggregated here. */
+	Node *key = (Node *) expand_grouped(unconstify(Query *, query), output->expr);
+
+	foreach_node(Var, var, pull_vars_of_level(key, 0))
 	{
 		const RangeTblEntry *entry = rt_fetch(var->varno, query->rtable);
 
