@@ -125,6 +125,8 @@
 
 /* Version 18 has generated columns that rows do not hold. */
 #define column_is_virtual(attribute) ((attribute)->attgenerated == 'v')
+#define is_virtual_column(relid, number)                                                           \
+	(PG_VERSION_NUM >= 180000 && get_attgenerated(relid, number) == 'v')
 
 /* merge_action(), and what OLD and NEW become in RETURNING, read the row that is being changed. */
 #if PG_VERSION_NUM >= 180000

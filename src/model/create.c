@@ -216,7 +216,7 @@ add_column(Var *var, void *model)
 		refuse_definition(
 			psprintf("a cube cannot use a system column or the whole row of \"%s\"", source->alias),
 			"Name ordinary columns.");
-	if (get_attgenerated(source->relid, var->varattno) == 'v')
+	if (is_virtual_column(source->relid, var->varattno))
 		refuse_definition(psprintf("column \"%s\" is a virtual generated column",
 								   get_attname(source->relid, var->varattno, false)),
 						  "Write its expression instead.");

@@ -13,7 +13,6 @@
 
 #include "base/compat.h"
 #include "rewrite/contest.h"
-#include "scan/cost.h"
 
 #define QUICK_COST 125
 
@@ -36,10 +35,12 @@ plan_is_quick(const PlannedStmt *plan)
 bool
 cubes_may_lose(const Planning *planning, const PlannedStmt *with_cubes)
 {
+	Cost cost = with_cubes->planTree->total_cost;
+
 	foreach_ptr(Offer, offer, planning->offers)
-		if (offer_may_lose(offer))
+		if (offer_may_lose(offer) || (cost > DEAR_COST && cost > offer_least_table_cost(offer)))
 			return true;
-	return planning->is_doubtful || with_cubes->planTree->total_cost > DEAR_COST;
+	return planning->is_doubtful;
 }
 
 static bool
@@ -82,23 +83,26 @@ scans_a_fact(const Planning *planning, const PlannedStmt *statement, List *plans
 	return false;
 }
 
-/* Rows that are read live come by an index too, and are overpriced alike. */
 static Cost
-discounted_cost(const Planning *planning, const PlannedStmt *with_cubes)
+cost_of_live_rows(const Planning *planning)
 {
-	Cost cost = with_cubes->planTree->total_cost;
+	Cost cost = 0;
 
 	foreach_ptr(Offer, offer, planning->offers)
-		cost -= Max(offer->cost - stored_cost(offer->coverage), 0) * (1 - INDEX_MARGIN);
+		cost += offer->live_cost;
 	return cost;
 }
 
+/* Live rows are priced by the same planner, so they get no margin, and an index's discount. */
 bool
 cubes_win(const Planning *planning, const PlannedStmt *with_cubes, const PlannedStmt *plain)
 {
-	if (with_cubes->planTree->total_cost > plain->planTree->total_cost * SCAN_MARGIN + COST_SLACK)
+	Cost live = Min(cost_of_live_rows(planning), with_cubes->planTree->total_cost);
+	Cost rest = with_cubes->planTree->total_cost - live;
+
+	if (rest / SCAN_MARGIN + live > plain->planTree->total_cost + COST_SLACK)
 		return false;
-	return discounted_cost(planning, with_cubes) <=
+	return rest + live * INDEX_MARGIN <=
 			   Max(QUICK_COST, plain->planTree->total_cost * INDEX_MARGIN) ||
 		   scans_a_fact(planning, plain, lcons(plain->planTree, list_copy(plain->subplans)));
 }

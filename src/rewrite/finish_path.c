@@ -27,7 +27,6 @@
 #include "rewrite/finish_path.h"
 #include "rewrite/scan_path.h"
 #include "scan/bands.h"
-#include "scan/cost.h"
 #include "scan/node.h"
 #include "scan/ranking.h"
 
@@ -289,7 +288,7 @@ set_costs(Path *path, const Finishing *finishing, List *having, double first_sha
 		path->startup_cost + path->rows * path->pathtarget->cost.per_tuple +
 		returned * ((scan->total_cost - scan->startup_cost) / scan->rows + test.per_tuple);
 	if (first_share < 1)
-		path->startup_cost -= (stored_cost(offer->coverage) + summing) * (1 - first_share);
+		path->startup_cost -= (offer->stored_cost + summing) * (1 - first_share);
 	else if (finishing->finish.order != NIL)
 		path->startup_cost = path->total_cost;
 }

@@ -23,6 +23,7 @@
 #include "rewrite/late.h"
 #include "rewrite/narrowing.h"
 #include "rewrite/offer.h"
+#include "rewrite/selectivity.h"
 #include "rewrite/shard_share.h"
 #include "scan/cost.h"
 #include "scan/wanted.h"
@@ -178,8 +179,11 @@ offer_rough_cost(const Offer *offer)
 {
 	const Coverage *coverage = offer->coverage;
 	int joins_left = list_length(offer->match->join->items) - 1;
+	Selectivity share = sought_share(outlook_of(offer),
+									 offer->match->is_nullable ? NIL : offer->match->join->where);
 
-	return stored_cost(coverage) + joins_left * (coverage->cells * cpu_tuple_cost + 1) +
+	return stored_cost(coverage, share) +
+		   joins_left * (coverage->cells * share * cpu_tuple_cost + 1) +
 		   rows_left(offer) * 2 * cpu_tuple_cost + rough_live_cost(coverage);
 }
 
@@ -317,10 +321,17 @@ bool
 offer_may_lose(const Offer *offer)
 {
 	const Coverage *coverage = offer->coverage;
-	bool reads_more = offer->cost > stored_cost(coverage) || coverage->periods != NIL;
+	Cost cost = offer->stored_cost + offer->live_cost;
+	bool reads_more = offer->live_cost > 0 || coverage->periods != NIL;
 
 	return offer->reads_values || takes_first_groups(offer) ||
 		   rows_left(offer) > coverage->holdings->segments.rows ||
-		   (reads_more && offer->cost > wanted_rows(coverage) * SCANNED_ROW_COST) ||
-		   (offer->match->restricted != NULL && offer->cost > least_index_cost(offer));
+		   (reads_more && cost > wanted_rows(coverage) * SCANNED_ROW_COST) ||
+		   (offer->match->restricted != NULL && cost > least_index_cost(offer));
+}
+
+Cost
+offer_least_table_cost(const Offer *offer)
+{
+	return Min(wanted_rows(offer->coverage) * SCANNED_ROW_COST, least_index_cost(offer));
 }

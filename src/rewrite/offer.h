@@ -5,8 +5,7 @@
 #ifndef CUBOID_OFFER_H
 #define CUBOID_OFFER_H
 
-#include "rewrite/match.h"
-#include "scan/coverage.h"
+#include "rewrite/selectivity.h"
 
 typedef struct Offer
 {
@@ -18,9 +17,12 @@ typedef struct Offer
 	/* Known once it has a path. */
 	PlannerInfo *root;
 	Path *path;
-	Cost cost;		   /* of reading cells and live rows */
+	Cost stored_cost;
+	Cost live_cost;
 	bool reads_values; /* members or values, which may be as many as the rows */
 } Offer;
+
+#define outlook_of(offer) (&(Outlook){(offer)->match, (offer)->coverage, (offer)->root})
 
 /* For a match without a miss, which it may change to decode late. */
 extern Offer *offer_create(const Cube *cube, Match *match, Snapshot snapshot);
@@ -36,6 +38,9 @@ extern Cost offer_rough_cost(const Offer *offer);
 
 /* Whether the tables might be cheaper, so that their plan is worth making too. */
 extern bool offer_may_lose(const Offer *offer);
+
+/* No plan of its level without cubes costs less, as far as the fact table's indexes tell. */
+extern Cost offer_least_table_cost(const Offer *offer);
 
 /* Whether it wants so few rows, by an indexed time, that no plan of the cube is worth making. */
 extern bool offer_is_needless(const Offer *offer);

@@ -26,12 +26,14 @@
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "rewrite/attempt.h"
+#include "rewrite/blind_loops.h"
 #include "rewrite/contest.h"
 #include "rewrite/finish_path.h"
 #include "rewrite/levels.h"
 #include "rewrite/offer.h"
 #include "rewrite/planning.h"
 #include "rewrite/scan_path.h"
+#include "rewrite/selectivity.h"
 #include "rewrite/unions.h"
 #include "workload/workload.h"
 #include "catalog/disposal.h"
@@ -46,6 +48,7 @@ bool (*citus_table_hook)(Oid relid);
 
 static planner_hook_type next_planner;
 static set_rel_pathlist_hook_type next_path_hook;
+static set_join_pathlist_hook_type next_join_path_hook;
 static create_upper_paths_hook_type next_upper_path_hook;
 static get_relation_stats_hook_type next_statistics_hook;
 
@@ -312,6 +315,16 @@ add_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEntry *
 }
 
 static void
+add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+			   JoinType type, JoinPathExtraData *extra)
+{
+	if (next_join_path_hook != NULL)
+		next_join_path_hook(root, join, outer, inner, type, extra);
+	if (current != NULL)
+		replace_blind_loops(root, join, outer, inner, type, extra);
+}
+
+static void
 add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
 				void *extra)
 {
@@ -338,13 +351,14 @@ give_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber column, Vari
 {
 	bool is_parts = current != NULL && entry->rtekind == RTE_SUBQUERY &&
 					strcmp(entry->eref->aliasname, PARTS_NAME) == 0;
+	const Offer *offer = offer_of(entry);
 
-	if (!is_parts && (offer_of(entry) == NULL || column <= 0))
+	if (!is_parts && (offer == NULL || column <= 0))
 		return next_statistics_hook != NULL && next_statistics_hook(root, entry, column, data);
 
 	/* The arms of a union are grouped already, and each group is taken to be in two. */
 	data->statsTuple =
-		is_parts ? distinct_statistics(-0.5) : scan_statistics(offer_of(entry), column);
+		is_parts ? distinct_statistics(-0.5) : scan_statistics(outlook_of(offer), column);
 	data->freefunc = heap_freetuple;
 	return data->statsTuple != NULL;
 }
@@ -379,6 +393,8 @@ planning_install(void)
 	planner_hook = plan_query;
 	next_path_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = add_paths;
+	next_join_path_hook = set_join_pathlist_hook;
+	set_join_pathlist_hook = add_join_paths;
 	next_upper_path_hook = create_upper_paths_hook;
 	create_upper_paths_hook = add_upper_paths;
 	next_statistics_hook = get_relation_stats_hook;

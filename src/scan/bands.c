@@ -13,8 +13,8 @@
 #include "base/compat.h"
 #include "scan/bands.h"
 
-/* So many groups stay in the processor's cache. */
-#define CACHED_GROUPS 16384
+/* So much stays in the processor's cache, and is used again without a page fault. */
+#define CACHED_BYTES (1024 * 1024)
 
 /* A hurried reader's first band has about so many, if there are far more. */
 #define FIRST_GROUPS 128
@@ -23,6 +23,7 @@
 /* About what a group takes, in arrays that double. */
 #define GROUP_BYTES 32
 #define COLUMN_BYTES 24
+#define MEMBER_BYTES 16
 
 static bool
 codes_follow_values(Dictionary dictionary)
@@ -113,19 +114,40 @@ choose_key(const Coverage *coverage, const ScanRequest *request, const Finish *f
 	return best;
 }
 
+/* At most: it knows neither the filters nor how often values repeat. */
+static double
+bytes_of_sets(const Coverage *coverage, const ScanRequest *request, double groups)
+{
+	const Model *model = coverage->holdings->cube->model;
+	double bytes = 0;
+
+	foreach_ptr(ScanColumn, column, request->columns)
+	{
+		if (!column_holds_sets(model, column))
+			continue;
+
+		const Measure *measure = list_nth(model->measures, column->number);
+		double codes = holdings_dictionary(coverage->holdings, measure->attribute).code_limit;
+
+		bytes += Min(groups * codes / BITS_PER_BYTE, coverage->stored_rows * MEMBER_BYTES);
+	}
+	return bytes;
+}
+
 Bands
 bands_create(const Coverage *coverage, const ScanRequest *request, const Finish *finish)
 {
 	double groups = Min((double) finish->groups, coverage->cells);
-	double needed = groups * (GROUP_BYTES + COLUMN_BYTES * list_length(request->columns)) /
-					(double) get_hash_memory_limit();
+	double bytes = groups * (GROUP_BYTES + COLUMN_BYTES * list_length(request->columns));
+	double needed = bytes / (double) get_hash_memory_limit();
+	double cached = (bytes + bytes_of_sets(coverage, request, groups)) / CACHED_BYTES;
 	double hurried =
 		finish->is_hurried && groups > MAX_GROWTH * FIRST_GROUPS ? groups / FIRST_GROUPS : 1;
-	Bands bands = choose_key(coverage, request, finish,
-							 Max(Max(needed, groups / CACHED_GROUPS), Min(hurried, MAX_GROWTH)));
+	Bands bands =
+		choose_key(coverage, request, finish, Max(Max(needed, cached), Min(hurried, MAX_GROWTH)));
 
 	/* Bands that only the cache wants must not read many blocks twice. */
-	bands.widest = bands.limit / Max(Min(groups / CACHED_GROUPS, 0.25 / bands.least_share), 1);
+	bands.widest = bands.limit / Max(Min(cached, 0.25 / bands.least_share), 1);
 	bands.width = Min(bands.widest, bands.limit / Max(needed, 1));
 	if (finish->order == NIL || bands.follow_order)
 		bands.width = Min(bands.width, bands.limit / hurried);

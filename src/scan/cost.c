@@ -8,6 +8,9 @@
 #include "port/pg_bitutils.h"
 
 #include "base/compat.h"
+#include "changes/indexes.h"
+#include "flat/lookup_key.h"
+#include "query/expr.h"
 #include "scan/cost.h"
 #include "scan/live_query.h"
 
@@ -19,33 +22,40 @@
 #define CHANGE_COST (20 * cpu_tuple_cost)
 #define COUNTED_CHANGES 100000
 
-/* However small a shard is, each part has a block or two of it. */
+/* However little is sought, each part has a block or two of it.  A shard's share is known best. */
 Cost
-stored_cost(const Coverage *coverage)
+stored_cost(const Coverage *coverage, Selectivity sought)
 {
 	int parts = list_length(coverage->stored);
-	double cells = coverage->cells * coverage->shard_share + 2.0 * BATCH_CELLS * parts;
+	double cells = coverage->cells * (coverage->shard_share < 1 ? coverage->shard_share : sought) +
+				   2.0 * BATCH_CELLS * parts;
 
 	return Min(cells, coverage->cells) * CELL_COST + parts * PART_COST;
 }
 
-static bool
-always_doubts(const Question *question, const Correction *correction)
+/* An extreme is in doubt if the removed row was the one that had it, in its group. */
+static double
+doubt_chance(const Question *question, const Coverage *coverage, const Correction *correction)
 {
+	double chance = 0;
+
 	foreach_ptr(ScanColumn, column, question->request->columns)
 	{
 		const Measure *measure = column->kind == SCAN_MEASURE || column->kind == SCAN_MEMBER
 									 ? list_nth(question->cube->model->measures, column->number)
 									 : NULL;
 
-		if (measure != NULL &&
-			(!measure_subtracts(measure) || (correction->lost_sets & set_bit_of(measure))))
-			return true;
+		if (measure == NULL)
+			continue;
+		if (!measure_subtracts(measure) || (correction->lost_sets & set_bit_of(measure)))
+			return 1;
+		if (measure->slots[0] == SLOT_MAX)
+			chance += coverage->cells / Max(coverage->stored_rows, 1);
 	}
-	return false;
+	return Min(chance, 1);
 }
 
-/* Each removed row is taken to send a day of its segment to the sources. */
+/* Each doubtful row is taken to send a day of its segment to the sources. */
 static double
 doubtful_rows(const Question *question, const Coverage *coverage)
 {
@@ -57,22 +67,48 @@ doubtful_rows(const Question *question, const Coverage *coverage)
 		double days = 0;
 
 		foreach_ptr(Correction, correction, ledger_corrections(coverage->holdings->ledger, segment))
-			if (always_doubts(question, correction))
-				days += (double) correction->removed;
+			days += doubt_chance(question, coverage, correction) * (double) correction->removed;
 		rows += (double) segment->rows *
 				Min(days / days_within(question->cube->model->options.axis, segment->range), 1);
 	}
 	return rows;
 }
 
+static bool
+has_quick_key(const Model *model, const Source *lookup)
+{
+	foreach_ptr(Expr, key, keys_sought(lookup))
+		if (IsA(strip_relabeling(key), Var) && leads_an_index(model, (Var *) strip_relabeling(key)))
+			return true;
+	return false;
+}
+
+/* Without an index, the facts of a changed lookup row take a scan to find. */
+static Cost
+tracing_cost(const Holdings *holdings)
+{
+	const Model *model = holdings->cube->model;
+	Cost cost = 0;
+
+	for (int source = 0; source < model->source_count; source++)
+	{
+		int64 changes = holdings_pending(holdings, source_bit(source), COUNTED_CHANGES);
+		const Source *lookup = &model->sources[source];
+
+		cost += (double) changes * CHANGE_COST;
+		if (changes > 0 && source != FACT_SOURCE && !has_quick_key(model, lookup) &&
+			expression_sources((Node *) keys_sought(lookup)) == source_bit(FACT_SOURCE))
+			cost += holdings->segments.rows * cpu_tuple_cost;
+	}
+	return cost;
+}
+
 Cost
 change_cost(const Question *question, const Coverage *coverage)
 {
-	const Holdings *holdings = coverage->holdings;
-
-	return (double) holdings_pending(holdings, COUNTED_CHANGES) * CHANGE_COST +
-		   doubtful_rows(question, coverage) * pg_popcount32(holdings->sources) * 2 *
-			   cpu_tuple_cost;
+	return tracing_cost(coverage->holdings) + doubtful_rows(question, coverage) *
+												  pg_popcount32(coverage->holdings->sources) * 2 *
+												  cpu_tuple_cost;
 }
 
 Cost
@@ -93,7 +129,7 @@ live_cost(const Question *question, const Coverage *coverage, int columns)
 		double rows;
 
 		cost += live_query_cost(query, &rows);
-		cost += rows * columns * cpu_operator_cost;
+		cost += rows * (cpu_tuple_cost + columns * cpu_operator_cost);
 	}
 	return cost;
 }

@@ -7,7 +7,8 @@
 
 #include "scan/coverage.h"
 
-extern Cost stored_cost(const Coverage *coverage);
+/* "sought" is the share of the cells that lie in blocks which the filters do not skip. */
+extern Cost stored_cost(const Coverage *coverage, Selectivity sought);
 
 /* A guess that needs no plan. */
 extern Cost rough_live_cost(const Coverage *coverage);

@@ -54,13 +54,13 @@ holdings_create(const Cube *cube, const ScanRequest *request, Snapshot snapshot)
 }
 
 int64
-holdings_pending(const Holdings *holdings, int64 limit)
+holdings_pending(const Holdings *holdings, SourceSet sources, int64 limit)
 {
 	const Model *model = holdings->cube->model;
 	int64 count = 0;
 
 	for (int source = 0; holdings->ledger != NULL && source < model->source_count; source++)
-		if (holdings->sources & source_bit(source))
+		if (holdings->sources & sources & source_bit(source))
 			count += log_estimate(feed_of(model->sources[source].relid), &holdings->ledger->cursor,
 								  limit);
 	return count;

@@ -98,8 +98,8 @@ extern bool coverage_stores(const Coverage *coverage, int64 position);
 /* Tells SERIALIZABLE that the source rows behind the usable segments are being read. */
 extern void focus_declare_read(const Focus *focus, const Holdings *holdings);
 
-/* At least how many logged changes the scan has to read, up to a limit for each source. */
-extern int64 holdings_pending(const Holdings *holdings, int64 limit);
+/* At least how many logged changes of these sources the scan reads, up to a limit for each. */
+extern int64 holdings_pending(const Holdings *holdings, SourceSet sources, int64 limit);
 
 extern Dictionary holdings_dictionary(const Holdings *holdings, int attribute);
 

@@ -31,6 +31,25 @@
 #define VERDICT_BYTES 16
 #define MIN_VERDICTS (1 << 18)
 
+/* A list of values needs none. */
+static void
+compile_test(Filter *filter)
+{
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(filter));
+
+	filter->test = ExecInitQual(list_make1(filter->condition), filter->scan->node);
+	MemoryContextSwitchTo(caller);
+}
+
+static bool
+is_constant(const Expr *condition, bool value)
+{
+	const Const *constant = (const Const *) condition;
+
+	return IsA(condition, Const) && !constant->constisnull &&
+		   DatumGetBool(constant->constvalue) == value;
+}
+
 /* "codes" has one for each column that the filter reads. */
 static bool
 passes(Filter *filter, const uint32 *codes)
@@ -39,6 +58,8 @@ passes(Filter *filter, const uint32 *codes)
 	TupleTableSlot *row = scan->trial;
 
 	CHECK_FOR_INTERRUPTS();
+	if (filter->test == NULL)
+		compile_test(filter);
 	ResetExprContext(scan->evaluation);
 
 	MemoryContext caller = MemoryContextSwitchTo(scan->evaluation->ecxt_per_tuple_memory);
@@ -235,11 +256,11 @@ filter_create(ScanContext *scan, Expr *condition)
 		condition = question_bind(&scan->question, condition);
 	filter->scan = scan;
 	filter->is_early = is_policy || filter_is_safe(condition);
-	filter->passes_all = equal(condition, makeBoolConst(true, false));
-	filter->passes_none = equal(condition, makeBoolConst(false, false));
-	filter->test = contain_subplans((Node *) condition)
-					   ? scan->policy_tests[number]
-					   : ExecInitQual(list_make1(condition), scan->node);
+	filter->condition = condition;
+	filter->passes_all = is_constant(condition, true);
+	filter->passes_none = is_constant(condition, false);
+	if (contain_subplans((Node *) condition))
+		filter->test = scan->policy_tests[number];
 	foreach_node(Var, var, pull_var_clause((Node *) condition, 0))
 		filter->positions = list_append_unique_int(filter->positions, var->varattno - 1);
 	filter->keys = palloc(list_length(filter->positions) * sizeof(int));
@@ -267,7 +288,7 @@ forget_verdicts(Filter *filter)
 
 	for (int i = 0; i < filter->key_count; i++)
 		limits[i] = key_limit(filter->scan, filter->keys[i]);
-	filter->seen = groups_create(filter->key_count, limits, filter->scan->coverage->cells);
+	filter->seen = groups_create(filter->key_count, limits, 0);
 	filter->verdicts = palloc(0);
 	filter->verdict_capacity = 0;
 }

@@ -12,7 +12,8 @@
 typedef struct Filter
 {
 	ScanContext *scan;
-	ExprState *test;
+	Expr *condition;
+	ExprState *test; /* once it is needed */
 	int key_count;
 	int *keys;
 	uint32 **codes;	 /* by key, for the caller to set */

@@ -13,16 +13,25 @@
 #include "storage/cells.h"
 
 #define INITIAL_BITS 8
+#define FREE_DENSE_SIZE 1024
+#define BUCKETS_PER_LOOKUP 4
 #define CHEAP_DENSE_SIZE (1 << 18)
 #define GOLDEN_RATIO UINT64CONST(0x9E3779B97F4A7C15)
 
+/* Clearing an array must not cost more than hashing has, or is sure to. */
+static bool
+is_worth_an_array(const GroupTable *table)
+{
+	return table->tags_identify &&
+		   (double) table->combinations <= FREE_DENSE_SIZE + BUCKETS_PER_LOOKUP * table->lookups &&
+		   table->combinations <=
+			   Max(CHEAP_DENSE_SIZE, Min(get_hash_memory_limit(), MaxAllocSize) / 16);
+}
+
 GroupTable *
-groups_create(int key_count, const uint64 *limits, double cells)
+groups_create(int key_count, const uint64 *limits, double lookups)
 {
 	GroupTable *table = palloc0(sizeof(GroupTable));
-	uint64 combinations = 1;
-	double largest =
-		Max(CHEAP_DENSE_SIZE, (double) Min(get_hash_memory_limit(), MaxAllocSize) / 16);
 
 	table->key_count = key_count;
 	table->capacity = 1 << (INITIAL_BITS - 1);
@@ -30,18 +39,18 @@ groups_create(int key_count, const uint64 *limits, double cells)
 	table->tags = palloc(table->capacity * sizeof(uint64));
 	table->strides = palloc(key_count * sizeof(uint64));
 	table->tags_identify = true;
+	table->combinations = 1;
+	table->lookups = lookups;
 	for (int key = 0; key < key_count; key++)
 	{
 		table->keys[key] = palloc(table->capacity * sizeof(uint32));
-		table->strides[key] = combinations;
-		table->tags_identify &= !pg_mul_u64_overflow(combinations, limits[key], &combinations);
+		table->strides[key] = table->combinations;
+		table->tags_identify &=
+			!pg_mul_u64_overflow(table->combinations, limits[key], &table->combinations);
 	}
 	for (int key = 0; key < key_count && !table->tags_identify; key++)
 		table->strides[key] = key == 0 ? GOLDEN_RATIO : table->strides[key - 1] * GOLDEN_RATIO;
-
-	/* Clearing an array must not cost more than hashing would. */
-	if (table->tags_identify && (double) combinations <= Min(largest, 1024 + 4 * cells))
-		table->dense_size = combinations;
+	table->dense_size = is_worth_an_array(table) ? table->combinations : 0;
 	table->bucket_bits = INITIAL_BITS;
 	table->buckets = palloc0(Max(table->dense_size, 1 << INITIAL_BITS) * sizeof(uint32));
 	return table;
@@ -132,11 +141,25 @@ bucket_for(const GroupTable *table, uint64 tag, uint32 *const *keys, uint32 row)
 	}
 }
 
+static void
+make_dense(GroupTable *table)
+{
+	pfree(table->buckets);
+	table->dense_size = table->combinations;
+	table->buckets =
+		MemoryContextAllocZero(GetMemoryChunkContext(table), table->dense_size * sizeof(uint32));
+	for (uint32 group = 0; group < table->count; group++)
+		*bucket_for(table, table->tags[group], table->keys, group) = group + 1;
+}
+
 void
 groups_assign(GroupTable *table, uint32 *const *keys, const uint32 *rows, int count, uint32 *groups)
 {
 	uint64 tags[BATCH_CELLS];
 
+	table->lookups += count;
+	if (table->dense_size == 0 && is_worth_an_array(table))
+		make_dense(table);
 	for (int i = 0; i < count; i++)
 		tags[i] = table->origin;
 	for (int key = 0; key < table->key_count; key++)

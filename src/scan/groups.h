@@ -16,14 +16,16 @@ typedef struct GroupTable
 	uint64 *strides;
 	uint64 origin;
 	bool tags_identify;
+	uint64 combinations;
+	double lookups;	   /* so far, and those that were promised */
 	uint64 dense_size; /* if not 0, the buckets are indexed by tag */
 	int bucket_bits;
 	uint32 *buckets; /* a group plus one */
 	uint64 *tags;	 /* by group */
 } GroupTable;
 
-/* Every code is below its key's limit.  About "cells" combinations will be looked up. */
-extern GroupTable *groups_create(int key_count, const uint64 *limits, double cells);
+/* Every code is below its key's limit.  At least so many "lookups" will follow. */
+extern GroupTable *groups_create(int key_count, const uint64 *limits, double lookups);
 
 /* For an empty table: one key's codes start at "first", and its limit counts from there. */
 extern void groups_shift(GroupTable *table, int key, uint32 first);

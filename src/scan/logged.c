@@ -48,7 +48,7 @@ logged_trace(ScanContext *scan, Holdings *holdings)
 	double allowance = Min(Max(holdings->segments.rows / TRACED_SHARE, MIN_TRACED_ROWS),
 						   (double) TRACE_MEMORY / TRACED_ROW_BYTES);
 
-	if (holdings_pending(holdings, 1) == 0)
+	if (holdings_pending(holdings, holdings->sources, 1) == 0)
 		return;
 
 	Trace *trace = trace_changes(&(TraceRequest){

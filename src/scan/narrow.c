@@ -77,9 +77,13 @@ read_guide(BlockScan *blocks, const StoredPart *guide, const KeyBound *bound, bo
 	}
 }
 
-static KeyBound *
-bound_to_seen(int key, const bool *seen, uint64 limit)
+/* Adds none that has every value, so that another guide may yet bound the key. */
+static List *
+add_bound_to_seen(List *bounds, int key, const bool *seen, uint64 limit)
 {
+	if (memchr(seen + NULL_CODE + 1, false, limit - 1) == NULL)
+		return bounds;
+
 	KeyBound *bound = palloc(sizeof(KeyBound));
 	CodeSet *set = palloc0(sizeof(CodeSet));
 
@@ -87,7 +91,7 @@ bound_to_seen(int key, const bool *seen, uint64 limit)
 		if (seen[code])
 			code_set_add(set, code, code);
 	*bound = (KeyBound){key, set};
-	return bound;
+	return lappend(bounds, bound);
 }
 
 static List *
@@ -113,7 +117,7 @@ follow_bound(BlockScan *blocks, const StoredPart *part, const KeyBound *bound, L
 
 	for (int key = dimension_key(0); key < dimension_key(count); key++)
 		if (seen[key] != NULL)
-			found = lappend(found, bound_to_seen(key, seen[key], key_limit(blocks->scan, key)));
+			found = add_bound_to_seen(found, key, seen[key], key_limit(blocks->scan, key));
 	MemoryContextSwitchTo(caller);
 	return found;
 }
@@ -128,7 +132,11 @@ narrow_bounds(BlockScan *blocks, const StoredPart *part, List *bounds, MemoryCon
 	List *all = list_copy(bounds);
 
 	MemoryContextSwitchTo(caller);
-	foreach_ptr(KeyBound, bound, bounds)
-		all = list_concat(all, follow_bound(blocks, part, bound, bounds, context));
+
+	/* The last keys have the most values, and so tell the most about the others. */
+	for (int i = part->segment->dimension_count - 1; i > 0; i--)
+		foreach_ptr(KeyBound, bound, bounds)
+			if (bound->key == dimension_key((int) part->segment->key_order[i]))
+				all = list_concat(all, follow_bound(blocks, part, bound, all, context));
 	return all;
 }

@@ -462,7 +462,7 @@ fresh_totals(StoredScan *stored)
 
 	MemoryContext caller = MemoryContextSwitchTo(stored->totals_context);
 	uint64 *limits = palloc(stored->cells.key_count * sizeof(uint64));
-	double cells = stored->scan->coverage->cells;
+	double cells = stored->filters == NIL ? stored->scan->coverage->cells : 0;
 	uint32 first = 0;
 
 	for (int i = 0; i < stored->cells.key_count; i++)

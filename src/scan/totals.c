@@ -12,12 +12,12 @@
 #include "scan/totals.h"
 
 Totals *
-totals_create(const SlotLayout *layout, int key_count, const uint64 *limits, double cells)
+totals_create(const SlotLayout *layout, int key_count, const uint64 *limits, double lookups)
 {
 	Totals *totals = palloc0(sizeof(Totals));
 
 	totals->context = CurrentMemoryContext;
-	totals->groups = groups_create(key_count, limits, cells);
+	totals->groups = groups_create(key_count, limits, lookups);
 	totals->layout = layout;
 	totals->words = palloc0(layout->count * sizeof(uint64 *));
 	totals->capacity = totals->groups->capacity;

@@ -23,7 +23,7 @@ typedef struct Totals
 
 /* Everything lives in the current memory context, which it should have to itself. */
 extern Totals *totals_create(const SlotLayout *layout, int key_count, const uint64 *limits,
-							 double cells);
+							 double lookups);
 
 /*
  * Adds the chosen cells, which ascend, by their keys.  "one_group" says that those are all alike.
