@@ -48,6 +48,8 @@ WITH measured(name, value) AS (
     SELECT series || ': worst query', max(ms) FROM bench.query_medians GROUP BY series
     UNION ALL
     SELECT series || ': total seconds', sum(ms) / 1000 FROM bench.query_medians GROUP BY series
+    UNION ALL
+    SELECT series || ': ' || query, ms FROM bench.query_medians
 )
 SELECT this, that AS "divided by", round((a.value / b.value)::numeric, 3) AS ratio
 FROM (VALUES ('duckdb-build: build seconds', 'all: build seconds'),
@@ -64,6 +66,7 @@ FROM (VALUES ('duckdb-build: build seconds', 'all: build seconds'),
              ('sales postgres: geomean', 'sales: geomean'),
              ('sales duckdb: geomean', 'sales: geomean'),
              ('reconnect: geomean', 'default: geomean'),
+             ('reconnect: geomean', 'reconnect, plan: geomean'),
              ('pgbench: tps, library loaded', 'pgbench: tps, no library'),
              ('writes with cube: COPY ms', 'writes without cube: COPY ms'),
              ('writes without cube: inserts a second', 'writes with cube: inserts a second'),
@@ -76,6 +79,9 @@ FROM (VALUES ('duckdb-build: build seconds', 'all: build seconds'),
              ('growth of text: live query ms, day 150', 'growth of text: live query ms, day 15'),
              ('growth of segments: ms for 3000', 'growth of segments: ms for 300'),
              ('segments: geomean', 'one-segment: geomean')
+      UNION ALL
+      SELECT 'groups postgres: ' || query, 'groups: ' || query
+      FROM bench.query_medians WHERE series = 'groups'
       UNION ALL
       SELECT 'live with cubes: ' || figure, 'live without cubes: ' || figure
       FROM bench.figure_medians WHERE subject = 'live with cubes') AS ratios(this, that)

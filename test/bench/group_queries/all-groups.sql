@@ -1,0 +1,3 @@
+SELECT visitor, count(*), sum(amount)
+FROM click
+GROUP BY visitor;

@@ -1,0 +1,3 @@
+SELECT page, count(DISTINCT visitor)
+FROM click
+GROUP BY page;
