@@ -65,8 +65,8 @@ SELECT ARRAY[
 SELECT cube_recommend(:'fine');
 SELECT * FROM take(:'fine');
 
--- One sum serves any shift of it, and a key any function of it.
-SELECT ARRAY['SELECT kind, kind - 1, sum(tubes + 1), avg(7 - tubes) FROM test GROUP BY 1, 2']::text AS shifted \gset
+-- One sum serves any shift of it.
+SELECT ARRAY['SELECT kind, sum(tubes + 1), avg(7 - tubes) FROM test GROUP BY 1']::text AS shifted \gset
 SELECT cube_recommend(:'shifted');
 SELECT * FROM take(:'shifted', others => '{"SELECT kind + 2, sum(tubes - 5) FROM test GROUP BY 1"}');
 
@@ -75,6 +75,9 @@ CREATE TABLE dose AS
 SELECT i % 4001 AS drug, i % 7 AS ward, i % 11 AS shift, i % 13 AS grams FROM generate_series(1, 150000) AS i;
 ANALYZE dose;
 SELECT cube_recommend(ARRAY['SELECT ward, shift, sum(grams) FROM dose WHERE drug = $1 GROUP BY 1, 2']);
+
+-- A cell for each row is worth having where only the best groups are returned.
+SELECT * FROM take(ARRAY['SELECT id, 7, sum(fee) FROM test GROUP BY 1, 2 ORDER BY 3 DESC, 1 LIMIT 5']);
 
 -- A condition that keeps a measure from failing stays with it.
 SELECT * FROM take(ARRAY[

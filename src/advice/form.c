@@ -280,6 +280,16 @@ count_pages(Form *form)
 		form->other_pages += (double) table_pages(relid);
 }
 
+/* As rewrite/finish_path.c will judge. */
+static bool
+can_be_finished(const Form *form, const List *returned)
+{
+	foreach_ptr(Expr, key, returned)
+		if (list_member(form->levels, key) || !codec_for(key).bytes_equal)
+			return false;
+	return returned != NIL && list_length(returned) == form->need->key_count;
+}
+
 Form *
 form_create(const Fact *fact, const Need *need, bool is_filtered)
 {
@@ -299,6 +309,7 @@ form_create(const Fact *fact, const Need *need, bool is_filtered)
 	add_shapes(form);
 	add_sieves(form);
 	count_pages(form);
+	form->is_finished = can_be_finished(form, returned);
 	form->rows = sample_rows(fact->sample, form->filter);
 	form->passing = sample_rows(fact->sample, filter) * pow(GUESSED_SELECTIVITY, need->other_tests);
 	form->returned = sample_cells(fact->sample, columns_for(form, returned, DAY_LEVEL + 1), filter);

@@ -55,6 +55,7 @@ typedef struct Form
 	double rows;		/* that the cube holds */
 	double passing;		/* rows that meet the level's conditions */
 	double returned;	/* rows of the scan */
+	bool is_finished;	/* those are the level's groups, so the scan can find the best of them */
 	double pages;		/* of the tables that the scan replaces */
 	double other_pages; /* and of those that it is joined to */
 } Form;

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
@@ -273,19 +275,29 @@ add_condition(Reader *reader, Expr *condition, bool is_in_where)
 	add_reads((Node *) condition, reader);
 }
 
-/* Such as date_trunc('month', sold), which has far fewer values than its column, unless that is a
- * key too. */
+/* Such as date_trunc('month', sold), which has far fewer values than its column. */
 static List *
 storable_groups(const Reader *reader)
 {
-	List *keys = group_keys(reader->query);
+	Query *query = reader->query;
 	List *storable = NIL;
 
-	foreach_ptr(Node, key, keys)
-		if (is_computed_from_star(reader, key) &&
-			list_difference(pull_var_clause(key, 0), keys) != NIL)
-			storable = lappend(storable, strip_relabeling((Expr *) key));
+	foreach_ptr(Node, expression, group_keys(query))
+		if (is_computed_from_star(reader, expression))
+			storable = lappend(storable, strip_relabeling((Expr *) expression));
 	return storable;
+}
+
+static void
+note_groups(const Reader *reader)
+{
+	const Query *query = reader->query;
+	Need *need = reader->need;
+
+	if (is_grouping_level(query) && query->groupingSets == NIL && need->other_inputs == 0)
+		need->key_count = list_length(list_union(NIL, reader->grouped));
+	need->groups_wanted =
+		query->havingQual == NULL && !query->hasWindowFuncs ? rows_wanted(NULL, query) : INFINITY;
 }
 
 /* NULL if it meets what no cube serves. */
@@ -299,6 +311,7 @@ star_needs(Reader *reader, const JoinList *join)
 						   .others = star->others,
 						   .other_inputs = list_length(join->items) - list_length(star->sources)};
 	reader->grouped = storable_groups(reader);
+	note_groups(reader);
 	if (add_reads((Node *) list_make2(reader->query->targetList, reader->query->havingQual),
 				  reader))
 		return NULL;

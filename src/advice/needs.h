@@ -33,13 +33,15 @@ typedef struct Need
 	List *sources;
 	SourceSet joined; /* those that the level reads, once the list is shared with other needs */
 	List *reads;
-	List *aggregates; /* see measure_aggregate() */
-	List *filter;	  /* conditions that the cube could have as its WHERE */
-	int other_tests;  /* how many more the scan applies */
-	List *sought;	  /* columns of the fact table that are equated with one value */
-	List *equated;	  /* columns that are equated with a value that is not known yet */
-	List *others;	  /* OIDs of the tables that are joined to the cube's rows */
-	int other_inputs; /* how many tables and subqueries are */
+	List *aggregates;	  /* see measure_aggregate() */
+	List *filter;		  /* conditions that the cube could have as its WHERE */
+	int other_tests;	  /* how many more the scan applies */
+	List *sought;		  /* columns of the fact table that are equated with one value */
+	List *equated;		  /* columns that are equated with a value that is not known yet */
+	List *others;		  /* OIDs of the tables that are joined to the cube's rows */
+	int other_inputs;	  /* how many tables and subqueries are */
+	int key_count;		  /* of its one grouping, if it joins nothing else; or 0 */
+	double groups_wanted; /* by its LIMIT, or infinite */
 } Need;
 
 /*

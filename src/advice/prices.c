@@ -36,6 +36,7 @@
 #define CELL_TIME 0.000008
 #define CELL_BYTE_TIME 0.0000005
 #define RETURN_TIME 0.0002
+#define RANK_TIME 0.00003
 
 /* For one unit of a plan's cost.  An index is priced as if its pages came from a disk. */
 #define INDEX_COST_TIME 0.0015
@@ -161,6 +162,10 @@ table_time(const Form *form)
 double
 cube_time(const Form *form, double cells, double bytes)
 {
-	return START_TIME + cells * CELL_TIME + bytes * CELL_BYTE_TIME + form->returned * RETURN_TIME +
-		   time_above(form, form->returned);
+	double reading = START_TIME + cells * CELL_TIME + bytes * CELL_BYTE_TIME;
+	double all = form->returned * RETURN_TIME + time_above(form, form->returned);
+	double best =
+		form->returned * RANK_TIME + form->need->groups_wanted * (RETURN_TIME + GROUP_TIME);
+
+	return reading + (form->is_finished ? Min(all, best) : all);
 }

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
@@ -326,4 +328,22 @@ make_aggregate(Oid function, Expr *argument)
 	aggregate->aggsplit = AGGSPLIT_SIMPLE;
 	aggregate->aggno = aggregate->aggtransno = aggregate->location = -1;
 	return (Expr *) aggregate;
+}
+
+static double
+rows_counted(PlannerInfo *folder, const Node *clause)
+{
+	const Const *count = (const Const *) fold_expression(folder, (const Expr *) clause);
+
+	return IsA(count, Const) && !count->constisnull ? (double) DatumGetInt64(count->constvalue)
+													: INFINITY;
+}
+
+double
+rows_wanted(PlannerInfo *folder, const Query *level)
+{
+	if (level->limitCount == NULL)
+		return INFINITY;
+	return rows_counted(folder, level->limitCount) +
+		   (level->limitOffset != NULL ? rows_counted(folder, level->limitOffset) : 0);
 }

@@ -78,4 +78,7 @@ extern bool conditions_imply(List *known, Expr *condition);
 /* Whether it has a subquery that the planner will not make a parameter of. */
 extern bool has_subplan_to_come(Node *expression);
 
+/* Its LIMIT plus its OFFSET; infinite if that is not known.  The folder may be NULL. */
+extern double rows_wanted(PlannerInfo *folder, const Query *level);
+
 #endif

@@ -117,6 +117,19 @@ translate_grouped(Node *node, Grouped *grouped)
 	return (Node *) result;
 }
 
+/* Before version 16 the planner keeps them, and the scan then could not finish the groups. */
+static void
+drop_constant_keys(Query *query)
+{
+	List *varying = NIL;
+
+	foreach_node(SortGroupClause, key, query->groupClause)
+		if (!IsA(get_sortgroupclause_expr(key, query->targetList), Const))
+			varying = lappend(varying, key);
+	if (varying != NIL && query->groupingSets == NIL)
+		query->groupClause = varying;
+}
+
 static bool
 translate_level(Match *match)
 {
@@ -137,6 +150,8 @@ translate_level(Match *match)
 		*listed = grouped.translated;
 	query->targetList = (List *) translate_grouped((Node *) query->targetList, &grouped);
 	query->havingQual = translate_grouped(query->havingQual, &grouped);
+	if (!grouped.failed)
+		drop_constant_keys(query);
 	return !grouped.failed;
 }
 

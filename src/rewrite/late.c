@@ -7,8 +7,6 @@
  */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
@@ -55,19 +53,6 @@ is_only_shown(Query *query, const TargetEntry *target)
 	return uses.count == 1;
 }
 
-/* Of a LIMIT or an OFFSET; infinite if it is not known. */
-static double
-rows_counted(const Match *match, const Node *clause)
-{
-	if (clause == NULL)
-		return 0;
-
-	const Const *count = (const Const *) fold_expression(match->folder, (const Expr *) clause);
-
-	return IsA(count, Const) && !count->constisnull ? (double) DatumGetInt64(count->constvalue)
-													: INFINITY;
-}
-
 /* NULL unless the expression is a dimension with far more values than would be searched for. */
 static const ScanColumn *
 large_dimension(const Match *match, const Coverage *coverage, Expr *key)
@@ -86,8 +71,7 @@ large_dimension(const Match *match, const Coverage *coverage, Expr *key)
 		return NULL;
 
 	double searches = coverage->focus->stale_rows + coverage->split_rows +
-					  rows_counted(match, match->query->limitCount) +
-					  rows_counted(match, match->query->limitOffset);
+					  rows_wanted(match->folder, match->query);
 
 	return searches * DECODINGS_PER_SEARCH < dictionary.code_limit ? column : NULL;
 }
