@@ -22,9 +22,8 @@ put_encoding(Translation *translation, List **encodings, const char *name, const
 	if (option_refusal(translation, NIL, "encodings", json_enclose(alone, "{}")) == NULL)
 		*encodings = list_concat(*encodings, alone);
 	else
-		note(translation,
-			 "encoding \"%s\" of \"%s\" is ignored: every column is stored by dictionary", encoding,
-			 name);
+		note(translation, "encoding \"%s\" of \"%s\" is ignored: the values choose their form",
+			 encoding, name);
 }
 
 static void

@@ -14,29 +14,16 @@ use warnings;
 
 use Differential::Aggregate qw(result_column);
 use Differential::Expression qw(comparison condition constant);
-use Differential::Joins qw(from_clause);
-use Differential::Random qw(between chance pick shuffled some);
-use Differential::Select;
+use Differential::Nested qw(shared_cte set_operation implicit_distinct over_union several_facts
+  sliced_cte listed_values parents);
+use Differential::Query qw(add_grouping_sets add_having derivations dimension query
+  reached_lookups step values_of);
+use Differential::Random qw(between chance pick some);
 use Differential::Types qw(apply);
-use List::Util qw(all pairkeys uniq);
+use List::Util qw(pairkeys uniq);
 
-my @derivations =
-  qw(stored from_sum of_dimension filtered in_case with_cast with_arithmetic distinct_count
-  intersection of_members shifted from_richer);
+my @derivations = derivations();
 my @join_styles = qw(plain comma reversed nested using);
-
-sub step
-{
-	my ($cube, %wanted) = @_;
-	return Differential::Select->new($cube, %wanted);
-}
-
-sub query
-{
-	my ($step, $template, @more) = @_;
-	my $sql = $step->sql;
-	return { sql => apply($template // '@', $sql), matches => [ $step->matches, @more ] };
-}
 
 sub simple
 {
@@ -50,12 +37,6 @@ sub key_names
 	return map { "c$_" } 1 .. @{ $step->{keys} };
 }
 
-sub dimension
-{
-	my ($cube) = @_;
-	return pick(@{ $cube->{dimensions} });
-}
-
 sub view
 {
 	my ($cube) = @_;
@@ -66,65 +47,12 @@ sub view
 		after => ['DROP VIEW flat'] };
 }
 
-sub shared_cte
-{
-	my ($cube) = @_;
-	my $step = step($cube, wrapping => 'view', kinds => [ qw(stored stored), pick(@derivations) ]);
-	my $test = condition(@{ $cube->{dimensions} });
-	my $query = query($step);
-
-	# The second reader's columns are added to those of the first.
-	my %named = map { $_ => 1 } $step->{view} =~ / AS (\w+)/g;
-	my @more = map { "$_ AS " . tr/./_/r . ', ' } grep { !$named{tr/./_/r} }
-	  uniq $test =~ /\b(f[.]\w+)/g;
-	my $rows = $step->{view} =~ s/SELECT /join q{}, 'SELECT ', @more/er;
-	my $count = '(SELECT count(*) FROM flat'
-	  . ($test =~ /\bl\d[.]/ ? q{} : " WHERE $test" =~ s/\bf[.]/f_/gr) . ')';
-
-	return { %{$query}, sql => "WITH flat AS ($rows) $query->{sql} UNION ALL ($query->{sql})" }
-	  if chance(0.4);
-	return {
-		sql => "WITH flat AS ($rows) SELECT *, $count FROM ($query->{sql}) s",
-		matches => [ @{ $query->{matches} }, 'exact' ] };
-}
-
 sub distinct
 {
 	my ($cube) = @_;
 	my $step = step($cube, keys => [ 1, 3 ], aggregates => [ 0, 0 ]);
 	$step->{distinct} = chance(0.6);
 	return query($step);
-}
-
-sub add_having
-{
-	my ($step) = @_;
-	my ($number) = $step->add_exact_number;
-
-	# Before version 18, PostgreSQL folds a test of a boolean key into something that grouping sets
-	# no longer make null, and so its own answer is wrong.
-	my @keys = grep { !$_->{type}{loose} && !($step->{grouping} && $_->{type}{name} eq 'boolean') }
-	  @{ $step->{keys} };
-
-	pop @{ $step->{aggregates} } if chance(0.5);
-	push @{ $step->{having} }, "$number " . pick(qw(> >= <= <> <>)) . q{ } . between(0, 5);
-	push @{ $step->{having} }, '(' . comparison($_, constant($_)) . pick(')', ' OR count(*) > 3)')
-	  for some(0, 1, @keys);
-	return $step;
-}
-
-sub add_grouping_sets
-{
-	my ($step) = @_;
-	my @keys = $step->key_sql;
-	my $all = join ', ', @keys;
-	my $sets = join ', ', map { '(' . join(', ', some(0, 2, @keys)) . ')' } 1 .. between(1, 3);
-
-	$step->{grouping} = pick(
-		"ROLLUP ($all)", "CUBE ($all)", "GROUPING SETS (($all), $sets)",
-		"$keys[0], ROLLUP ($all)");
-	push @{ $step->{aggregates} }, { sql => "grouping($all)", match => 'exact' } if chance(0.5);
-	return $step;
 }
 
 sub window
@@ -179,113 +107,6 @@ sub distinct_on
 	my $step = step($cube, keys => [ 2, 3 ]);
 	my $query = query($step, '@ ORDER BY c1, count(*) DESC, ' . join ', ', key_names($step));
 	return { %{$query}, sql => $query->{sql} =~ s/SELECT/SELECT DISTINCT ON (c1)/r, ordered => 1 };
-}
-
-sub set_operation
-{
-	my ($cube) = @_;
-	my $step = step($cube);
-	my $first = $step->sql;
-	my $is_exact = !grep { $_ ne 'exact' } $step->matches;
-	my $operator = $is_exact ? pick('UNION', 'UNION ALL', 'EXCEPT', 'INTERSECT') : 'UNION ALL';
-
-	push @{ $step->{where} }, condition(@{ $cube->{dimensions} });
-	return query($step, "($first) $operator (@)");
-}
-
-# One column of the joined rows, with its repeats.
-sub rows_of
-{
-	my ($cube, $key) = @_;
-	my $step = step($cube, aggregates => [ 0, 0 ]);
-
-	@{$step}{qw(keys distinct)} = ([$key], 1);
-	return $step->sql =~ s/SELECT DISTINCT/SELECT/r;
-}
-
-# The joined rows themselves, where only which of them occur can matter.
-sub implicit_distinct
-{
-	my ($cube) = @_;
-	my @dimensions = (@{ $cube->{dimensions} }, chance(0.3) ? $cube->counted_columns : ());
-	my $key = pick(@dimensions);
-	my ($rows, $others) = map { rows_of($cube, $key) } 1, 2;
-	my $values = values_of($key);
-	my $quantifier = pick(qw(= <> < >=)) . pick(' ANY', ' ALL');
-	my $operator = pick(map { ($_, "$_ ALL") } qw(UNION INTERSECT EXCEPT));
-	my $sql = pick(
-		"SELECT x FROM $values WHERE x IN ($rows)",
-		"SELECT x FROM $values WHERE x NOT IN ($rows)",
-		"SELECT x FROM $values WHERE (x $quantifier ($rows)) IS " . pick('NULL', 'NOT TRUE', 'TRUE'),
-		"SELECT x FROM $values WHERE x IN (($rows) $operator ($others))",
-		"SELECT x FROM $values WHERE NOT EXISTS (SELECT FROM ($rows) r WHERE r.c1 = v.x)",
-		"SELECT x FROM $values WHERE EXISTS (SELECT FROM ($rows) r WHERE "
-		  . comparison({ sql => 'r.c1' }, 'v.x') . ')',
-		"(($rows) $operator ($others)) " . pick(qw(UNION INTERSECT)) . " SELECT x FROM $values",
-		"($rows) INTERSECT SELECT x FROM $values",
-		"SELECT x FROM $values EXCEPT ($rows)");
-	return { sql => $sql, matches => [ $key->{type}{loose} ? 'loose' : 'exact' ] };
-}
-
-# Most have only the aggregates whose parts add up.
-sub step_in_parts
-{
-	my ($cube, %wanted) = @_;
-	my $step = step($cube, kinds => [ qw(stored stored), pick(@derivations) ], %wanted);
-	my @plain = grep { $_->{sql} =~ /^(count|sum|min|max|bool_\w+)[(](?!DISTINCT)/ }
-	  @{ $step->{aggregates} };
-
-	$step->{aggregates} = [ @plain, { sql => 'count(*)', match => 'exact' } ] if chance(0.75);
-	return $step;
-}
-
-# Some arms are sorted, or filtered by a column that is no dimension.
-sub over_union
-{
-	my ($cube) = @_;
-	my $step = step_in_parts($cube, wrapping => 'view', functions => 0);
-	my $operand = dimension($cube);
-
-	add_grouping_sets($step) if @{ $step->{keys} } && chance(0.2);
-	add_having($step) if chance(0.15);
-	$step->{beyond} = pick(' JOIN ', ' LEFT JOIN ') . values_of($operand) . " ON $operand->{sql} = v.x"
-	  if chance(0.25);
-
-	my $query = query($step);
-	my @arms = (
-		($step->{view}) x 2, "$step->{view} ORDER BY f.id",
-		"SELECT * FROM ($step->{view}) arm WHERE f_id % 2 = 0");
-	my $rows = join ' UNION ALL ',
-	  map { "($_)" } shuffled($step->{view}, map { pick(@arms) } 1 .. between(1, 2));
-	return { %{$query}, sql => "WITH flat AS ($rows) $query->{sql}" };
-}
-
-# The second fact table is the first again, and is said to be large enough for its cube.
-sub several_facts
-{
-	my ($cube) = @_;
-	return query(step($cube)) if $cube->{schema}{rows} > 1000;
-
-	my ($step, $second) = map { step_in_parts($cube, keys => [ 0, 1 ]) } 1, 2;
-	my $operand = dimension($cube);
-	my @columns = (@{ $second->{keys} }, @{ $second->{aggregates} });
-	my $named = join q{ }, $operand->{sql}, map { $_->{sql} } @columns;
-	my ($from, @where) = from_clause($cube, 'plain',
-		$cube->{schema}->sources_of($named, @{ $second->{where} }));
-	my $rows = Differential::Select::flat_rows($named, [], $from, @where, @{ $second->{where} });
-	my $as_second = sub {
-		map { +{ %{$_}, sql => $_->{sql} =~ s/\b(f|l\d)[.](\w+)/second.$1_$2/gr } } @_;
-	};
-
-	push @{ $step->{keys} }, $as_second->(@{ $second->{keys} });
-	push @{ $step->{aggregates} }, $as_second->(@{ $second->{aggregates} });
-	$step->{beyond} = pick((' JOIN') x 3, ' LEFT JOIN') . " ($rows) second ON " . join ' = ',
-	  map { $_->{sql} } $operand, $as_second->($operand);
-	return {
-		%{ query($step) },
-		wanted_route => 'twice',
-		before => [q{SELECT differential.add_to_estimate('fact', 20000)}],
-		after => [q{SELECT differential.add_to_estimate('fact', -20000)}] };
 }
 
 sub aggregate_of_aggregate
@@ -382,12 +203,6 @@ sub cursor
 		after => ['CLOSE rows'] };
 }
 
-sub values_of
-{
-	my ($operand) = @_;
-	return '(VALUES ' . join(', ', map { '(' . constant($operand) . ')' } 1 .. 4) . ') v (x)';
-}
-
 sub rescan
 {
 	my ($cube) = @_;
@@ -479,18 +294,6 @@ sub counted_column_as_key
 	return mixed(
 		$cube, dimensions => \@dimensions, kinds => \@kinds, keys => [ 1, 2 ],
 		aggregates => [ 0, 1 ]);
-}
-
-# The lookups whose whole foreign key is among the dimensions.
-sub reached_lookups
-{
-	my ($cube) = @_;
-	my (undef, @lookups) = @{ $cube->{schema}{sources} };
-	my %held = map { $_->{sql} => 1 } @{ $cube->{dimensions} };
-	return grep {
-		all { $held{ $_->[0] } }
-		  @{ $_->{keys} }
-	} @lookups;
 }
 
 sub lookup_columns
@@ -614,6 +417,9 @@ my @shapes = (
 	implicit_distinct => \&implicit_distinct,
 	over_union => \&over_union,
 	several_facts => \&several_facts,
+	sliced_cte => \&sliced_cte,
+	listed_values => \&listed_values,
+	parents => \&parents,
 	aggregate_of_aggregate => \&aggregate_of_aggregate,
 	parameters => \&parameters,
 	cursor => \&cursor,
