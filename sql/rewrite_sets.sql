@@ -159,6 +159,14 @@ SET ROLE regress_harbour;
 SELECT count(*) FROM movement;
 RESET ROLE;
 
+-- Of many cubes, those that lack a column are tried last.
+SET client_min_messages = warning;
+SELECT cube_create('by_cargo', 'SELECT cargo, count(*) FROM arrival GROUP BY 1'), cube_build('by_cargo'),
+       cube_create('by_year', 'SELECT year, max(tons) FROM arrival GROUP BY 1'), cube_build('by_year') \gset
+RESET client_min_messages;
+SELECT cube, used, reason FROM cube_explain('SELECT y, max(t) FROM (SELECT year, tons, fee FROM arrival) a (y, t) GROUP BY 1') ORDER BY 1;
+SELECT same, cubes FROM compare('SELECT cargo, count(*) FROM arrival WHERE true OR serial > fee GROUP BY 1');
+
 -- Unless forced, an index keeps what it does best.
 RESET cuboid.force;
 CREATE TABLE parcel AS SELECT i AS id, i % 2000 AS sender, i % 10 AS kilos FROM generate_series(1, 60000) i;

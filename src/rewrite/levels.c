@@ -26,6 +26,10 @@
 #include "rewrite/parents.h"
 #include "rewrite/sliced_ctes.h"
 #include "catalog/disposal.h"
+#include "rewrite/fact_columns.h"
+
+/* Fewer are all tried, which tells more exactly what each lacks. */
+#define MANY_CUBES 4
 
 /* Adds the cubes of the tables that a level reads, directly or through simple subqueries. */
 static List *
@@ -77,7 +81,17 @@ calls_forbidden_function(Node *node, PlannerInfo *folder)
 }
 
 static MissKind
-unfit(const Planning *planning, Query *level, const Cube *cube)
+level_unfit(const Planning *planning, Query *level)
+{
+	if (planning->is_for_citus)
+		return MISS_CITUS_TABLE;
+	if (contain_volatile_functions((Node *) level))
+		return MISS_VOLATILE;
+	return calls_forbidden_function((Node *) level, planning->folder) ? MISS_FORBIDDEN : MISS_NONE;
+}
+
+static MissKind
+unfit(const Planning *planning, const Cube *cube, MissKind of_level)
 {
 	if (planning->is_off)
 		return MISS_SWITCHED_OFF;
@@ -85,13 +99,7 @@ unfit(const Planning *planning, Query *level, const Cube *cube)
 		return MISS_BROKEN;
 	if (!cube->model->options.enabled)
 		return MISS_DISABLED;
-	if (cube->distributed)
-		return MISS_DISTRIBUTED;
-	if (planning->is_for_citus)
-		return MISS_CITUS_TABLE;
-	if (contain_volatile_functions((Node *) level))
-		return MISS_VOLATILE;
-	return calls_forbidden_function((Node *) level, planning->folder) ? MISS_FORBIDDEN : MISS_NONE;
+	return cube->distributed ? MISS_DISTRIBUTED : of_level;
 }
 
 /* NULL if the verdict gets a miss. */
@@ -144,17 +152,42 @@ accept_offer(Planning *planning, Query *level, Offer *offer)
 	planning->offers = lappend(planning->offers, offer);
 }
 
-/* NULL if none of the cubes serves it.  Otherwise the level has become the offer's. */
+/* Gives a miss to each cube that lacks a column of its fact table which the level reads. */
+static void
+set_aside_unlikely(const List *verdicts, const Query *level)
+{
+	Oid fact = InvalidOid;
+	Bitmapset *read = NULL;
+
+	foreach_ptr(Verdict, verdict, verdicts)
+	{
+		if (verdict->miss.kind != MISS_NONE)
+			continue;
+
+		const Source *source = &verdict->cube->model->sources[FACT_SOURCE];
+
+		if (source->relid != fact)
+			read = fact_columns_read(level, fact = source->relid);
+
+		int absent = bms_next_member(bms_difference(read, source->columns), -1);
+
+		if (absent > 0)
+			verdict->miss = (Miss){MISS_ABSENT,
+								   .subject = (Node *) makeVar(FACT_SOURCE + 1, (AttrNumber) absent,
+															   InvalidOid, -1, InvalidOid, 0)};
+	}
+}
+
+/* Tries the cubes whose verdict so far is of this kind.  NULL if none serves the level. */
 static Offer *
-serve_level(Planning *planning, Query *level, List *cubes)
+best_offer(Planning *planning, Query *level, const List *verdicts, MissKind kind)
 {
 	Verdict *chosen = NULL;
 	Offer *best = NULL;
 
-	foreach_ptr(Cube, cube, cubes)
+	foreach_ptr(Verdict, verdict, verdicts)
 	{
-		Verdict *verdict = add_verdict(planning, cube, unfit(planning, level, cube));
-		Offer *offer = verdict->miss.kind == MISS_NONE ? consider(planning, level, verdict) : NULL;
+		Offer *offer = verdict->miss.kind == kind ? consider(planning, level, verdict) : NULL;
 
 		if (offer == NULL)
 			continue;
@@ -165,9 +198,27 @@ serve_level(Planning *planning, Query *level, List *cubes)
 			chosen = verdict;
 		}
 	}
-	if (best == NULL)
+	if (best != NULL)
+		chosen->miss.kind = MISS_NONE;
+	return best;
+}
+
+/* NULL if none of the cubes serves it.  Otherwise the level has become the offer's. */
+static Offer *
+serve_level(Planning *planning, Query *level, List *cubes)
+{
+	MissKind of_level = cubes != NIL ? level_unfit(planning, level) : MISS_NONE;
+	List *verdicts = NIL;
+
+	foreach_ptr(Cube, cube, cubes)
+		verdicts = lappend(verdicts, add_verdict(planning, cube, unfit(planning, cube, of_level)));
+	if (list_length(cubes) >= MANY_CUBES)
+		set_aside_unlikely(verdicts, level);
+
+	Offer *best = best_offer(planning, level, verdicts, MISS_NONE);
+
+	if (best == NULL && (best = best_offer(planning, level, verdicts, MISS_ABSENT)) == NULL)
 		return NULL;
-	chosen->miss.kind = MISS_NONE;
 	planning->is_doubtful |= contain_vars_of_level((Node *) level, 1);
 	accept_offer(planning, level, best);
 	return best;

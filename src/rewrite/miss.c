@@ -238,6 +238,14 @@ miss_describe(const Miss *miss, const Cube *cube, const char **reason, const cha
 					 "cube_build(). For a view, add the column to the GROUP BY of the definition.",
 					 quote_literal_cstr(cube->name));
 	}
+	else if (miss->kind == MISS_ABSENT)
+	{
+		const char *name =
+			quote_identifier(source_column_name(cube->model, (const Var *) miss->subject, NULL));
+
+		*reason = psprintf("%s stores nothing of %s", cube->name, name);
+		*hint = psprintf("Add %s to the definition as the query uses it.", name);
+	}
 	else if (miss->kind == MISS_AGGREGATE)
 		describe_aggregate(miss, cube, reason, hint);
 	else if (miss->kind == MISS_OTHER_TABLE)

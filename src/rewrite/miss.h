@@ -33,6 +33,7 @@ typedef enum MissKind
 	MISS_COLUMN,	/* the subject is a Var */
 	MISS_GRAIN,		/* likewise */
 	MISS_POLICY,	/* likewise, in the model's terms */
+	MISS_ABSENT,	/* likewise: a column of the fact table, for which it was not even tried */
 	MISS_AGGREGATE, /* the subject is an Aggref */
 	MISS_GROUPING,
 	MISS_NOT_BUILT,
