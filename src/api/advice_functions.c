@@ -27,14 +27,6 @@ PG_FUNCTION_INFO_V1(cuboid_cube_recommend);
 PG_FUNCTION_INFO_V1(cuboid_workload_of);
 PG_FUNCTION_INFO_V1(cuboid_cube_reset_workload);
 
-static void
-emit_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
-{
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
-}
-
 PGDLLEXPORT Datum
 cuboid_cube_plan(PG_FUNCTION_ARGS)
 {
@@ -109,16 +101,7 @@ queries_argument(ArrayType *array)
 static int64
 budget_argument(FunctionCallInfo fcinfo)
 {
-	if (PG_NARGS() < 2 || PG_ARGISNULL(1))
-		return DEFAULT_BUDGET;
-
-	int64 budget = DatumGetInt64(DirectFunctionCall1(pg_size_bytes, PG_GETARG_DATUM(1)));
-
-	if (budget < 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("budget cannot be negative"),
-				errhint("Give a size such as '2GB', or NULL for that of the tables."));
-	return budget;
+	return PG_NARGS() < 2 || PG_ARGISNULL(1) ? DEFAULT_BUDGET : budget_of_text(PG_GETARG_DATUM(1));
 }
 
 static void

@@ -19,6 +19,8 @@
 #include "worker/launcher.h"
 #include "workload/workload.h"
 #include "lifecycle/cascade.h"
+#include "workload/recorder.h"
+#include "autopilot/review.h"
 
 PG_MODULE_MAGIC;
 
@@ -31,11 +33,13 @@ _PG_init(void)
 	cuboid_scan_register();
 	planning_install();
 	workload_install();
+	recorder_install();
 	citus_support_install();
 	cascade_install();
 	launcher_install();
 	jobs_define_setting();
 	log_define_setting();
+	review_define_setting();
 	maintenance_define_setting();
 	stored_lookups_define_setting();
 	simd_define_setting();

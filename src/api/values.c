@@ -7,6 +7,8 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "nodes/execnodes.h"
+#include "utils/tuplestore.h"
 
 #include "api/values.h"
 
@@ -29,4 +31,24 @@ cuboid_dimension_array(const Model *model, CuboidId cuboid)
 			accumArrayResult(names, CStringGetTextDatum(model->attributes[i].name), false, TEXTOID,
 							 CurrentMemoryContext);
 	return makeArrayResult(names, CurrentMemoryContext);
+}
+
+int64
+budget_of_text(Datum text)
+{
+	int64 budget = DatumGetInt64(DirectFunctionCall1(pg_size_bytes, text));
+
+	if (budget < 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("budget cannot be negative"),
+				errhint("Give a size such as '2GB', or NULL."));
+	return budget;
+}
+
+void
+emit_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }

@@ -49,6 +49,11 @@ static const struct
 							 {INTERVALOID, 1}, {TEXTOID, 1})},
 	{"demand_catalog", COLUMNS({INT8OID, 3}, {FLOAT8OID, 1})},
 	{"failure_catalog", COLUMNS({INT8OID, 1}, {INT4OID, 1}, {TIMESTAMPTZOID, 1}, {TEXTOID, 1})},
+	{"autopilot_budget", COLUMNS({INT8OID, 1})},
+	{"autopilot_accounts",
+	 COLUMNS({INT8OID, 1}, {TIMESTAMPTZOID, 1}, {INT8OID, 2}, {FLOAT8OID, 1}, {INT8OID, 1})},
+	{"autopilot_queries", COLUMNS({INT8OID, 3}, {FLOAT8OID, 1}, {TIMESTAMPTZOID, 1}, {TEXTOID, 2})},
+	{"autopilot_decisions", COLUMNS({INT8OID, 1}, {TIMESTAMPTZOID, 1}, {TEXTOID, 3})},
 	{"inherited_collations", COLUMNS({INT8OID, 1}, {TEXTOID, 1})},
 };
 

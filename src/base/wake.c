@@ -10,12 +10,10 @@
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "port/atomics.h"
-#include "storage/ipc.h"
 #include "storage/latch.h"
-#include "storage/lwlock.h"
-#include "storage/shmem.h"
 
 #include "base/wake.h"
+#include "base/shared.h"
 
 #define PLACES 1024
 
@@ -28,9 +26,6 @@ typedef struct Notes
 
 static Notes *notes;
 static bool wake_at_commit;
-
-static shmem_request_hook_type next_request_hook;
-static shmem_startup_hook_type next_startup_hook;
 
 /* False if it was noted already. */
 static bool
@@ -103,24 +98,9 @@ wake_listen(bool listening)
 }
 
 static void
-request_memory(void)
+start_notes(void *memory)
 {
-	if (next_request_hook != NULL)
-		next_request_hook();
-	RequestAddinShmemSpace(sizeof(Notes));
-}
-
-static void
-attach_memory(void)
-{
-	bool found;
-
-	if (next_startup_hook != NULL)
-		next_startup_hook();
-	notes = ShmemInitStruct("cuboid wake", sizeof(Notes), &found);
-	if (found)
-		return;
-	notes->listener = NULL;
+	notes = memory;
 	pg_atomic_init_u32(&notes->overflowed, false);
 	for (int i = 0; i < PLACES; i++)
 		pg_atomic_init_u32(&notes->databases[i], InvalidOid);
@@ -129,8 +109,7 @@ attach_memory(void)
 void
 wake_install(void)
 {
-	next_request_hook = shmem_request_hook;
-	shmem_request_hook = request_memory;
-	next_startup_hook = shmem_startup_hook;
-	shmem_startup_hook = attach_memory;
+	static SharedArea area = {"cuboid wake", sizeof(Notes), start_notes};
+
+	shared_area_request(&area);
 }

@@ -214,6 +214,13 @@ directory_read(void)
 	return listings;
 }
 
+bool
+directory_exists(void)
+{
+	(void) directory_read();
+	return OidIsValid(catalog);
+}
+
 Oid
 directory_definition(int64 id)
 {

@@ -25,6 +25,9 @@ typedef struct Listing
  */
 extern List *directory_read(void);
 
+/* Whether this database has the extension. */
+extern bool directory_exists(void);
+
 /* The definition of a cube, or InvalidOid if there is none.  It reads the table, not the cache. */
 extern Oid directory_definition(int64 id);
 

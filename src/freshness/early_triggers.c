@@ -100,7 +100,7 @@ void
 cuboid_sweep_triggers_main(Datum argument)
 {
 	errand_begin();
-	if (OidIsValid(own_relid(CATALOG_SCHEMA, "cube_catalog")))
+	if (directory_exists())
 	{
 		triggers_sweep();
 		marks_sweep();

@@ -44,14 +44,21 @@ normal_form(const char *sql)
 	return pg_get_querydef(definition_parse(sql), false);
 }
 
+bool
+cube_has_definition(const Cube *cube, const Query *definition)
+{
+	return cube->model != NULL &&
+		   strcmp(normal_form(describe_definition(cube->definition)),
+				  normal_form(pg_get_querydef(copyObjectImpl(definition), false))) == 0;
+}
+
+/* A person who replaces an automatic cube takes it over, whatever the definition. */
 static bool
 is_made_from(const Cube *cube, const Blueprint *blueprint)
 {
-	if (cube->model == NULL || cube->is_automatic ||
-		compareJsonbContainers(&cube->options->root, &blueprint->options->root) != 0)
-		return false;
-	return strcmp(normal_form(describe_definition(cube->definition)),
-				  normal_form(pg_get_querydef(copyObject(blueprint->definition), false))) == 0;
+	return !cube->is_automatic &&
+		   compareJsonbContainers(&cube->options->root, &blueprint->options->root) == 0 &&
+		   cube_has_definition(cube, blueprint->definition);
 }
 
 static void
@@ -98,8 +105,8 @@ swap(const Cube *old, const Cube *new)
 	rename_cube(new, old->name);
 }
 
-int64
-cube_build_beside(const char *name, const Blueprint *blueprint, const Cube *old)
+static int64
+build_beside(const char *name, const Blueprint *blueprint, const Cube *old)
 {
 	if (old != NULL)
 	{
@@ -150,5 +157,5 @@ cube_replace(const char *name, const char *query, Jsonb *options)
 				   : 0;
 	if (blueprint.is_distributed || (old != NULL && old->distributed))
 		return replace_on_shards(old != NULL ? old->name : name, &blueprint, old);
-	return cube_build_beside(name, &blueprint, old);
+	return build_beside(name, &blueprint, old);
 }

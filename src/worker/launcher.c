@@ -185,7 +185,7 @@ launch(Database *database, TimestampTz now)
 		hash_search(databases, &database->id, HASH_REMOVE, NULL);
 		return true;
 	}
-	database->worker = worker_start(database->id, owner);
+	database->worker = worker_start(database->id, owner, database->state.pilot);
 	return database->worker != NULL;
 }
 

@@ -17,6 +17,15 @@ typedef enum Order
 	ORDER_LEAVE
 } Order;
 
+/* When the autopilot has work.  All zeros is a fresh start. */
+typedef struct Pilot
+{
+	TimestampTz due; /* when to look again, or NEVER while the autopilot is off */
+	TimestampTz review_due;
+	TimestampTz rested; /* no rework starts before */
+	int setbacks;		/* reworks in a row that were cut short */
+} Pilot;
+
 /* What a worker leaves behind for the next one in its database. */
 typedef struct Handover
 {
@@ -24,6 +33,7 @@ typedef struct Handover
 	TimestampTz due;	/* when there is work without a further write, or NEVER */
 	TimestampTz rested; /* none may start before */
 	Prepared prepared;
+	Pilot pilot;
 } Handover;
 
 typedef struct Mailbox
@@ -31,6 +41,7 @@ typedef struct Mailbox
 	/* From the launcher. */
 	Oid database;
 	Oid database_owner;
+	Pilot pilot; /* as the last worker left it */
 	pg_atomic_uint32 order;
 	pg_atomic_uint32 woken; /* the worker clears it before it looks at the cubes */
 

@@ -57,7 +57,7 @@ register_worker(dsm_segment *segment, Oid database)
 }
 
 WorkerSlot *
-worker_start(Oid database, Oid database_owner)
+worker_start(Oid database, Oid database_owner, Pilot pilot)
 {
 	dsm_segment *segment = dsm_create(sizeof(Mailbox), DSM_CREATE_NULL_IF_MAXSEGMENTS);
 
@@ -66,7 +66,7 @@ worker_start(Oid database, Oid database_owner)
 
 	Mailbox *mailbox = dsm_segment_address(segment);
 
-	*mailbox = (Mailbox){.database = database, .database_owner = database_owner};
+	*mailbox = (Mailbox){.database = database, .database_owner = database_owner, .pilot = pilot};
 	pg_atomic_init_u32(&mailbox->order, ORDER_STAY);
 	pg_atomic_init_u32(&mailbox->woken, false);
 	pg_atomic_init_u64(&mailbox->busy_since, NEVER);

@@ -10,7 +10,7 @@
 typedef struct WorkerSlot WorkerSlot;
 
 /* NULL if the server has no room for one.  The worker is ended when this process exits. */
-extern WorkerSlot *worker_start(Oid database, Oid database_owner);
+extern WorkerSlot *worker_start(Oid database, Oid database_owner, Pilot pilot);
 
 extern void worker_wake(WorkerSlot *slot);
 

@@ -25,6 +25,7 @@
 #include "worker/upkeep.h"
 #include "changes/trim.h"
 #include "freshness/unwatch.h"
+#include "worker/piloting.h"
 
 #define SURVEY_INTERVAL SECONDS(1)
 #define SWEEP_INTERVAL SECONDS(60)
@@ -45,6 +46,7 @@ typedef struct Worker
 	Mailbox *mailbox;
 	List *upkeeps;
 	Prepared prepared;
+	Pilot pilot;
 	bool has_cubes;
 	TimestampTz survey_due; /* or NEVER */
 	TimestampTz surveyed;	/* 0 before the first */
@@ -98,7 +100,7 @@ read_cubes(void *argument)
 	Worker *worker = argument;
 	List *listings = sql_is_current() ? directory_read() : NIL;
 
-	worker->has_cubes = listings != NIL;
+	worker->has_cubes = pilot_notice(&worker->pilot) || listings != NIL;
 	if (listings != NIL && restore_is_running())
 	{
 		worker->survey_due = worker->surveyed + SURVEY_INTERVAL;
@@ -113,7 +115,7 @@ read_cubes(void *argument)
 static void
 sweep(void *unused)
 {
-	if (!OidIsValid(extension_schema()) || !sql_is_current() || restore_is_running())
+	if (!directory_exists() || !sql_is_current() || restore_is_running())
 		return;
 	triggers_sweep();
 	marks_sweep();
@@ -204,8 +206,10 @@ step_and_rest(const Worker *worker, Upkeep *upkeep, TimestampTz started)
 static Handover
 handover_of(const Worker *worker)
 {
-	Handover handover = {
-		.has_cubes = worker->has_cubes, .due = worker->survey_due, .prepared = worker->prepared};
+	Handover handover = {.has_cubes = worker->has_cubes,
+						 .due = Min(worker->survey_due, worker->pilot.due),
+						 .prepared = worker->prepared,
+						 .pilot = worker->pilot};
 
 	foreach_ptr(Upkeep, upkeep, worker->upkeeps)
 	{
@@ -242,6 +246,8 @@ work_once(Worker *worker)
 		survey(worker, now);
 	else if (next != NULL && step_time <= now)
 		step_and_rest(worker, next, now);
+	else if (worker->pilot.due <= now)
+		pilot_step(&worker->pilot);
 	else
 	{
 		process_sleep(Min(Min(step_time, worker->survey_due), now + TICK));
@@ -283,6 +289,8 @@ cuboid_worker_main(Datum argument)
 	MemoryContext scratch =
 		AllocSetContextCreate(TopMemoryContext, "cuboid worker", ALLOCSET_SMALL_SIZES);
 
+	worker.pilot = worker.mailbox->pilot;
+	worker.pilot.due = NEVER;
 	connect_to_database(worker.mailbox);
 	MemoryContextSwitchTo(scratch);
 	while (work_once(&worker))

@@ -15,18 +15,16 @@
 #include "pgstat.h"
 #include "storage/fd.h"
 #include "storage/ipc.h"
-#include "storage/lwlock.h"
-#include "storage/shmem.h"
 #include "utils/memutils.h"
 
 #include "base/hash.h"
 #include "workload/workload.h"
 #include "base/compat.h"
+#include "base/shared.h"
 
 #define SETS 512
 #define PLACES 8
 
-#define SHARED_NAME "cuboid workload"
 #define SAVED_FILE PGSTAT_STAT_PERMANENT_DIRECTORY "/cuboid.stat"
 
 /* Seeds the file's checksum.  A file of another version is ignored. */
@@ -38,11 +36,10 @@ typedef struct UsageTable
 	uint64 checksum; /* valid in the file alone */
 } UsageTable;
 
-static UsageTable *table;
-static LWLock *lock; /* NULL if the table is the backend's own */
+static void start_table(void *memory);
 
-static shmem_request_hook_type next_request_hook;
-static shmem_startup_hook_type next_startup_hook;
+static SharedArea area = {"cuboid workload", sizeof(UsageTable), start_table};
+static UsageTable *table; /* the backend's own if there is no such area */
 
 static uint64
 table_checksum(void)
@@ -83,25 +80,9 @@ load_table(void)
 }
 
 static void
-request_memory(void)
+start_table(void *memory)
 {
-	if (next_request_hook != NULL)
-		next_request_hook();
-	RequestAddinShmemSpace(sizeof(UsageTable));
-	RequestNamedLWLockTranche(SHARED_NAME, 1);
-}
-
-static void
-attach_memory(void)
-{
-	bool found;
-
-	if (next_startup_hook != NULL)
-		next_startup_hook();
-	table = ShmemInitStruct(SHARED_NAME, sizeof(UsageTable), &found);
-	lock = &GetNamedLWLockTranche(SHARED_NAME)->lock;
-	if (found)
-		return;
+	table = memory;
 	load_table();
 	on_shmem_exit(save_table, 0);
 }
@@ -109,19 +90,14 @@ attach_memory(void)
 void
 workload_install(void)
 {
-	if (!process_shared_preload_libraries_in_progress)
-		return;
-	next_request_hook = shmem_request_hook;
-	shmem_request_hook = request_memory;
-	next_startup_hook = shmem_startup_hook;
-	shmem_startup_hook = attach_memory;
+	shared_area_request(&area);
 }
 
 static void
 table_acquire(LWLockMode mode)
 {
-	if (lock != NULL)
-		LWLockAcquire(lock, mode);
+	if (area.lock != NULL)
+		LWLockAcquire(area.lock, mode);
 	else if (table == NULL)
 		table = MemoryContextAllocZero(TopMemoryContext, sizeof(UsageTable));
 }
@@ -129,8 +105,8 @@ table_acquire(LWLockMode mode)
 static void
 table_release(void)
 {
-	if (lock != NULL)
-		LWLockRelease(lock);
+	if (area.lock != NULL)
+		LWLockRelease(area.lock);
 }
 
 static UsageKey

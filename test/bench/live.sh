@@ -8,7 +8,7 @@ workload=${WORKLOAD:-$workload}
 live_scale=${LIVE_SCALE:-3}
 live_seconds=${LIVE_SECONDS:-30}
 live_runs=${RUNS:-1}
-live_sections=(live-build live-queries live-readers live-duckdb live-writes)
+live_sections=(live-build live-queries live-readers live-duckdb live-writes live-migrations)
 live_settings=(cuboid.auto_refresh=on autovacuum=on)
 live_queries=()
 use_writers "$workload" "$live_scale"

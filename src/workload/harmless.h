@@ -1,0 +1,22 @@
+/*
+ * harmless.h
+ *	  What one role's query may consist of, if another role is to work with it.
+ */
+#ifndef CUBOID_HARMLESS_H
+#define CUBOID_HARMLESS_H
+
+#include "nodes/parsenodes.h"
+
+/*
+ * Whether it is a SELECT of users' tables that calls only built-in functions, none of which has an
+ * effect or reads a table.  Adds the tables' OIDs to the list.
+ */
+extern bool query_is_harmless(Query *query, List **tables);
+
+/*
+ * Whether its expressions are built in, and take any value of their columns.  Only
+ * arithmetic may overflow.
+ */
+extern bool expressions_cannot_fail(Node *expressions);
+
+#endif

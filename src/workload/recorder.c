@@ -1,0 +1,165 @@
+/*
+ * recorder.c
+ *	  Timing the aggregate queries that no cube serves.
+ *
+ * Only the planner sees a query, and only the executor its time.  So a plan that looks slow carries
+ * the digest of its shape, among the items that would invalidate it, under a cache that there is
+ *not.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/planner.h"
+#include "utils/guc.h"
+#include "utils/snapmgr.h"
+
+#include "base/compat.h"
+#include "base/recover.h"
+#include "base/wake.h"
+#include "catalog/directory.h"
+#include "workload/recorder.h"
+#include "workload/shape.h"
+#include "workload/slow_queries.h"
+
+#define NO_CACHE (-0xC0B)
+
+/* A cheaper plan takes a few milliseconds, of which writing out its shape would be a fair part. */
+#define LEAST_COST 1000
+
+static int slow_query_time = 10;
+
+static planner_hook_type next_planner;
+static ExecutorStart_hook_type next_start;
+static ExecutorEnd_hook_type next_end;
+
+static bool
+aggregates(Node *node, void *unused)
+{
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, aggregates, NULL);
+
+	Query *query = (Query *) node;
+	bool has_levels = query->hasSubLinks || query->cteList != NIL;
+
+	if (query->hasAggs || query->groupClause != NIL || query->distinctClause != NIL)
+		return true;
+	foreach_node(RangeTblEntry, entry, query->rtable)
+		has_levels |= entry->rtekind == RTE_SUBQUERY;
+	return has_levels && query_tree_walker(query, aggregates, NULL, 0);
+}
+
+/* The restriction keeps out our own builds and samples. */
+static bool
+may_be_recorded(Query *query)
+{
+	return slow_query_time >= 0 && query->commandType == CMD_SELECT &&
+		   !InSecurityRestrictedOperation() && aggregates((Node *) query, NULL) &&
+		   !IsInParallelMode() && ActiveSnapshotSet() && directory_exists();
+}
+
+/* A cube's scan is a named tuplestore without a relation. */
+static bool
+reads_cube(const PlannedStmt *plan)
+{
+	foreach_node(RangeTblEntry, entry, plan->rtable)
+		if (entry->rtekind == RTE_NAMEDTUPLESTORE)
+			return true;
+	return false;
+}
+
+typedef struct Labelling
+{
+	Query *query;
+	PlanInvalItem *label;
+} Labelling;
+
+static void
+label_with_shape(void *argument)
+{
+	const Labelling *labelling = argument;
+	const char *text = shape_text(labelling->query);
+
+	if (text == NULL || strlen(text) >= MAX_SHAPE_BYTES)
+		return;
+	labelling->label->cacheId = NO_CACHE;
+	labelling->label->hashValue = slow_query_expect(text);
+}
+
+static PlannedStmt *
+plan_query(Query *query, const char *text, int options, ParamListInfo parameters)
+{
+	Query *copy = may_be_recorded(query) ? copyObject(query) : NULL;
+	PlannedStmt *plan =
+		(next_planner != NULL ? next_planner : standard_planner)(query, text, options, parameters);
+
+	if (copy == NULL || plan->planTree->total_cost < LEAST_COST || reads_cube(plan))
+		return plan;
+
+	Labelling labelling = {copy, makeNode(PlanInvalItem)};
+
+	if (run_recoverably(label_with_shape, &labelling) == NULL && labelling.label->cacheId != 0)
+		plan->invalItems = lappend(plan->invalItems, labelling.label);
+	return plan;
+}
+
+static const PlanInvalItem *
+label_of(const QueryDesc *running)
+{
+	foreach_node(PlanInvalItem, item, running->plannedstmt->invalItems)
+		if (item->cacheId == NO_CACHE)
+			return item;
+	return NULL;
+}
+
+/* Other extensions share the timer, and expect it to count everything. */
+static void
+start_query(QueryDesc *running, int flags)
+{
+	(next_start != NULL ? next_start : standard_ExecutorStart)(running, flags);
+	if (running->totaltime != NULL || label_of(running) == NULL)
+		return;
+
+	MemoryContext caller = MemoryContextSwitchTo(running->estate->es_query_cxt);
+
+	running->totaltime = InstrAlloc(1, INSTRUMENT_ALL, false);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+end_query(QueryDesc *running)
+{
+	const PlanInvalItem *label = running->totaltime != NULL ? label_of(running) : NULL;
+
+	if (label != NULL)
+	{
+		InstrEndLoop(running->totaltime);
+
+		double milliseconds = 1000 * running->totaltime->total;
+
+		if (milliseconds > 0 && milliseconds >= slow_query_time &&
+			slow_query_record(label->hashValue, milliseconds))
+			wake_upkeep();
+	}
+	(next_end != NULL ? next_end : standard_ExecutorEnd)(running);
+}
+
+void
+recorder_install(void)
+{
+	DefineCustomIntVariable("cuboid.slow_query_time",
+							"How long an aggregate query must take to be recorded for advice.",
+							"-1 records none.", &slow_query_time, slow_query_time, -1, INT_MAX,
+							PGC_SUSET, GUC_UNIT_MS, NULL, NULL, NULL);
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+	slow_queries_install();
+	next_planner = planner_hook;
+	planner_hook = plan_query;
+	next_start = ExecutorStart_hook;
+	ExecutorStart_hook = start_query;
+	next_end = ExecutorEnd_hook;
+	ExecutorEnd_hook = end_query;
+}
