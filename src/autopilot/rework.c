@@ -374,8 +374,7 @@ record_success(const Project *project, const Cube *cube)
 	account_write(&account);
 	decision_log(cube->name, "created",
 				 psprintf("it takes %s, and serves queries that took %.0f ms in %.0f calls",
-						  bytes_show((double) cube_bytes(cube)), list_length(project->queries),
-						  time / 1000, calls));
+						  bytes_show((double) cube_bytes(cube)), time, calls));
 }
 
 double

@@ -25,6 +25,7 @@
 #include "freshness/early_triggers.h"
 #include "freshness/triggers.h"
 #include "freshness/unwatch.h"
+#include "base/version.h"
 
 /* In milliseconds.  Parallel queries may have all the server's workers for a while. */
 #define WAIT_FOR_ROOM 30000
@@ -47,6 +48,7 @@ typedef struct Request
 	int64 cube_id;
 	List *tables;
 	List *statements;
+	bool insists; /* on an errand */
 } Request;
 
 /* The innermost subtransaction whose abort may leave triggers without a cube. */
@@ -138,15 +140,16 @@ clear_up_on_abort(void)
 	latest_maker = Max(latest_maker, GetCurrentSubTransactionId());
 }
 
+/* NULL if there is no room, and the request does not insist. */
 static BackgroundWorkerHandle *
-start_when_there_is_room(dsm_segment *segment)
+start_errand(const Request *request, dsm_segment *segment)
 {
-	for (int waited = 0; waited < WAIT_FOR_ROOM && max_worker_processes > 0; waited += PAUSE)
+	for (int waited = 0; waited < WAIT_FOR_ROOM; waited += PAUSE)
 	{
 		BackgroundWorkerHandle *errand = errand_start("cuboid_create_triggers_main",
 													  UInt32GetDatum(dsm_segment_handle(segment)));
 
-		if (errand != NULL)
+		if (errand != NULL || !request->insists)
 			return errand;
 		pg_usleep(PAUSE * 1000L);
 		CHECK_FOR_INTERRUPTS();
@@ -169,9 +172,9 @@ send_errand(void *argument, int patience)
 					 .sqlstate = ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
 					 .message = "the background worker ended unexpectedly"};
 	memcpy(order->request, text, strlen(text) + 1);
-	(void) errand_await(start_when_there_is_room(segment), INT_MAX);
 
-	bool is_done = order->is_done;
+	BackgroundWorkerHandle *errand = start_errand(request, segment);
+	bool is_done = errand == NULL || (errand_await(errand, INT_MAX) && order->is_done);
 
 	if (!is_done && order->sqlstate != ERRCODE_LOCK_NOT_AVAILABLE)
 		ereport(ERROR, errcode(order->sqlstate),
@@ -199,15 +202,16 @@ errand_can_watch(List *tables)
 	foreach_oid(relid, tables)
 		if (holds_lock(relid, RowExclusiveLock) || is_changed_here(relid))
 			return false;
-	return IsUnderPostmaster && !is_changed_here(own_relid(CATALOG_SCHEMA, "change_log"));
+	return IsUnderPostmaster && sql_is_current() &&
+		   !is_changed_here(own_relid(CATALOG_SCHEMA, "change_log"));
 }
 
 void
-triggers_install_early(const Cube *cube)
+triggers_install_early(const Cube *cube, bool insists)
 {
 	foreach_ptr(SourceWatch, watched, source_watches(cube))
 	{
-		Request request = {cube->id, watched->tables, missing_row_triggers(watched)};
+		Request request = {cube->id, watched->tables, missing_row_triggers(watched), insists};
 
 		if (request.statements == NIL || !errand_can_watch(request.tables))
 			continue;

@@ -13,8 +13,9 @@
 
 /*
  * triggers_install() for a cube that this transaction has made.  Tables that the transaction has
- * itself written or altered get theirs within it, since an errand would wait for it forever.
+ * itself written or altered get theirs within it, since an errand would wait for it forever.  So
+ * do all if the server has no room for an errand, unless the caller insists: then it waits.
  */
-extern void triggers_install_early(const Cube *cube);
+extern void triggers_install_early(const Cube *cube, bool insists);
 
 #endif

@@ -34,6 +34,9 @@
 #include "catalog/disposal.h"
 #include "freshness/early_triggers.h"
 #include "freshness/unwatch.h"
+#include "advice/star.h"
+
+#define QUICKLY_BUILT_PAGES 500
 
 void
 cube_check_name(const char *name)
@@ -150,7 +153,10 @@ cube_install(int64 id, Installation kind)
 	else
 	{
 		data_tables_prepare(cube);
-		(kind == INSTALL_FOR_BUILD ? triggers_install_early : triggers_install)(cube);
+		if (kind == INSTALL_NEW_IN_BLOCK || kind == INSTALL_FOR_BUILD)
+			triggers_install_early(cube, kind == INSTALL_FOR_BUILD);
+		else
+			triggers_install(cube);
 	}
 	cube_invalidate(cube);
 	CommandCounterIncrement();
@@ -203,7 +209,11 @@ cube_create(const char *name, const char *query, Jsonb *options)
 
 	Blueprint blueprint = blueprint_check(query, options, GetUserId(), NULL);
 
-	return cube_make(name, &blueprint, INSTALL_NEW);
+	/* A build may follow in the same statement too, which matters only if it takes long. */
+	bool may_go_on = IsTransactionBlock() ||
+					 table_pages(blueprint.model->sources[FACT_SOURCE].relid) > QUICKLY_BUILT_PAGES;
+
+	return cube_make(name, &blueprint, may_go_on ? INSTALL_NEW_IN_BLOCK : INSTALL_NEW);
 }
 
 Cube *

@@ -36,7 +36,8 @@ typedef enum Installation
 {
 	INSTALL_CHANGED,
 	INSTALL_NEW,
-	INSTALL_FOR_BUILD /* new, in a transaction that must not hold up writers */
+	INSTALL_NEW_IN_BLOCK, /* in a transaction that may go on for long */
+	INSTALL_FOR_BUILD	  /* in one that will */
 } Installation;
 
 extern void cube_check_name(const char *name);

@@ -77,6 +77,9 @@ permutation begin replace total cities app_shop app_sale total commit dirty citi
 permutation begin replace bulk commit dirty cities
 permutation begin replace app_sale triggers rollback triggers total
 
+# Nor does cube_create hold up writers, in a transaction that goes on.
+permutation begin create app_shop app_sale rollback triggers
+
 # A prepared statement moves over.
 permutation app_prepare app_execute begin replace app_execute app_source commit app_execute app_source app_forget
 
