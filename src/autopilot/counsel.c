@@ -101,7 +101,7 @@ wish_of(const SlowQuery *query)
 {
 	Wish *wish = palloc(sizeof(Wish));
 
-	*wish = (Wish){query};
+	*wish = (Wish){.query = query};
 
 	ErrorData *error = run_recoverably(check_wish, wish);
 

@@ -131,7 +131,8 @@ source_writes(const Cube *cube)
 Account
 account_open(const Cube *cube, double saving)
 {
-	return (Account){cube->id, GetCurrentTimestamp(), cube_hits(cube), source_writes(cube), saving};
+	return (Account){cube->id, GetCurrentTimestamp(), cube_hits(cube), source_writes(cube),
+					 .saving = saving};
 }
 
 int64

@@ -157,7 +157,7 @@ take_locks(void *argument)
 bool
 try_locks(List *relids, LOCKMODE mode, int patience)
 {
-	Attempt attempt = {relids, mode, patience};
+	Attempt attempt = {relids, mode, .patience = patience};
 
 	if (ends_in_time(take_locks, &attempt))
 		return true;
@@ -251,7 +251,7 @@ attempt_here(void *argument, int patience)
 void
 lock_politely(List *relids, LOCKMODE mode)
 {
-	Wait wait = {list_copy(relids), mode};
+	Wait wait = {list_copy(relids), .mode = mode};
 
 	if (relids == NIL)
 		return;

@@ -109,7 +109,7 @@ start_notes(void *memory)
 void
 wake_install(void)
 {
-	static SharedArea area = {"cuboid wake", sizeof(Notes), start_notes};
+	static SharedArea area = {"cuboid wake", sizeof(Notes), .start = start_notes};
 
 	shared_area_request(&area);
 }

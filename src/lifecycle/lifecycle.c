@@ -166,7 +166,7 @@ cube_install(int64 id, Installation kind)
 Blueprint
 blueprint_check(const char *query, Jsonb *options, Oid owner, Jsonb *predecessor)
 {
-	Blueprint blueprint = {definition_parse(query), options_change(NULL, options), owner};
+	Blueprint blueprint = {definition_parse(query), options_change(NULL, options), .owner = owner};
 
 	check_named_relations(blueprint.definition, owner);
 	blueprint.model = pin_model(owner, blueprint.definition, &blueprint.options, NULL, predecessor);
@@ -269,7 +269,7 @@ cube_alter(const char *name, Jsonb *changes)
 
 	const Cube *cube = lock_against_builds(cube_require_owned(name));
 	Listing listing = {cube->id, cube->name, cube->definition, cube->fact,
-					   options_change(cube->options, changes)};
+					   .options = options_change(cube->options, changes)};
 	Query *definition = definition_load(cube->definition, &(Dependencies){0});
 
 	if (definition_unparsed(definition) != NULL)

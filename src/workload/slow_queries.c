@@ -30,7 +30,7 @@ typedef struct SlowTable
 	SlowQuery queries[PLACES];
 } SlowTable;
 
-static SharedArea area = {"cuboid slow queries", sizeof(SlowTable)};
+static SharedArea area = {"cuboid slow queries", .size = sizeof(SlowTable)};
 
 void
 slow_queries_install(void)

@@ -38,7 +38,7 @@ typedef struct UsageTable
 
 static void start_table(void *memory);
 
-static SharedArea area = {"cuboid workload", sizeof(UsageTable), start_table};
+static SharedArea area = {"cuboid workload", sizeof(UsageTable), .start = start_table};
 static UsageTable *table; /* the backend's own if there is no such area */
 
 static uint64
