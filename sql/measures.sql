@@ -262,6 +262,19 @@ SELECT cube_build('trip') IS NOT NULL AS built;
 SELECT * FROM compare(replace(replace(:'query', '$1', '0.9'), '$2', '1'));
 SELECT cube_drop('trip');
 
-DROP TABLE depot, trip, odd, probe, shape;
+-- A shifted sum does not overflow on a row that a join or a subquery drops.
+CREATE TABLE meter AS
+SELECT i % 2 AS day, i % 5 AS depot, CASE i WHEN 4 THEN 2147483647 ELSE i END AS reading FROM generate_series(1, 40) i;
+SELECT cube_create('meter', 'SELECT day, depot, sum(reading) FROM meter GROUP BY 1, 2', '{"partition_by": "day", "segment": 1}');
+SELECT cube_build('meter') > 0 AS built;
+SELECT c.* FROM unnest(ARRAY[
+    'SELECT sum(reading + 1) FROM meter WHERE depot < 4',
+    'SELECT sum(reading - 1) FROM meter JOIN depot d ON d.id = depot WHERE day = 1',
+    'SELECT sum(reading + 1) FROM meter JOIN depot d ON d.id = depot WHERE zone = ''zone 1''',
+    'SELECT count(reading + 1) FROM meter WHERE NOT EXISTS (SELECT FROM depot d WHERE d.id = depot AND zone = ''zone 0'')'
+    ]) query, compare(query) c;
+SELECT cube_drop('meter');
+
+DROP TABLE meter, depot, trip, odd, probe, shape;
 DROP DOMAIN label;
 DROP FUNCTION about, outcome(integer), after;

@@ -134,6 +134,24 @@ splits_every_bucket(const Coverage *coverage)
 	return false;
 }
 
+/*
+ * A segment whose integers could overflow is read live, so that the error is raised.  But it must
+ * not be raised for a row that a join or a subquery would have dropped.
+ */
+static bool
+may_overflow_in_vain(const Offer *offer)
+{
+	const Match *match = offer->match;
+
+	if (!offer->coverage->focus->terms_fail ||
+		(list_length(match->join->items) == 1 && !match->query->hasSubLinks))
+		return false;
+	foreach_ptr(ScanColumn, column, match->request.columns)
+		if (column->term_bits > 0)
+			return true;
+	return false;
+}
+
 MissKind
 offer_shortfall(const Offer *offer)
 {
@@ -143,6 +161,8 @@ offer_shortfall(const Offer *offer)
 		return MISS_NOT_BUILT;
 	if (splits_every_bucket(offer->coverage))
 		return MISS_SPLIT;
+	if (may_overflow_in_vain(offer))
+		return MISS_TERMS;
 	if (focus->outside_count > 0 && !focus->stale_elsewhere)
 		return MISS_NONE;
 	if ((focus->usable == NIL && focus->segment_count + list_length(focus->uncovered) > 0) ||

@@ -152,11 +152,12 @@ sub several_facts
 	return { %{ as_if_large(query($step)) }, wanted_route => 'twice' };
 }
 
-# Each reader of a WITH query wants one value of its first key.
+# Each reader of a WITH query wants one value of its first key. No aggregate may fail, since the
+# other values are then not computed.
 sub sliced_cte
 {
 	my ($cube) = @_;
-	my $step = step_in_parts($cube, keys => [ 1, 2 ]);
+	my $step = step_in_parts($cube, keys => [ 1, 2 ], kinds => [qw(stored stored filtered in_case)]);
 	my ($this, $that) = map { constant($step->{keys}[0]) } 1, 2;
 	my $on = @{ $step->{keys} } > 1 ? 'a.c2 = b.c2' : 'true';
 	my $body = pick('@', '@', '(@) UNION ALL (@)');
