@@ -12,7 +12,7 @@ SELECT cube_create('by_week', 'SELECT week, meter, sum(level) FROM reading GROUP
                    '{"order": ["week"], "budget": 1}'),
        cube_create('by_meter', 'SELECT meter, week, level, count(*) FROM reading GROUP BY 1, 2, 3',
                    '{"order": ["meter"], "budget": 1}');
-SELECT cube_build('by_week'), cube_build('by_meter');
+SELECT cube_build('by_week') > 0 AS by_week, cube_build('by_meter') > 0 AS by_meter;
 
 -- Of two cubes, the one that is sorted by the key that a subquery seeks.
 SELECT (scan ->> 'Cube') AS cube, (scan ->> 'Cells Read')::integer < 10 * 10000 AS sought
