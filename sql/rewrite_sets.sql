@@ -51,7 +51,10 @@ INSERT INTO question (query) VALUES
     ($$SELECT coast, sum(fee) FROM arrival JOIN dock ON id = dock_id WHERE dock_id < 9 GROUP BY 1$$),
     ($$SELECT year, sum(fee) FROM arrival WHERE dock_id IN (SELECT id FROM dock WHERE memo::text > '' AND id % 7 = 0) GROUP BY 1$$),
     ($$SELECT count(*) FROM arrival WHERE (cargo = 'cargo 1' AND year < 2022) OR (cargo = 'cargo 2' AND dock_id IS NULL)$$),
-    ($$SELECT id, id < ALL (ARRAY(SELECT dock_id FROM arrival)) FROM dock WHERE id = ANY (ARRAY(SELECT dock_id FROM departure WHERE year = 2022))$$);
+    ($$SELECT id, id < ALL (ARRAY(SELECT dock_id FROM arrival)) FROM dock WHERE id = ANY (ARRAY(SELECT dock_id FROM departure WHERE year = 2022))$$),
+    ($$SELECT id FROM dock WHERE id IN (SELECT dock_id FROM movement WHERE year = 2021 ORDER BY cargo)$$),
+    ($$SELECT id FROM dock d WHERE NOT EXISTS (SELECT FROM movement WHERE dock_id = d.id AND year = 2024)$$),
+    ($$SELECT cargo, 1 FROM movement EXCEPT SELECT cargo, 1 FROM survey$$);
 SELECT number, same, cubes FROM question, compare(query) ORDER BY 1;
 
 -- With changes that are still in the log.
@@ -184,6 +187,12 @@ SET cuboid.force = on;
 \set narrowed 'SELECT p.id, sum(kilos) FROM parcel p JOIN dock d ON d.id = sender WHERE coast = ''coast 1'' GROUP BY 1'
 SELECT same, cubes FROM compare(:'narrowed');
 SELECT scan -> 'Actual Rows' = '300' AS returns_the_joined FROM scans(:'narrowed') scan;
+
+-- So do those of a list, which may have repeats and NULLs.
+SELECT same, scan -> 'Actual Rows' = '60' AS returns_the_listed FROM unnest(ARRAY[
+    'SELECT id, sum(kilos) FROM parcel JOIN (VALUES (1), (5), (5), (NULL)) v (sender) USING (sender) GROUP BY 1',
+    'SELECT id, n, sum(kilos) FROM parcel JOIN unnest(ARRAY[1, 5, 5, 7]) WITH ORDINALITY v (sender, n) USING (sender) WHERE n < 4 GROUP BY 1, 2',
+    'SELECT id, sum(kilos) FROM parcel WHERE sender IN (VALUES (1), (5)) GROUP BY 1']) query, compare(query), scans(query) scan;
 
 -- So do those that a subquery groups.
 \set narrowed 'SELECT id, sum(kilos) FROM parcel WHERE sender IN (SELECT sender FROM parcel GROUP BY 1 HAVING max(id) > 59997) GROUP BY 1'

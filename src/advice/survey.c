@@ -137,7 +137,7 @@ static void
 survey_set(const Survey *survey, Query *level)
 {
 	if (is_simple_query(level))
-		survey_level(survey, level);
+		survey_grouping(survey, level, 0);
 }
 
 static void

@@ -324,8 +324,10 @@ serve_parents(Planning *planning, Query *level)
 	return true;
 }
 
+static bool serve_grouping(Planning *planning, Query *level, int splits);
+
 static bool
-serve_grouping(Planning *planning, Query *level, int splits)
+serve_union(Planning *planning, Query *level, int splits)
 {
 	List *arms = NIL;
 	Query *split = splits < MAX_SPLITS && !planning->is_off && reaches_cube_in_union(level, false)
@@ -335,10 +337,16 @@ serve_grouping(Planning *planning, Query *level, int splits)
 
 	foreach_node(Query, arm, arms)
 		is_served |= serve_grouping(planning, arm, splits + 1);
-	if (!is_served)
-		return serve_parents(planning, level) || serve_facts(planning, level);
-	*level = *split;
-	return true;
+	if (is_served)
+		*level = *split;
+	return is_served;
+}
+
+static bool
+serve_grouping(Planning *planning, Query *level, int splits)
+{
+	return serve_union(planning, level, splits) || serve_parents(planning, level) ||
+		   serve_facts(planning, level);
 }
 
 static bool
@@ -364,7 +372,8 @@ serve_grouping_levels(Node *node, Planning *planning)
 static bool
 serve_set(Planning *planning, Query *level)
 {
-	if (!is_simple_query(level) || !serve_facts(planning, level))
+	if (!is_simple_query(level) ||
+		!(serve_union(planning, level, 0) || serve_facts(planning, level)))
 		return false;
 	level->limitOffset = (Node *) make_bigint(0);
 	planning->is_doubtful = true;
@@ -395,7 +404,7 @@ serve_subquery(Planning *planning, SubLink *link)
 	SemiJoin join;
 
 	if (link->subLinkType == EXISTS_SUBLINK && is_simple_query(subquery) &&
-		cubes_within_reach(NIL, subquery) != NIL &&
+		(cubes_within_reach(NIL, subquery) != NIL || reaches_cube_in_union(subquery, false)) &&
 		!contain_volatile_functions((Node *) subquery) && semi_join_read((Expr *) link, &join))
 	{
 		Query *outer = semi_join_nest(&join);

@@ -17,6 +17,7 @@
 #include "access/htup_details.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
+#include "utils/fmgroids.h"
 
 #include "base/compat.h"
 #include "query/comparison.h"
@@ -78,6 +79,25 @@ is_small_table(const RangeTblEntry *entry)
 	return is_table_within(entry, MAX_LISTED_BLOCKS);
 }
 
+/* VALUES or unnest(), whose rows are in memory anyway and are the same each time. */
+static bool
+is_list(const RangeTblEntry *entry)
+{
+	if (entry == NULL || (entry->rtekind != RTE_VALUES && entry->rtekind != RTE_FUNCTION))
+		return false;
+
+	const FuncExpr *call =
+		list_length(entry->functions) == 1
+			? (FuncExpr *) linitial_node(RangeTblFunction, entry->functions)->funcexpr
+			: NULL;
+	Node *inputs = call != NULL ? (Node *) call : (Node *) entry->values_lists;
+
+	return inputs != NULL &&
+		   (call == NULL || (IsA(call, FuncExpr) && call->funcid == F_UNNEST_ANYARRAY)) &&
+		   reads_only(call != NULL ? (Node *) call->args : inputs, NULL) &&
+		   !contain_volatile_functions(inputs);
+}
+
 /* As a join, the subquery would get every cell, decoded. */
 static Expr *
 as_listed_values(const Match *match, Expr *condition)
@@ -98,11 +118,13 @@ as_listed_values(const Match *match, Expr *condition)
 }
 
 static bool
-asks_small_table(const Expr *condition)
+asks_few_rows(const Expr *condition)
 {
 	SemiJoin join;
 
-	return semi_join_read(condition, &join) && is_small_table(semi_join_table(&join));
+	return semi_join_read(condition, &join) &&
+		   (is_small_table(semi_join_table(&join)) ||
+			(list_length(join.rows->rtable) == 1 && is_list(linitial(join.rows->rtable))));
 }
 
 /* The table that a subquery has no more rows than, though a scan may stand for it; or NULL. */
@@ -198,7 +220,7 @@ narrow_scan(Match *match)
 	if (match->is_nullable)
 		return;
 	foreach_ptr(Expr, condition, match->join->where)
-		conditions = list_concat(lappend(conditions, asks_small_table(condition)
+		conditions = list_concat(lappend(conditions, asks_few_rows(condition)
 														 ? as_listed_values(match, condition)
 														 : condition),
 								 implied_conditions(match, condition));
@@ -220,7 +242,11 @@ keys_of_table(const RangeTblEntry *table, OpExpr *equality, List *filters)
 	Param *output = makeNode(Param);
 	Node *key = copyObjectImpl(lsecond(equality->args));
 
-	keys->jointree = from_relation(query_add_table(keys, table->relid, table->eref->aliasname));
+	if (is_list(table))
+		keys->rtable = list_make1(copyObjectImpl(table));
+	else
+		query_add_table(keys, table->relid, table->eref->aliasname);
+	keys->jointree = from_relation(1);
 	keys->jointree->quals = (Node *) make_ands_explicit(copyObject(filters));
 	query_add_output(keys, (Expr *) key);
 	visit_vars((Node *) list_make2(key, keys->jointree->quals), as_first_relation, NULL);
@@ -231,10 +257,11 @@ keys_of_table(const RangeTblEntry *table, OpExpr *equality, List *filters)
 	return (Expr *) link;
 }
 
-/* NULL unless the table has a filter, and is joined to a dimension. */
+/* NULL unless it is a list or has a filter, and is joined to a dimension. */
 static Expr *
 joined_keys(const Match *match, const JoinItem *item)
 {
+	const RangeTblEntry *table = rt_fetch(join_item_relation(item), match->query->rtable);
 	OpExpr *equality = NULL;
 	List *filters = NIL;
 
@@ -261,11 +288,10 @@ joined_keys(const Match *match, const JoinItem *item)
 			bms_equal(relations_read(lsecond(test->args)), item->relations))
 			equality = test;
 	}
-	if (equality == NULL || filters == NIL)
+	if (equality == NULL || (filters == NIL && !is_list(table)))
 		return NULL;
 
-	Expr *link =
-		keys_of_table(rt_fetch(join_item_relation(item), match->query->rtable), equality, filters);
+	Expr *link = keys_of_table(table, equality, filters);
 	Expr *listed = as_listed_values(match, link);
 
 	return listed != link ? listed : NULL;
@@ -283,6 +309,15 @@ with_words_listed(const Match *match, Expr *where, double cells)
 	return make_ands_explicit(conditions);
 }
 
+/* A list is nearly always there to choose by, and each cell may give many members. */
+static bool
+is_worth_reading_twice(const RangeTblEntry *entry, double cells)
+{
+	return is_list(entry) ||
+		   (is_small_table(entry) && entry->securityQuals == NIL &&
+			Max(table_rows(entry->relid), BATCH_CELLS) * CELLS_PER_LOOKUP_ROW < cells);
+}
+
 void
 narrow_by_joins(Match *match, double cells)
 {
@@ -295,11 +330,7 @@ narrow_by_joins(Match *match, double cells)
 		int relation = item->is_left ? 0 : join_item_relation(item);
 		const RangeTblEntry *entry =
 			relation != 0 ? rt_fetch(relation, match->query->rtable) : NULL;
-		Expr *keys =
-			is_small_table(entry) && entry->securityQuals == NIL &&
-					Max(table_rows(entry->relid), BATCH_CELLS) * CELLS_PER_LOOKUP_ROW < cells
-				? joined_keys(match, item)
-				: NULL;
+		Expr *keys = is_worth_reading_twice(entry, cells) ? joined_keys(match, item) : NULL;
 
 		if (keys == NULL)
 			continue;
