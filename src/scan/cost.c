@@ -17,6 +17,7 @@
 /* In operator calls, which take some tens of nanoseconds. */
 #define CELL_COST (0.5 * cpu_operator_cost)
 #define PART_COST (40 * cpu_operator_cost)
+#define SPAN_COST (16 * cpu_operator_cost)
 
 /* A logged change is read, and one in a few is followed through some indexes. */
 #define CHANGE_COST (20 * cpu_tuple_cost)
@@ -29,8 +30,11 @@ stored_cost(const Coverage *coverage, Selectivity sought)
 	int parts = list_length(coverage->stored);
 	double cells = coverage->cells * (coverage->shard_share < 1 ? coverage->shard_share : sought) +
 				   2.0 * BATCH_CELLS * parts;
+	Cost cost = Min(cells, coverage->cells) * CELL_COST + parts * PART_COST;
 
-	return Min(cells, coverage->cells) * CELL_COST + parts * PART_COST;
+	foreach_ptr(Periods, periods, coverage->periods)
+		cost += periods->span_count * periods_scale(periods) * SPAN_COST;
+	return cost;
 }
 
 /* An extreme is in doubt if the removed row was the one that had it, in its group. */

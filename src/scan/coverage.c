@@ -350,7 +350,8 @@ coverage_create(const Holdings *holdings, const Focus *focus, const Question *qu
 	add_stored_parts(coverage, question);
 	foreach_ptr(StoredPart, part, coverage->stored)
 	{
-		coverage->cells += part->cells * sampling_scale(coverage);
+		coverage->cells +=
+			Min(part->cells * sampling_scale(coverage), (double) part->cuboid->cells);
 		coverage->stored_rows +=
 			part->share * (double) part->segment->rows * sampling_scale(coverage);
 	}

@@ -321,7 +321,20 @@ by_code(const void *a, const void *b)
 static void
 finish_slice(TimeSlice *slice)
 {
-	qsort(slice->runs, slice->run_count, sizeof(PeriodRun), by_code);
+	PeriodRun *runs = slice->runs;
+	int ordinary = Max(slice->run_count - SPECIAL_PERIODS, 0);
+
+	/* The ordinary ones are usually in order already, which qsort() notices. */
+	qsort(runs, ordinary, sizeof(PeriodRun), by_code);
+	for (int i = ordinary; i < slice->run_count; i++)
+	{
+		PeriodRun run = runs[i];
+		int place = i;
+
+		for (; place > 0 && runs[place - 1].first_code > run.first_code; place--)
+			runs[place] = runs[place - 1];
+		runs[place] = run;
+	}
 	for (int i = 0; i < slice->run_count; i++)
 		code_set_add(&slice->codes, slice->runs[i].first_code, slice->runs[i].last_code);
 }
