@@ -12,7 +12,7 @@ SELECT cube_create('by_week', 'SELECT week, meter, sum(level) FROM reading GROUP
                    '{"order": ["week"], "budget": 1}'),
        cube_create('by_meter', 'SELECT meter, week, level, count(*) FROM reading GROUP BY 1, 2, 3',
                    '{"order": ["meter"], "budget": 1}');
-SELECT cube_build('by_week') > 0 AS by_week, cube_build('by_meter') > 0 AS by_meter;
+SELECT cube_build('by_week') < cube_build('by_meter') AS built;
 
 -- Of two cubes, the one that is sorted by the key that a subquery seeks.
 SELECT (scan ->> 'Cube') AS cube, (scan ->> 'Cells Read')::integer < 10 * 10000 AS sought
@@ -43,5 +43,20 @@ FROM (VALUES ($$
     WHERE a.week % 2 = 0 AND a.meter + 0 = 1 AND b.week % 2 = 0 AND b.meter + 0 = 2
       AND a.week = b.week $$)) AS asked (query);
 
+-- A changed lookup costs a scan where no index finds its facts, unless the query ignores the change.
+CREATE TABLE meter AS SELECT n AS id, n % 2 AS kind, 0 AS note FROM generate_series(0, 299) n;
+ALTER TABLE meter ADD PRIMARY KEY (id);
+ANALYZE meter;
 SELECT cube_drop('by_week'), cube_drop('by_meter');
+SELECT cube_create('kinds', $$
+    SELECT kind, note, sum(level) FROM reading JOIN meter m ON m.id = meter GROUP BY 1, 2 $$);
+SELECT cube_build('kinds') > 0 AS built;
+\set kinds 'SELECT * FROM compare(''SELECT kind, sum(level) FROM reading JOIN meter m ON m.id = meter GROUP BY 1'')'
+UPDATE meter SET note = 1 WHERE id < 100;
+INSERT INTO meter VALUES (300, 0, 0);
+:kinds;
+UPDATE meter SET kind = 2 WHERE id < 100;
+:kinds;
+
+SELECT cube_drop('kinds');
 DROP SCHEMA costs CASCADE;

@@ -48,13 +48,13 @@ has_net_change(const ImageSet *set)
 }
 
 static void
-read_feeds(Trace *trace, const TraceRequest *request)
+read_feeds(Trace *trace, const TraceRequest *request, SourceSet sources)
 {
 	Tracer *tracer = &trace->tracer;
 
 	for (int source = 0; source < tracer->model->source_count; source++)
 	{
-		if ((tracer->sources & source_bit(source)) == 0)
+		if ((sources & source_bit(source)) == 0)
 			continue;
 
 		ImageSet *set = tracer->images[source] = images_create(tracer->reader->columns[source]);
@@ -95,6 +95,20 @@ new_keys_matter(const TraceRequest *request, int source)
 		   !key_known_unique(&request->store->model->sources[source]);
 }
 
+/* The changed rows of a lookup whose facts must be found. */
+static bool
+find_sought_rows(Tracer *tracer, const TraceRequest *request, int source, List **rows)
+{
+	ChangedKeys *keys = tracer->changed_keys[source] = changed_keys_create(tracer, source);
+
+	if (keys == NULL)
+		return false;
+	if (!new_keys_matter(request, source))
+		changed_keys_forget_new(keys);
+	*rows = changed_keys_images(keys);
+	return true;
+}
+
 static bool
 find_affected_facts(Trace *trace, const TraceRequest *request, List **facts)
 {
@@ -102,18 +116,9 @@ find_affected_facts(Trace *trace, const TraceRequest *request, List **facts)
 	List *reached[MAX_SOURCES] = {0};
 
 	for (int source = FACT_SOURCE + 1; source < tracer->model->source_count; source++)
-	{
-		if ((trace->changed & source_bit(source)) == 0)
-			continue;
-
-		ChangedKeys *keys = tracer->changed_keys[source] = changed_keys_create(tracer, source);
-
-		if (keys == NULL)
+		if ((trace->changed & source_bit(source)) &&
+			!find_sought_rows(tracer, request, source, &reached[source]))
 			return false;
-		if (!new_keys_matter(request, source))
-			changed_keys_forget_new(keys);
-		reached[source] = changed_keys_images(keys);
-	}
 	if (!walk_to_facts(tracer, reached))
 		return false;
 	*facts = reached[FACT_SOURCE];
@@ -144,8 +149,8 @@ follow_changes(Trace *trace, const TraceRequest *request)
 	return walk_to_lookups(tracer, trace->rows);
 }
 
-Trace *
-trace_changes(const TraceRequest *request)
+static Trace *
+trace_create(const TraceRequest *request)
 {
 	Trace *trace = palloc(sizeof(Trace));
 
@@ -153,12 +158,33 @@ trace_changes(const TraceRequest *request)
 					  row_reader_create(request->store->model, wanted_expressions(request)),
 					  .allowance = request->allowance},
 					 .is_complete = true};
-	read_feeds(trace, request);
+	return trace;
+}
+
+Trace *
+trace_changes(const TraceRequest *request)
+{
+	Trace *trace = trace_create(request);
+
+	read_feeds(trace, request, request->sources);
 	if (trace->is_complete && trace->changed != 0)
 		trace->is_complete = follow_changes(trace, request);
 	if (!trace->is_complete)
 		trace->rows = NIL;
 	return trace;
+}
+
+int64
+trace_count_sought(const TraceRequest *request, int lookup)
+{
+	Trace *trace = trace_create(request);
+	List *rows = NIL;
+
+	read_feeds(trace, request, source_bit(lookup));
+	if (!trace->is_complete ||
+		(trace->changed != 0 && !find_sought_rows(&trace->tracer, request, lookup, &rows)))
+		return request->allowance;
+	return list_length(rows);
 }
 
 /* A test of the column for a value that is yet to be given; NULL if its type has no order. */

@@ -42,6 +42,9 @@ typedef struct Trace
 /* In the current memory context. */
 extern Trace *trace_changes(const TraceRequest *request);
 
+/* How many rows of a lookup that would seek the facts of, from the log alone. */
+extern int64 trace_count_sought(const TraceRequest *request, int lookup);
+
 /*
  * Sets *rows to the present flat rows in which an expression has one of some values, which are
  * Datums, and perhaps to others.  False if no index finds them, or they are too many.

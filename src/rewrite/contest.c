@@ -19,8 +19,8 @@
 /* Beside running a plan that costs so much, making another one is cheap. */
 #define DEAR_COST 2000
 
-/* Estimates are rough, so a scan of the tables wins only if it is clearly cheaper. */
-#define SCAN_MARGIN 1.25
+/* Estimates are rough, so the tables win only clearly, where less than QUICK_COST is at stake. */
+#define SCAN_MARGIN 0.25
 #define COST_SLACK 2.0
 
 /* An index is priced as if its pages came from a disk, and they seldom do. */
@@ -93,16 +93,17 @@ cost_of_live_rows(const Planning *planning)
 	return cost;
 }
 
-/* Live rows are priced by the same planner, so they get no margin, and an index's discount. */
 bool
 cubes_win(const Planning *planning, const PlannedStmt *with_cubes, const PlannedStmt *plain)
 {
-	Cost live = Min(cost_of_live_rows(planning), with_cubes->planTree->total_cost);
-	Cost rest = with_cubes->planTree->total_cost - live;
+	Cost cost = with_cubes->planTree->total_cost;
+	Cost rival = plain->planTree->total_cost;
 
-	if (rest / SCAN_MARGIN + live > plain->planTree->total_cost + COST_SLACK)
+	if (cost > rival + Min(rival * SCAN_MARGIN, QUICK_COST) + COST_SLACK)
 		return false;
-	return rest + live * INDEX_MARGIN <=
-			   Max(QUICK_COST, plain->planTree->total_cost * INDEX_MARGIN) ||
+
+	/* Rows that are read live come by an index too, and are overpriced alike. */
+	cost -= cost_of_live_rows(planning) * (1 - INDEX_MARGIN);
+	return cost <= Max(QUICK_COST, rival * INDEX_MARGIN) ||
 		   scans_a_fact(planning, plain, lcons(plain->planTree, list_copy(plain->subplans)));
 }

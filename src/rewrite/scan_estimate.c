@@ -122,6 +122,7 @@ estimate_rows(Offer *offer, RelOptInfo *relation, Selectivity share)
 	ColumnChoice choice = no_columns(offer->match);
 	double groups = 1;
 	double members = 0;
+	int member_columns = 0;
 	int keys = 0;
 
 	if (offer->coverage->periods == NIL)
@@ -130,6 +131,7 @@ estimate_rows(Offer *offer, RelOptInfo *relation, Selectivity share)
 	foreach_ptr(ScanColumn, column, choice.request.columns)
 	{
 		keys += is_key_kind(column->kind);
+		member_columns += column->kind == SCAN_MEMBER;
 		if (column->kind == SCAN_MEMBER)
 			members += value_count(outlook_of(offer), column);
 		else
@@ -137,8 +139,12 @@ estimate_rows(Offer *offer, RelOptInfo *relation, Selectivity share)
 	}
 	groups = Min(groups, Max(offer->coverage->cells * share, FEWEST_ROWS));
 	offer->reads_values = members > 0 || offer->match->request.by_members;
-	relation->rows = clamp_row_est(
-		Min(groups * (1 + members), Max(offer->coverage->stored_rows * share, FEWEST_ROWS)));
+
+	/* A group has a row of its own, and one for each of its members. */
+	double rows = Max(offer->coverage->stored_rows * share, FEWEST_ROWS);
+
+	relation->rows =
+		clamp_row_est(Min(groups, rows) + Min(groups * members, rows * member_columns));
 	relation->tuples = keys > 1 ? relation->rows * TUPLES_PER_GROUP : relation->rows;
 }
 

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "optimizer/optimizer.h"
 #include "port/pg_bitutils.h"
 
@@ -11,8 +13,10 @@
 #include "changes/indexes.h"
 #include "flat/lookup_key.h"
 #include "query/expr.h"
+#include "query/join_list.h"
 #include "scan/cost.h"
 #include "scan/live_query.h"
+#include "scan/logged.h"
 
 /* In operator calls, which take some tens of nanoseconds. */
 #define CELL_COST (0.5 * cpu_operator_cost)
@@ -22,6 +26,13 @@
 /* A logged change is read, and one in a few is followed through some indexes. */
 #define CHANGE_COST (20 * cpu_tuple_cost)
 #define COUNTED_CHANGES 100000
+
+/* For a changed lookup: a fact that no index spares, and one that has the changed row. */
+#define SOUGHT_ROW_COST (3 * cpu_tuple_cost)
+#define FOLLOWED_ROW_COST (20 * cpu_tuple_cost)
+
+/* So much could decide a contest, and is worth a look at the changes themselves. */
+#define NOTABLE_COST 500
 
 /* However little is sought, each part has a block or two of it.  A shard's share is known best. */
 Cost
@@ -87,32 +98,60 @@ has_quick_key(const Model *model, const Source *lookup)
 	return false;
 }
 
-/* Without an index, the facts of a changed lookup row take a scan to find. */
+/* Of all rows from the sources, with no plan for them. */
 static Cost
-tracing_cost(const Holdings *holdings)
+rows_cost(const Holdings *holdings, double rows)
+{
+	return rows * pg_popcount32(holdings->sources) * 2 * cpu_tuple_cost;
+}
+
+/* A trace that meets too many facts is given up, and then every row is read live. */
+static Cost
+seeking_cost(const Holdings *holdings, const TraceRequest *request, int source, double keys)
 {
 	const Model *model = holdings->cube->model;
-	Cost cost = 0;
+	const Source *lookup = &model->sources[source];
+	double rows = holdings->segments.rows;
+	double facts = rows * keys / Max(table_rows(lookup->relid), keys);
+	bool scans = expression_sources((Node *) keys_sought(lookup)) == source_bit(FACT_SOURCE) &&
+				 !has_quick_key(model, lookup);
 
-	for (int source = 0; source < model->source_count; source++)
-	{
-		int64 changes = holdings_pending(holdings, source_bit(source), COUNTED_CHANGES);
-		const Source *lookup = &model->sources[source];
+	return (scans ? rows * SOUGHT_ROW_COST : 0) +
+		   Min(facts, (double) request->allowance) * FOLLOWED_ROW_COST +
+		   (facts > (double) request->allowance ? rows_cost(holdings, rows) : 0);
+}
 
-		cost += (double) changes * CHANGE_COST;
-		if (changes > 0 && source != FACT_SOURCE && !has_quick_key(model, lookup) &&
-			expression_sources((Node *) keys_sought(lookup)) == source_bit(FACT_SOURCE))
-			cost += holdings->segments.rows * cpu_tuple_cost;
-	}
-	return cost;
+/* Most changes of a lookup are new rows, or of columns that the question does not read. */
+static Cost
+lookup_change_cost(const Question *question, const Holdings *holdings, int source, int64 changes)
+{
+	TraceRequest request = logged_request(question->request, holdings);
+	Cost most = seeking_cost(holdings, &request, source, (double) changes);
+
+	if (most < NOTABLE_COST)
+		return most;
+
+	/* A changed row has an old image and a new one. */
+	int64 images = trace_count_sought(&request, source);
+
+	return images > 0 ? seeking_cost(holdings, &request, source, ceil((double) images / 2)) : 0;
 }
 
 Cost
 change_cost(const Question *question, const Coverage *coverage)
 {
-	return tracing_cost(coverage->holdings) + doubtful_rows(question, coverage) *
-												  pg_popcount32(coverage->holdings->sources) * 2 *
-												  cpu_tuple_cost;
+	const Holdings *holdings = coverage->holdings;
+	Cost cost = rows_cost(holdings, doubtful_rows(question, coverage));
+
+	for (int source = 0; source < question->cube->model->source_count; source++)
+	{
+		int64 changes = holdings_pending(holdings, source_bit(source), COUNTED_CHANGES);
+
+		cost += (double) changes * CHANGE_COST;
+		if (changes > 0 && source != FACT_SOURCE && coverage->stored != NIL)
+			cost += lookup_change_cost(question, holdings, source, changes);
+	}
+	return cost;
 }
 
 Cost

@@ -41,20 +41,30 @@ read_expressions(const Model *model, const ScanRequest *request)
 	return expressions;
 }
 
-void
-logged_trace(ScanContext *scan, Holdings *holdings)
+TraceRequest
+logged_request(const ScanRequest *request, const Holdings *holdings)
 {
-	const Model *model = scan->cube->model;
+	const Model *model = holdings->cube->model;
 	double allowance = Min(Max(holdings->segments.rows / TRACED_SHARE, MIN_TRACED_ROWS),
 						   (double) TRACE_MEMORY / TRACED_ROW_BYTES);
 
+	return (TraceRequest){holdings->cube->store,
+						  holdings->ledger,
+						  holdings->snapshot,
+						  model_closure(model, holdings->sources),
+						  read_expressions(model, request),
+						  holdings->segments.segments,
+						  (int64) allowance};
+}
+
+void
+logged_trace(ScanContext *scan, Holdings *holdings)
+{
 	if (holdings_pending(holdings, holdings->sources, 1) == 0)
 		return;
 
-	Trace *trace = trace_changes(&(TraceRequest){
-		scan->cube->store, holdings->ledger, holdings->snapshot,
-		model_closure(model, holdings->sources), read_expressions(model, scan->request),
-		holdings->segments.segments, (int64) allowance});
+	TraceRequest request = logged_request(scan->request, holdings);
+	Trace *trace = trace_changes(&request);
 
 	scan->counts.logged_changes = trace->entries;
 	scan->trace = trace->rows != NIL ? trace : NULL;

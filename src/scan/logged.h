@@ -14,6 +14,8 @@
 #include "scan/context.h"
 #include "storage/cells.h"
 
+extern TraceRequest logged_request(const ScanRequest *request, const Holdings *holdings);
+
 /* Sets scan->trace or, if the changes cannot be followed, holdings->untraced. */
 extern void logged_trace(ScanContext *scan, Holdings *holdings);
 

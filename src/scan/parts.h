@@ -36,7 +36,7 @@ extern List *segment_parts(const Model *model, const Segment *segment, CuboidId 
 extern List *uncubed_part(const Segment *segment, CuboidId dimensions, List *periods);
 
 /* The period that cells have for a stored row of this time; SPAN_REJECTED if none is read. */
-extern uint32 stored_period(Periods *periods, Datum time, bool isnull);
+extern uint32 stored_period(Periods *periods, Datum value, bool isnull);
 
 /* Covers the times of a segment's rows, from cut to cut of the finest level. */
 extern Range segment_times(const Model *model, const Segment *segment, Periods *periods);

@@ -344,6 +344,18 @@ period_example(const Periods *periods, uint32 period, bool *isnull)
 	return time_to_datum(periods->uses->type, periods->examples[period]);
 }
 
+static void
+remember_span(Periods *periods, Span span)
+{
+	for (Span *known = periods->recent; known < periods->recent + RECENT_SPANS; known++)
+		if (known->times.end == span.times.end && known->period == span.period)
+		{
+			*known = span;
+			return;
+		}
+	periods->recent[periods->next_recent++ % RECENT_SPANS] = span;
+}
+
 Datum
 periods_example_like(Periods *periods, Datum time)
 {
@@ -351,13 +363,20 @@ periods_example_like(Periods *periods, Datum time)
 	int64 own = time_from_datum(uses->type, time);
 	int64 end = END_TIME;
 
-	if (!uses->keys_are_closed || periods->count >= MAX_LIVE_PERIODS || !time_is_ordinary(own) ||
-		!formulas_evaluate(&uses->keys, own, &end))
+	if (!uses->keys_are_closed || !time_is_ordinary(own))
+		return time;
+
+	/* Finding where a formula's value ends can take dozens of evaluations. */
+	for (const Span *known = periods->recent; known < periods->recent + RECENT_SPANS; known++)
+		if (own >= known->times.start && own < known->times.end)
+			return time_to_datum(uses->type, periods->examples[known->period]);
+	if (periods->count >= MAX_LIVE_PERIODS || !formulas_evaluate(&uses->keys, own, &end))
 		return time;
 
 	MemoryContext caller = MemoryContextSwitchTo(periods->context);
 	uint32 period = period_of(periods, formulas_values(&uses->keys), own);
 
 	MemoryContextSwitchTo(caller);
+	remember_span(periods, (Span){{own, end}, period});
 	return time_to_datum(uses->type, periods->examples[period]);
 }

@@ -39,6 +39,8 @@ typedef struct Rung
 	const Timeline *timeline;
 } Rung;
 
+#define RECENT_SPANS 16
+
 typedef struct Periods
 {
 	int time; /* among the model's */
@@ -60,6 +62,8 @@ typedef struct Periods
 	ValueTable *numbers; /* of ordinary periods, by the values of the keys */
 	uint32 count;
 	int64 *examples;
+	Span recent[RECENT_SPANS]; /* times whose period live rows have shown */
+	uint32 next_recent;
 	struct TimeSlice *all_spans; /* at the finest level, once parts.c has needed it */
 } Periods;
 
