@@ -1,4 +1,5 @@
 -- Values that are stored directly come back as they were, and are found again.
+\i test/lib/checks.sql
 CREATE SCHEMA encodings;
 SET search_path = encodings, public;
 SET client_min_messages = warning;
@@ -53,5 +54,27 @@ SELECT count(*) AS differences
 FROM ((TABLE truth EXCEPT SELECT :columns FROM cuboid_data.direct_cells) UNION ALL
       (TABLE truth EXCEPT SELECT :columns FROM cuboid_data.by_default_cells)) AS missing;
 SELECT count(*) AS faults FROM unnest('{by_default, tries, direct}'::text[]) AS cube, cube_verify(cube);
+
+-- Keys that ascend in steps and start again, and a sum with a few outliers: 45 bits if just packed.
+CREATE TABLE skewed AS
+SELECT i / 700 AS major, i % 700 * 3 + (hashint4(i) & 1) AS minor, twice,
+       CASE WHEN i % 97 = 0 THEN 2000000000 ELSE i % 4 END AS amount
+FROM generate_series(1, 9000) AS i, generate_series(1, 2) AS twice;
+SELECT cube_create('skewed', 'SELECT major, minor, twice, sum(amount) FROM skewed GROUP BY 1, 2, 3',
+                   '{"budget": "all", "order": ["major", "minor"]}');
+SELECT cube_build('skewed') > 0 AS built;
+SELECT dimensions, bytes * 8 / cells < 10 AS under_10_bits FROM cuboid.cuboids
+WHERE cube = 'skewed' AND cells >= 9000 ORDER BY cuboid;
+CREATE VIEW skewed_differences AS
+SELECT count(*) FROM (SELECT major, minor, twice, sum FROM cuboid_data.skewed_cells WHERE layer = 0
+                      EXCEPT TABLE skewed) AS wrong;
+TABLE skewed_differences;
+SET cuboid.avx2 = off;
+TABLE skewed_differences;
+RESET cuboid.avx2;
+
+-- A scan that picks few cells reads their words one by one.
+SET cuboid.rewrite = on;
+SELECT * FROM compare('SELECT major, sum(amount) FROM skewed WHERE minor / 3 = 97 AND twice = 1 GROUP BY 1');
 
 DROP SCHEMA encodings CASCADE;

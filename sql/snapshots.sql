@@ -68,7 +68,7 @@ SELECT name, c.*, joins_a_table(query) FROM queries, compare(query) AS c;
 SELECT (scan ->> 'Blocks Skipped')::integer > 0 AS skips
 FROM scans('SELECT day, count(*) FROM sale JOIN buyer b ON b.id = buyer
             JOIN item i ON i.site = sale.site AND i.id = item AND current
-            JOIN rate ON amount = sale.rate WHERE level = 2 AND kind <> label GROUP BY 1') AS scan;
+            JOIN rate ON amount = sale.rate WHERE level = 9 AND kind <> label GROUP BY 1') AS scan;
 
 -- A change leaves the segments clean.  Until the next build the table is joined.
 PREPARE levels AS SELECT max(level) FROM sale JOIN buyer b ON b.id = buyer;

@@ -3,12 +3,13 @@
 CREATE SCHEMA vectors;
 SET search_path = vectors, public;
 SET cuboid.force = on;
+SET client_min_messages = warning;
 
 -- Each width is a segment, of a length that no vector divides.
 CREATE TABLE words AS
 SELECT width, i AS id, abs(hashint4(i)) % (1 << least(width, 8)) AS code,
        (hashint8extended(i, width) & ((1::bigint << width) - 1)) - 3 AS word
-FROM generate_series(0, 40) AS width, generate_series(1, 150 + 7 * width) AS i;
+FROM generate_series(0, 58) AS width, generate_series(1, 150 + 7 * width) AS i;
 SELECT cube_create('words', 'SELECT width, code, id, sum(word), max(word) FROM words GROUP BY 1, 2, 3',
                    '{"partition_by": "width", "segment": "1", "order": ["width", "id"], "budget": 1}');
 SELECT cube_build('words') IS NOT NULL AS built;

@@ -160,7 +160,7 @@ runs_merge(List *runs, size_t memory, CellSink sink, void *receiver)
 	while (list_length(runs) > fan_in)
 	{
 		const Run *shape = linitial(runs);
-		Run *merged = run_create(NULL, shape->key_count, shape->layout);
+		Run *merged = run_create_scratch(NULL, shape->key_count, shape->layout);
 		int count = Min(fan_in, list_length(runs) - fan_in + 1);
 		List *some = list_truncate(list_copy(runs), count);
 

@@ -51,7 +51,7 @@ static void
 spill_first(Sorter *sorter, int count)
 {
 	const Cells *cells = &sorter->pending->cells;
-	Run *run = run_create(NULL, cells->key_count, cells->layout);
+	Run *run = run_create_scratch(NULL, cells->key_count, cells->layout);
 
 	roll_up_first(sorter, count, run_add, run);
 	run_rewind(run);

@@ -122,7 +122,7 @@ end_batch(FlatScan *scan)
 		value_table_add_all(scan->encoders[i].values, scan->encoders[i].pending, cells->count,
 							cells->keys[FLAT_FIXED_KEYS + scan->probe_count + i]);
 	if (scan->slice == NULL)
-		scan->slice = run_create(scan->request->files, cells->key_count, cells->layout);
+		scan->slice = run_create_scratch(scan->request->files, cells->key_count, cells->layout);
 	run_add(scan->slice, cells);
 	scan->rows += cells->count;
 	buffer_remove_first(scan->batch, cells->count);

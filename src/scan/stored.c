@@ -363,7 +363,7 @@ slot_words(StoredScan *stored, int slot, int count)
 		MemoryContextSwitchTo(caller);
 	}
 	else if (count * SPARSE_RATIO < block->count)
-		column_read_some_words(column, stored->rows, count, stored->words[slot]);
+		column_read_some_words(column, block->count, stored->rows, count, stored->words[slot]);
 	else
 		column_read_words(column, block->count, stored->words[slot]);
 	return stored->words[slot];

@@ -32,6 +32,7 @@ struct BlockWriter
 {
 	CellBuffer *pending;
 	CellBlock *block;
+	bool is_compact;
 	int max_cells;
 	int guess; /* slightly more cells than the next block should hold */
 	BlockSink sink;
@@ -174,8 +175,8 @@ block_read(const CellBlock *block, Bytes states, const int *keys, CellBuffer *bu
 }
 
 BlockWriter *
-block_writer_create(int key_count, const SlotLayout *layout, int height, BlockSink sink,
-					void *receiver)
+block_writer_create(int key_count, const SlotLayout *layout, int height, bool is_compact,
+					BlockSink sink, void *receiver)
 {
 	BlockWriter *writer = palloc(sizeof(BlockWriter));
 
@@ -184,6 +185,7 @@ block_writer_create(int key_count, const SlotLayout *layout, int height, BlockSi
 	writer->block = block_create(key_count, layout);
 	writer->block->height = height;
 	writer->guess = writer->max_cells = height == 0 ? BATCH_CELLS : MAX_SUMMARIES;
+	writer->is_compact = is_compact;
 	writer->sink = sink;
 	writer->receiver = receiver;
 	initStringInfo(&writer->states);
@@ -212,10 +214,10 @@ cells_whose_states_fit(const Cells *cells, int first, int count)
 }
 
 static void
-plan_columns(CellBlock *block, const Cells *cells, int first, int count)
+plan_columns(CellBlock *block, const Cells *cells, int first, int count, bool is_compact)
 {
 	for (int key = 0; key < block->key_count; key++)
-		block->keys[key] = column_plan_keys(cells->keys[key] + first, count);
+		block->keys[key] = column_plan_keys(cells->keys[key] + first, count, is_compact);
 	for (int slot = 0; slot < block->layout->count; slot++)
 	{
 		Column *column = &block->slots[slot];
@@ -223,7 +225,8 @@ plan_columns(CellBlock *block, const Cells *cells, int first, int count)
 
 		*column = cells->words[slot] == NULL
 					  ? (Column){.encoding = COLUMN_ZEROS}
-					  : column_plan_words(cells->words[slot] + first, count, kind);
+					  : column_plan_words(cells->words[slot] + first, count, kind,
+										  is_compact && kind != SLOT_STATE);
 		if (kind == SLOT_STATE && column->encoding != COLUMN_ZEROS)
 			*column = (Column){.encoding = COLUMN_STATES};
 	}
@@ -250,7 +253,7 @@ plan_block(BlockWriter *writer, const Cells *cells, int first, int available)
 	{
 		size_t size;
 
-		plan_columns(block, cells, first, planned);
+		plan_columns(block, cells, first, planned, writer->is_compact);
 		block->count = planned;
 		while ((size = payload_size(block, block->count)) > MAX_PAYLOAD_BYTES && block->count > 1)
 			block->count = (int) (block->count * (size_t) MAX_PAYLOAD_BYTES / size);

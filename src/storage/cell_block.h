@@ -53,8 +53,9 @@ typedef struct BlockWriter BlockWriter;
 /* The bytes last until it returns. */
 typedef void (*BlockSink)(void *receiver, Bytes payload, Bytes states);
 
+/* Compact blocks are smaller, and take longer to write. */
 extern BlockWriter *block_writer_create(int key_count, const SlotLayout *layout, int height,
-										BlockSink sink, void *receiver);
+										bool is_compact, BlockSink sink, void *receiver);
 
 /* Copies the cells that it does not write at once, with their states. */
 extern void block_writer_add(BlockWriter *writer, const Cells *cells, int first, int count);

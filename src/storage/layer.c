@@ -101,7 +101,7 @@ store_block(LayerWriter *writer, const CellBlock *block, Bytes payload, Bytes st
 		writer->summary[height] = buffer_create(2 * writer->key_count, &summary_layout);
 		buffer_extend(writer->summary[height], 1);
 		writer->above[height] = block_writer_create(2 * writer->key_count, &summary_layout,
-													height + 1, store_summaries, writer);
+													height + 1, false, store_summaries, writer);
 	}
 
 	Cells *summary = &writer->summary[height]->cells;

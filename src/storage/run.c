@@ -24,8 +24,8 @@ write_block(void *receiver, Bytes payload, Bytes states)
 	spool_write(run->states, states);
 }
 
-Run *
-run_create(FileSet *files, int key_count, const SlotLayout *layout)
+static Run *
+create(FileSet *files, int key_count, const SlotLayout *layout, bool is_compact)
 {
 	Run *run = palloc0(sizeof(Run));
 
@@ -33,9 +33,21 @@ run_create(FileSet *files, int key_count, const SlotLayout *layout)
 	run->key_count = key_count;
 	run->layout = layout;
 	run->payloads = spool_create(run->files);
-	run->writer = block_writer_create(key_count, layout, 0, write_block, run);
+	run->writer = block_writer_create(key_count, layout, 0, is_compact, write_block, run);
 	run->block = block_create(key_count, layout);
 	return run;
+}
+
+Run *
+run_create(FileSet *files, int key_count, const SlotLayout *layout)
+{
+	return create(files, key_count, layout, true);
+}
+
+Run *
+run_create_scratch(FileSet *files, int key_count, const SlotLayout *layout)
+{
+	return create(files, key_count, layout, false);
 }
 
 void

@@ -31,6 +31,9 @@ typedef struct ParkedRun
 
 extern Run *run_create(FileSet *files, int key_count, const SlotLayout *layout);
 
+/* For cells that will not be stored: it is larger, and faster to write. */
+extern Run *run_create_scratch(FileSet *files, int key_count, const SlotLayout *layout);
+
 /* A CellSink. */
 extern void run_add(void *run, const Cells *cells);
 extern void run_add_some(Run *run, const Cells *cells, int first, int count);

@@ -20,7 +20,7 @@ static const SlotLayout layout = {lengthof(kinds), kinds};
 static void
 write_blocks(const Cells *cells, BlockSink sink, void *receiver)
 {
-	BlockWriter *writer = block_writer_create(cells->key_count, &layout, 0, sink, receiver);
+	BlockWriter *writer = block_writer_create(cells->key_count, &layout, 0, true, sink, receiver);
 
 	block_writer_add(writer, cells, 0, cells->count);
 	block_writer_finish(writer);
@@ -40,18 +40,19 @@ seed_block(void *receiver, Bytes payload, Bytes states)
 static void
 seed_blocks(void)
 {
-	for (int count = 1; count < 200; count *= 5)
+	for (int count = 1; count < 1000; count *= 5)
 	{
 		CellBuffer *buffer = buffer_create(MAX_KEYS, &layout);
 
 		buffer_extend(buffer, count);
 		for (int i = 0; i < count; i++)
 		{
-			uint32 keys[MAX_KEYS] = {0, i / 60 * 1000, i / 3, i * 7};
+			uint32 keys[MAX_KEYS] = {count > 200 ? i % 50 * 3 + i / 49 % 2 * 90 : 0, i / 60 * 1000,
+									 i / 3, i * 7};
 
 			for (int key = 0; key < MAX_KEYS; key++)
 				buffer->cells.keys[key][i] = keys[key];
-			buffer_words(buffer, 0)[i] = i - 3;
+			buffer_words(buffer, 0)[i] = i % 40 == 39 ? 1000000 : i - 3;
 			buffer_words(buffer, 2)[i] = i % 2 == 0 ? 0 : SIGN_BIT + i;
 			buffer_words(buffer, STATE_SLOT)[i] =
 				i % 3 == 0 ? word_from_state(bytes_of("state", 5), &buffer->states) : 0;
@@ -118,7 +119,7 @@ compare_last_words(const CellBlock *block, const Cells *cells)
 
 	for (int slot = 0; slot < STATE_SLOT; slot++)
 	{
-		column_read_some_words(&block->slots[slot], &last, 1, words);
+		column_read_some_words(&block->slots[slot], block->count, &last, 1, words);
 		expect(words[last] == word_of(cells, slot, last));
 	}
 }
