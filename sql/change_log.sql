@@ -184,6 +184,18 @@ SELECT * FROM traces('ebedee');
 RESET cuboid.erase_after;
 TABLE state;
 
+-- A build that replaces most of a cube replaces all of it, and so erases.
+CREATE TABLE member (day int, email text);
+INSERT INTO member VALUES (1, 'ann'), (2, 'bob'), (2, 'Yolanda');
+SELECT cube_replace('members', 'SELECT count(DISTINCT email) FROM member',
+                    '{"partition_by": "day", "segment": 1}') IS NOT NULL AS built;
+\set erased 'SELECT NOT EXISTS (SELECT FROM cuboid_data.members_dictionary d WHERE strpos(d::text, encode(''olanda'', ''hex'')) > 0) AS erased'
+DELETE FROM member WHERE email = 'Yolanda';
+:erased;
+SELECT cube_build('members') IS NOT NULL AS built;
+:erased;
+DROP TABLE member CASCADE;
+
 -- The log is bounded when nobody consumes it.  Its size is estimated from a random sample.
 SET cuboid.change_log_limit = 2000;
 DO $$ BEGIN

@@ -206,6 +206,29 @@ build_ranges(Job *job, const Inventory *inventory, Work work, BuildRequest reque
 	return segments;
 }
 
+static int64
+rows_of(List *segments)
+{
+	int64 rows = 0;
+
+	foreach_ptr(Segment, segment, segments)
+		rows += segment->rows;
+	return rows;
+}
+
+/* Only a build of everything rids the dictionaries of deleted values, and this one nearly is. */
+static bool
+may_as_well_erase(const Inventory *inventory, BuildRequest request, Work work)
+{
+	const Trace *trace = inventory->pending.trace;
+	int64 kept = rows_of(inventory_without(inventory, work.dropped));
+
+	return !request.folds && range_holds(request.range, WHOLE_RANGE) &&
+		   inventory->store->model->options.auto_refresh && inventory->ledger != NULL &&
+		   (inventory->ledger->residue_since != 0 || (trace != NULL && trace->has_removals)) &&
+		   kept > 0 && 2 * kept <= rows_of(work.dropped);
+}
+
 int64
 cube_refresh(const Cube *cube, BuildRequest request)
 {
@@ -217,6 +240,7 @@ cube_refresh(const Cube *cube, BuildRequest request)
 	Inventory *inventory = inventory_take(cube->store);
 
 	inventory_trace(inventory);
+	request.force |= may_as_well_erase(inventory, request, refresh_plan(inventory, request));
 
 	Work work = refresh_plan(inventory, request);
 	List *kept = inventory_without(inventory, work.dropped);
