@@ -6,6 +6,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "catalog/partition.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
@@ -15,6 +17,9 @@
 #include "rewrite/contest.h"
 
 #define QUICK_COST 125
+
+/* It about doubles with each table. */
+#define JOIN_PLANNING_COST 8
 
 /* Beside running a plan that costs so much, making another one is cheap. */
 #define DEAR_COST 2000
@@ -32,11 +37,24 @@ plan_is_quick(const PlannedStmt *plan)
 	return plan->planTree->total_cost <= QUICK_COST;
 }
 
+/* About what planning the joins that the cubes have absorbed would take. */
+static Cost
+planning_cost(const Planning *planning)
+{
+	Cost cost = 0;
+
+	foreach_ptr(Offer, offer, planning->offers)
+		cost += JOIN_PLANNING_COST * (pow(2, bms_num_members(offer->match->absorbed) - 1) - 1);
+	return Min(cost, 2 * QUICK_COST);
+}
+
 bool
 cubes_may_lose(const Planning *planning, const PlannedStmt *with_cubes)
 {
 	Cost cost = with_cubes->planTree->total_cost;
 
+	if (cost < planning_cost(planning))
+		return false;
 	foreach_ptr(Offer, offer, planning->offers)
 		if (offer_may_lose(offer) || (cost > DEAR_COST && cost > offer_least_table_cost(offer)))
 			return true;

@@ -14,7 +14,6 @@
 #include "miscadmin.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
-#include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/plancache.h"
 #include "utils/selfuncs.h"
@@ -28,13 +27,12 @@
 #include "rewrite/attempt.h"
 #include "rewrite/blind_loops.h"
 #include "rewrite/contest.h"
+#include "rewrite/entries.h"
 #include "rewrite/finish_path.h"
 #include "rewrite/levels.h"
 #include "rewrite/offer.h"
 #include "rewrite/planning.h"
 #include "rewrite/scan_path.h"
-#include "rewrite/selectivity.h"
-#include "rewrite/unions.h"
 #include "workload/workload.h"
 #include "catalog/disposal.h"
 
@@ -295,23 +293,16 @@ plan_on_cuboid(Query *query, const Cube *cube, CuboidId cuboid)
 	return plan_with_offers(&planning, query);
 }
 
-/* NULL unless the entry is one of our scans. */
-static Offer *
-offer_of(const RangeTblEntry *entry)
-{
-	if (current == NULL || entry->rtekind != RTE_NAMEDTUPLESTORE || OidIsValid(entry->relid) ||
-		strncmp(entry->enrname, SCAN_NAME, strlen(SCAN_NAME)) != 0)
-		return NULL;
-	return list_nth(current->offers, pg_strtoint32(entry->enrname + strlen(SCAN_NAME)));
-}
-
 static void
 add_paths(PlannerInfo *root, RelOptInfo *relation, Index number, RangeTblEntry *entry)
 {
 	if (next_path_hook != NULL)
 		next_path_hook(root, relation, number, entry);
-	if (offer_of(entry) != NULL && !IS_DUMMY_REL(relation))
-		scan_path_add(offer_of(entry), root, relation);
+
+	Offer *offer = current != NULL ? offer_of(current->offers, entry) : NULL;
+
+	if (offer != NULL && !IS_DUMMY_REL(relation))
+		scan_path_add(offer, root, relation);
 }
 
 static void
@@ -334,7 +325,7 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
 		input->reloptkind != RELOPT_BASEREL || output->pathlist == NIL)
 		return;
 
-	Offer *offer = offer_of(root->simple_rte_array[input->relid]);
+	Offer *offer = offer_of(current->offers, root->simple_rte_array[input->relid]);
 	const Query *level = root->parse;
 
 	if (offer == NULL || offer->root != root || IS_DUMMY_REL(input) ||
@@ -349,18 +340,15 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
 static bool
 give_statistics(PlannerInfo *root, RangeTblEntry *entry, AttrNumber column, VariableStatData *data)
 {
-	bool is_parts = current != NULL && entry->rtekind == RTE_SUBQUERY &&
-					strcmp(entry->eref->aliasname, PARTS_NAME) == 0;
-	const Offer *offer = offer_of(entry);
+	HeapTuple statistics = current != NULL && column > 0
+							   ? entry_statistics(current->offers, root, entry, column)
+							   : NULL;
 
-	if (!is_parts && (offer == NULL || column <= 0))
+	if (statistics == NULL)
 		return next_statistics_hook != NULL && next_statistics_hook(root, entry, column, data);
-
-	/* The arms of a union are grouped already, and each group is taken to be in two. */
-	data->statsTuple =
-		is_parts ? distinct_statistics(-0.5) : scan_statistics(outlook_of(offer), column);
+	data->statsTuple = statistics;
 	data->freefunc = heap_freetuple;
-	return data->statsTuple != NULL;
+	return true;
 }
 
 /* A cached plan has these settings built in. */

@@ -15,27 +15,60 @@
 #include "query/comparison.h"
 #include "query/expr.h"
 #include "rewrite/selectivity.h"
+#include "scan/spans.h"
 
 /* Fewer cells cost so little that no closer estimate is worth its time. */
 #define MANY_CELLS 50000
 
-/* Nor do the tables' statistics matter where a cell stands for more rows. */
+/* Nor is the contest close where a cell stands for more rows. */
 #define ROWS_PER_CELL 8
 
-/* A dictionary has every value of a lookup, and the facts may use few. */
-static double
-most_values_stored(const Coverage *coverage, int dimension)
+/* Whether it is worth reading anything for them. */
+static bool
+needs_close_estimates(const Coverage *coverage)
 {
-	const StoredPart *part = coverage->stored != NIL ? llast(coverage->stored) : NULL;
-	const Segment *segment = part != NULL ? part->segment : NULL;
-	int64 cells = PG_UINT32_MAX;
+	return coverage->cells >= Max(MANY_CELLS, coverage->stored_rows / ROWS_PER_CELL);
+}
 
-	if (segment == NULL || part->correction != NULL || dimension >= segment->dimension_count)
-		return (double) cells;
+/* Of the main part. */
+static double
+values_in_part(const Outlook *outlook, const StoredPart *part, int dimension, bool closely)
+{
+	Coverage *coverage = unconstify(Coverage *, outlook->coverage);
+	double values = Max((double) part->segment->code_limits[dimension] - 1, 1);
+
+	if (!closely || outlook->match->model->attributes[dimension].sources == source_bit(FACT_SOURCE))
+		return values;
+	if (coverage->code_spans == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(coverage));
+
+		coverage->code_spans = code_spans(coverage->holdings, part);
+		MemoryContextSwitchTo(caller);
+	}
+	return coverage->code_spans[dimension] > 0 ? Min(values, coverage->code_spans[dimension])
+											   : values;
+}
+
+/* A dictionary has every value of a lookup, and the facts may use few. */
+double
+close_value_count(const Outlook *outlook, int attribute)
+{
+	const Coverage *coverage = outlook->coverage;
+	const StoredPart *part = coverage_main_part(coverage);
+	double count = Max(holdings_dictionary(coverage->holdings, attribute).code_limit - 1, 1);
+
+	if (part == NULL || part->correction != NULL || attribute >= part->segment->dimension_count ||
+		outlook->match->model->attributes[attribute].sources == source_bit(FACT_SOURCE))
+		return count;
+
+	const Segment *segment = part->segment;
+	double values = values_in_part(outlook, part, attribute, true);
+
 	for (int i = 0; i < segment->cuboid_count; i++)
-		if (segment->cuboids[i].id & dimension_bit(dimension, segment->dimension_count))
-			cells = Min(cells, segment->cuboids[i].cells);
-	return (double) cells * coverage->holdings->segments.rows / (double) segment->rows;
+		if (segment->cuboids[i].id & dimension_bit(attribute, segment->dimension_count))
+			values = Min(values, (double) segment->cuboids[i].cells);
+	return Min(count, values * Max(coverage->holdings->segments.rows / (double) segment->rows, 1));
 }
 
 double
@@ -48,13 +81,9 @@ value_count(const Outlook *outlook, const ScanColumn *column)
 			((Measure *) list_nth(outlook->match->model->measures, column->number))->attribute;
 	if (attribute < 0)
 		return column->kind == SCAN_TIME ? outlook->coverage->period_count : 1;
-
-	double count = holdings_dictionary(outlook->coverage->holdings, attribute).code_limit - 1;
-
-	if (outlook->coverage->cells >= MANY_CELLS &&
-		outlook->match->model->attributes[attribute].sources != source_bit(FACT_SOURCE))
-		count = Min(count, most_values_stored(outlook->coverage, attribute));
-	return Max(count, 1);
+	if (needs_close_estimates(outlook->coverage))
+		return close_value_count(outlook, attribute);
+	return Max(holdings_dictionary(outlook->coverage->holdings, attribute).code_limit - 1, 1);
 }
 
 typedef struct ColumnSearch
@@ -151,10 +180,13 @@ sought_share(const Outlook *outlook, List *conditions)
 	for (int i = 0; blocks > 2 && conditions != NIL && i < part->segment->dimension_count; i++)
 	{
 		int dimension = (int) part->segment->key_order[i];
-		double values = Max((double) part->segment->code_limits[dimension] - 1, 1);
 
 		if ((part->cuboid->id & dimension_bit(dimension, part->segment->dimension_count)) == 0)
 			continue;
+
+		double values =
+			values_in_part(outlook, part, dimension, needs_close_estimates(outlook->coverage));
+
 		share *= Min(dimension_share(outlook, conditions, dimension) * (1 + values / blocks), 1);
 		blocks /= values;
 	}
@@ -195,9 +227,7 @@ table_statistics(const Outlook *outlook, const ScanColumn *column)
 	Oid fact = outlook->match->model->sources[FACT_SOURCE].relid;
 
 	if (column->kind != SCAN_DIMENSION || column->is_token || !IsA(var, Var) ||
-		var->varno != FACT_SOURCE + 1 ||
-		outlook->coverage->cells <
-			Max(MANY_CELLS, outlook->coverage->stored_rows / ROWS_PER_CELL) ||
+		var->varno != FACT_SOURCE + 1 || !needs_close_estimates(outlook->coverage) ||
 		outlook->match->request.hides_rows)
 		return NULL;
 	return SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(fact), Int16GetDatum(var->varattno),

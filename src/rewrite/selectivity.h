@@ -20,6 +20,9 @@ typedef struct Outlook
 
 extern double value_count(const Outlook *outlook, const ScanColumn *column);
 
+/* The same for an attribute, at the price of reading a block even of a small cuboid. */
+extern double close_value_count(const Outlook *outlook, int attribute);
+
 /* The column that a condition of the level reads, if it reads no other of the scan's. */
 extern const ScanColumn *only_column(const Outlook *outlook, const Expr *condition);
 

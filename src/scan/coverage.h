@@ -81,7 +81,8 @@ typedef struct Coverage
 
 	/* For the planner to set. */
 	Cost change_cost;
-	double shard_share; /* of the rows, those of the shards that are asked for */
+	const uint32 *code_spans; /* of the main part, once they are needed: see spans.h */
+	double shard_share;		  /* of the rows, those of the shards that are asked for */
 } Coverage;
 
 /* All three live in the current memory context. */
