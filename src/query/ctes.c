@@ -149,19 +149,23 @@ inline_cte(Query *query, CommonTableExpr *cte)
 bool
 cte_can_be_copied(const CommonTableExpr *cte)
 {
-	return cte->ctematerialized != CTEMaterializeAlways && cte->cterefcount > 0 &&
-		   !cte->cterecursive && !writes_or_locks(cte->ctequery, NULL) &&
-		   !contain_volatile_functions(cte->ctequery) &&
-		   (!would_materialize(cte) || can_be_read_twice((Query *) cte->ctequery));
+	Query *query = (Query *) cte->ctequery;
+
+	if (cte->ctematerialized == CTEMaterializeAlways || cte->cterefcount == 0 ||
+		cte->cterecursive || writes_or_locks(cte->ctequery, NULL) ||
+		contain_volatile_functions(cte->ctequery))
+		return false;
+	return !would_materialize(cte) ||
+		   (can_be_read_twice(query) &&
+			!(is_simple_query(query) && has_unsafe_filter(cte->ctequery, NULL) &&
+			  needs_statement(cte->ctequery, NULL)));
 }
 
 static bool
 should_inline(const CommonTableExpr *cte)
 {
 	return cte_can_be_copied(cte) &&
-		   !(would_materialize(cte) &&
-			 (is_worth_keeping(cte->ctequery, NULL) ||
-			  (has_unsafe_filter(cte->ctequery, NULL) && needs_statement(cte->ctequery, NULL))));
+		   !(would_materialize(cte) && is_worth_keeping(cte->ctequery, NULL));
 }
 
 static bool
