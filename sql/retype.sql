@@ -56,6 +56,13 @@ SELECT * FROM compare(:'days');
 ALTER TABLE visit ALTER at TYPE timestamp;
 SELECT options, cube_build(cube) IS NOT NULL FROM cuboid.cubes WHERE cube = 'visits';
 SELECT * FROM compare(:'days');
+
+-- The deployment's cube_replace() builds what a new type has left dirty, and only once.
+ALTER TABLE visit ALTER at TYPE date;
+SELECT cube_replace('visits', :'days') IS NOT NULL;
+SELECT * FROM compare(:'days');
+INSERT INTO visit VALUES ('2024-01-02');
+SELECT cube_replace('visits', :'days') IS NULL;
 RESET TimeZone;
 DROP TABLE visit CASCADE;
 

@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "tcop/utility.h"
 #include "utils/ruleutils.h"
+#include "utils/snapmgr.h"
 
 #include "base/compat.h"
 #include "base/version.h"
@@ -26,6 +27,7 @@
 #include "selection/demand.h"
 #include "workload/workload.h"
 #include "lifecycle/describe.h"
+#include "freshness/freshness.h"
 
 #define NEW_SUFFIX " (new)"
 
@@ -59,6 +61,25 @@ is_made_from(const Cube *cube, const Blueprint *blueprint)
 	return !cube->is_automatic &&
 		   compareJsonbContainers(&cube->options->root, &blueprint->options->root) == 0 &&
 		   cube_has_definition(cube, blueprint->definition);
+}
+
+/* False if it is unbuilt, or as good as that after a change of type, a restore or a TRUNCATE. */
+static bool
+has_unaltered_segment(const Cube *cube)
+{
+	Snapshot snapshot = GetActiveSnapshot();
+	List *segments = segments_read(cube->store, snapshot);
+
+	if (segments == NIL)
+		return false;
+
+	const Staleness *staleness =
+		segments_written(cube->store, ledger_read(cube->id, snapshot), segments, snapshot);
+
+	for (int i = 0; i < list_length(segments); i++)
+		if (staleness[i].altered == 0)
+			return true;
+	return false;
 }
 
 static void
@@ -152,7 +173,7 @@ cube_replace(const char *name, const char *query, Jsonb *options)
 									  : blueprint_check(query, options, GetUserId(), NULL);
 
 	if (old != NULL && is_made_from(old, &blueprint))
-		return old->distributed || segments_read(old->store, NULL) == NIL
+		return old->distributed || !has_unaltered_segment(old)
 				   ? command_build(name, (Bounds){0}, false)
 				   : 0;
 	if (blueprint.is_distributed || (old != NULL && old->distributed))
