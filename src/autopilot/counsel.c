@@ -19,6 +19,7 @@
 #include "base/role.h"
 #include "rewrite/planning.h"
 #include "workload/harmless.h"
+#include "workload/shape.h"
 
 /* A table's owner can have code run by whoever plans a query of it, so none may gain by that. */
 static bool
@@ -39,8 +40,9 @@ least_owner(List *tables)
 	return InvalidOid;
 }
 
-static bool
-needs_cannot_fail(const char *text)
+/* NIL if any of them could fail. */
+static List *
+safe_needs(const char *text)
 {
 	List *needs = NIL;
 	List *refusals = NIL;
@@ -52,22 +54,28 @@ needs_cannot_fail(const char *text)
 
 		if (!expressions_cannot_fail(
 				(Node *) list_make3(proposal->dimensions, proposal->aggregates, need->filter)))
-			return false;
+			return NIL;
 	}
-	return needs != NIL;
+	return needs;
 }
 
-/* It may have been recorded before the cube was there, or while that was dirty or switched off. */
+/*
+ * It may have been recorded before the cube was there, or while that was dirty or switched off.
+ * Each level that needs a cube must have one.
+ */
 static bool
-has_cube(Query *query, const char *text)
+has_cubes(Query *query, const char *text, int needs)
 {
 	List *verdicts;
+	int served = 0;
 
-	(void) plan_with_verdicts(linitial(QueryRewrite(query)), text, &verdicts);
+	query = linitial(QueryRewrite(query));
+	needs = Min(needs, table_groupings(query));
+	(void) plan_with_verdicts(query, text, &verdicts);
 	foreach_ptr(Verdict, verdict, verdicts)
-		if (verdict->miss.kind == MISS_NONE || verdict->miss.kind >= FIRST_SEGMENT_MISS)
-			return true;
-	return false;
+		served += verdict->miss.kind == MISS_NONE || (verdict->miss.kind >= FIRST_SEGMENT_MISS &&
+													  verdict->miss.kind != MISS_OTHER_CUBE);
+	return served >= Max(needs, 1);
 }
 
 /* Analyzing evaluates nothing, and locks the tables, so they stay what was checked. */
@@ -88,9 +96,12 @@ check_wish(void *argument)
 	if (!OidIsValid(owner) || !has_privs_of_role(GetUserId(), owner))
 		return;
 	previous = role_become(owner);
-	if (needs_cannot_fail(text))
+
+	List *needs = safe_needs(text);
+
+	if (needs != NIL)
 	{
-		wish->is_served = has_cube(query, text);
+		wish->is_served = has_cubes(query, text, list_length(needs));
 		wish->owner = owner;
 	}
 	role_restore(previous);

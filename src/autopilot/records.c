@@ -1,7 +1,6 @@
 /*
  * records.c
- *	  What the autopilot keeps in tables: its budget, its cubes' accounts, their queries, and its
- *log.
+ *	  What the autopilot keeps in tables: its budget, its log, and its cubes' accounts and queries.
  */
 #include "postgres.h"
 

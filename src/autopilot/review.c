@@ -165,6 +165,19 @@ defect_of(const Cube *cube)
 	return NULL;
 }
 
+/* Whether a query that it was made for has been slow all the same. */
+static bool
+was_bypassed(const Cube *cube)
+{
+	List *recorded = slow_queries_read();
+
+	foreach_ptr(SlowQuery, purpose, purposes_read(cube->id))
+		foreach_ptr(SlowQuery, query, recorded)
+			if (query->digest == purpose->digest && slow_query_is_ripe(query))
+				return true;
+	return false;
+}
+
 /* Why it has not earned its place, or NULL.  Sets until when its queries are to get no other. */
 static const char *
 shortfall_of(const Cube *cube, const Account *account, TimestampTz *held_until)
@@ -174,6 +187,11 @@ shortfall_of(const Cube *cube, const Account *account, TimestampTz *held_until)
 	double saved = (double) account_hits(account, cube) * account->saving;
 	double cost = (double) (source_writes(cube) - account->writes) * WRITE_TIME;
 
+	if (is_over && saved == 0 && was_bypassed(cube))
+	{
+		*held_until = periods_after(now, PERIODS_HELD);
+		return "the queries that it was made for have run without it for a whole period";
+	}
 	if (is_over && saved == 0)
 		return "no query has used it for a whole period";
 	if (cost <= (is_over ? saved : Max(RUINOUS_RATIO * saved, RUINOUS_TIME)))

@@ -46,19 +46,23 @@ note_database(void)
 	return pg_atomic_exchange_u32(&notes->overflowed, true) == false;
 }
 
+void
+wake_upkeep_now(void)
+{
+	Latch *listener = notes != NULL && note_database() ? notes->listener : NULL;
+
+	if (listener != NULL)
+		SetLatch(listener);
+}
+
 static void
 end_transaction(XactEvent event, void *argument)
 {
 	if (!wake_at_commit || event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
 		return;
 	wake_at_commit = false;
-	if ((event != XACT_EVENT_COMMIT && event != XACT_EVENT_PREPARE) || !note_database())
-		return;
-
-	Latch *listener = notes->listener;
-
-	if (listener != NULL)
-		SetLatch(listener);
+	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE)
+		wake_upkeep_now();
 }
 
 void

@@ -13,6 +13,9 @@
  */
 extern void wake_upkeep(void);
 
+/* For work that does not depend on a commit. */
+extern void wake_upkeep_now(void);
+
 /* The rest is for the launcher. */
 
 /* Returns the Oids of the noted databases, and forgets them.  "overflowed" says some are missing.

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/transam.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
@@ -11,6 +13,9 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
+#include "catalog/dependency.h"
+#include "commands/extension.h"
+#include "miscadmin.h"
 
 #include "base/compat.h"
 #include "base/table.h"
@@ -20,6 +25,50 @@ static bool
 is_built_in(Oid object)
 {
 	return object < FirstGenbkiObjectId;
+}
+
+static bool
+is_among(const char *name, const char *const *names, size_t count)
+{
+	for (size_t i = 0; name != NULL && i < count; i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
+static bool
+is_our_aggregate(Oid function)
+{
+	return get_func_prokind(function) == PROKIND_AGGREGATE &&
+		   getExtensionOfObject(ProcedureRelationId, function) ==
+			   get_extension_oid("cuboid", false);
+}
+
+/* These are stable because the text of a value may depend on settings. */
+static bool
+only_formats(Oid function)
+{
+	static const char *const names[] = {"anytextcat",
+										"array_to_json",
+										"array_to_string",
+										"concat",
+										"concat_ws",
+										"format",
+										"json_agg",
+										"json_build_array",
+										"json_build_object",
+										"json_object_agg",
+										"jsonb_agg",
+										"jsonb_build_array",
+										"jsonb_build_object",
+										"jsonb_object_agg",
+										"row_to_json",
+										"textanycat",
+										"to_char",
+										"to_json",
+										"to_jsonb"};
+
+	return is_among(get_func_name(function), names, lengthof(names));
 }
 
 static bool
@@ -41,8 +90,27 @@ may_do_harm(Oid function, void *unused)
 {
 	char volatility = func_volatile(function);
 
-	return !is_built_in(function) || volatility == PROVOLATILE_VOLATILE ||
-		   (volatility == PROVOLATILE_STABLE && !is_about_time(function));
+	if (!is_built_in(function))
+		return !is_our_aggregate(function);
+	return volatility == PROVOLATILE_VOLATILE ||
+		   (volatility == PROVOLATILE_STABLE && !is_about_time(function) &&
+			!only_formats(function));
+}
+
+/* The planner may evaluate to_json() of a constant, which calls the cast that its type has. */
+static bool
+may_have_json_cast(Oid type)
+{
+	Oid function;
+
+	check_stack_depth();
+	type = getBaseType(type);
+	if (is_built_in(type))
+		return false;
+	if (type_is_array(type))
+		return may_have_json_cast(get_element_type(type));
+	return type_is_rowtype(type) ||
+		   find_coercion_pathway(JSONOID, type, COERCION_EXPLICIT, &function) == COERCION_PATH_FUNC;
 }
 
 static bool
@@ -84,6 +152,8 @@ finds_harm(Node *node, List **tables)
 	}
 	if (IsA(node, RangeTblEntry))
 		return is_harmful_entry((const RangeTblEntry *) node, tables);
+	if (IsA(node, Param))
+		return may_have_json_cast(exprType(node));
 	if (IsA(node, CoerceToDomain) ||
 		(IsA(node, CoerceViaIO) ? !is_built_in(exprType(node))
 								: check_functions_in_node(node, may_do_harm, NULL)))
@@ -97,26 +167,39 @@ query_is_harmless(Query *query, List **tables)
 	return !finds_harm((Node *) query, tables);
 }
 
-static bool
-is_among(const char *name, const char *const *names, size_t count)
-{
-	for (size_t i = 0; name != NULL && i < count; i++)
-		if (strcmp(name, names[i]) == 0)
-			return true;
-	return false;
-}
-
-static bool
-is_positive_constant(Node *node)
+/* NaN unless it is a constant. */
+static double
+number_of(Node *node)
 {
 	const Const *constant = (const Const *) strip_implicit_coercions(node);
 	Oid output;
 	bool is_varlena;
 
 	if (!IsA(constant, Const) || constant->constisnull)
-		return false;
+		return NAN;
 	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
-	return strtod(OidOutputFunctionCall(output, constant->constvalue), NULL) > 0;
+	return strtod(OidOutputFunctionCall(output, constant->constvalue), NULL);
+}
+
+/* A cast that the parser would make unasked loses nothing. */
+static bool
+is_widening(const FuncExpr *call)
+{
+	Oid from = call->args != NIL ? exprType(linitial(call->args)) : InvalidOid;
+
+	return call->funcformat != COERCE_EXPLICIT_CALL && list_length(call->args) == 1 &&
+		   can_coerce_type(1, &from, &call->funcresulttype, COERCION_IMPLICIT) &&
+		   TypeCategory(from) != TYPCATEGORY_STRING;
+}
+
+static bool
+is_never_zero(Node *divisor)
+{
+	while (IsA(divisor, FuncExpr) && is_widening((FuncExpr *) divisor))
+		divisor = linitial(((FuncExpr *) divisor)->args);
+	if (IsA(divisor, NullIfExpr))
+		return number_of(llast(((NullIfExpr *) divisor)->args)) == 0;
+	return number_of(divisor) > 0;
 }
 
 static bool
@@ -127,12 +210,12 @@ operator_cannot_fail(Oid opno, List *arguments)
 	static const char *const divisions[] = {"/", "%"};
 	const char *name = get_opname(opno);
 
-	return is_built_in(opno) && (is_among(name, total, lengthof(total)) ||
-								 (is_among(name, divisions, lengthof(divisions)) &&
-								  is_positive_constant(llast(arguments))));
+	return is_built_in(opno) &&
+		   (is_among(name, total, lengthof(total)) ||
+			(is_among(name, divisions, lengthof(divisions)) && is_never_zero(llast(arguments))));
 }
 
-/* A cast that the parser would make unasked loses nothing.  Nor does any to text or to a date. */
+/* Casts to text and to a date are among those named. */
 static bool
 call_cannot_fail(const FuncExpr *call)
 {
@@ -140,14 +223,10 @@ call_cannot_fail(const FuncExpr *call)
 										"date_trunc", "extract", "floor", "left", "length",
 										"lower",	  "right",	 "round", "sign", "text",
 										"timezone",	  "trunc",	 "upper"};
-	Oid from = call->args != NIL ? exprType(linitial(call->args)) : InvalidOid;
 
 	return is_built_in(call->funcid) &&
 		   (get_func_leakproof(call->funcid) ||
-			is_among(get_func_name(call->funcid), total, lengthof(total)) ||
-			(call->funcformat != COERCE_EXPLICIT_CALL && list_length(call->args) == 1 &&
-			 can_coerce_type(1, &from, &call->funcresulttype, COERCION_IMPLICIT) &&
-			 TypeCategory(from) != TYPCATEGORY_STRING));
+			is_among(get_func_name(call->funcid), total, lengthof(total)) || is_widening(call));
 }
 
 static bool
@@ -156,7 +235,8 @@ node_cannot_fail(const Node *node)
 	switch (nodeTag(node))
 	{
 		case T_Aggref:
-			return is_built_in(((const Aggref *) node)->aggfnoid);
+			return is_built_in(((const Aggref *) node)->aggfnoid) ||
+				   is_our_aggregate(((const Aggref *) node)->aggfnoid);
 		case T_FuncExpr:
 			return call_cannot_fail((const FuncExpr *) node);
 		case T_OpExpr:

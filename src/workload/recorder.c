@@ -3,8 +3,7 @@
  *	  Timing the aggregate queries that no cube serves.
  *
  * Only the planner sees a query, and only the executor its time.  So a plan that looks slow carries
- * the digest of its shape, among the items that would invalidate it, under a cache that there is
- *not.
+ * the digest of its shape among the items that would invalidate it, under an unused cache id.
  */
 #include "postgres.h"
 
@@ -33,7 +32,6 @@ static int slow_query_time = 10;
 
 static planner_hook_type next_planner;
 static ExecutorStart_hook_type next_start;
-static ExecutorEnd_hook_type next_end;
 
 static bool
 aggregates(Node *node, void *unused)
@@ -62,17 +60,19 @@ may_be_recorded(Query *query)
 
 /* A cube's scan is a named tuplestore without a relation. */
 static bool
-reads_cube(const PlannedStmt *plan)
+is_served(Query *query, const PlannedStmt *plan)
 {
+	int scans = 0;
+
 	foreach_node(RangeTblEntry, entry, plan->rtable)
-		if (entry->rtekind == RTE_NAMEDTUPLESTORE)
-			return true;
-	return false;
+		scans += entry->rtekind == RTE_NAMEDTUPLESTORE;
+	return scans > 0 && scans >= table_groupings(query);
 }
 
 typedef struct Labelling
 {
 	Query *query;
+	ParamListInfo parameters;
 	PlanInvalItem *label;
 } Labelling;
 
@@ -80,7 +80,7 @@ static void
 label_with_shape(void *argument)
 {
 	const Labelling *labelling = argument;
-	const char *text = shape_text(labelling->query);
+	const char *text = shape_text(labelling->query, labelling->parameters);
 
 	if (text == NULL || strlen(text) >= MAX_SHAPE_BYTES)
 		return;
@@ -95,10 +95,10 @@ plan_query(Query *query, const char *text, int options, ParamListInfo parameters
 	PlannedStmt *plan =
 		(next_planner != NULL ? next_planner : standard_planner)(query, text, options, parameters);
 
-	if (copy == NULL || plan->planTree->total_cost < LEAST_COST || reads_cube(plan))
+	if (copy == NULL || plan->planTree->total_cost < LEAST_COST || is_served(copy, plan))
 		return plan;
 
-	Labelling labelling = {copy, makeNode(PlanInvalItem)};
+	Labelling labelling = {copy, parameters, makeNode(PlanInvalItem)};
 
 	if (run_recoverably(label_with_shape, &labelling) == NULL && labelling.label->cacheId != 0)
 		plan->invalItems = lappend(plan->invalItems, labelling.label);
@@ -114,36 +114,50 @@ label_of(const QueryDesc *running)
 	return NULL;
 }
 
+typedef struct Run
+{
+	uint32 digest;
+	const Instrumentation *timer;
+	MemoryContextCallback on_end;
+} Run;
+
+/* The timer is still going if the query was cancelled, as the slowest of all are. */
+static void
+end_run(void *argument)
+{
+	const Run *run = argument;
+	instr_time time = run->timer->counter;
+	instr_time now;
+
+	INSTR_TIME_SET_CURRENT(now);
+	if (!INSTR_TIME_IS_ZERO(run->timer->starttime))
+		INSTR_TIME_ACCUM_DIFF(time, now, run->timer->starttime);
+
+	double milliseconds = 1000 * run->timer->total + INSTR_TIME_GET_MILLISEC(time);
+
+	if (milliseconds > 0 && milliseconds >= slow_query_time &&
+		slow_query_record(run->digest, milliseconds))
+		wake_upkeep_now();
+}
+
 /* Other extensions share the timer, and expect it to count everything. */
 static void
 start_query(QueryDesc *running, int flags)
 {
+	const PlanInvalItem *label = label_of(running);
+
 	(next_start != NULL ? next_start : standard_ExecutorStart)(running, flags);
-	if (running->totaltime != NULL || label_of(running) == NULL)
+	if (label == NULL)
 		return;
 
 	MemoryContext caller = MemoryContextSwitchTo(running->estate->es_query_cxt);
+	Run *run = palloc(sizeof(Run));
 
-	running->totaltime = InstrAlloc(1, INSTRUMENT_ALL, false);
+	if (running->totaltime == NULL)
+		running->totaltime = InstrAlloc(1, INSTRUMENT_ALL, false);
+	*run = (Run){label->hashValue, running->totaltime, {.func = end_run, .arg = run}};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &run->on_end);
 	MemoryContextSwitchTo(caller);
-}
-
-static void
-end_query(QueryDesc *running)
-{
-	const PlanInvalItem *label = running->totaltime != NULL ? label_of(running) : NULL;
-
-	if (label != NULL)
-	{
-		InstrEndLoop(running->totaltime);
-
-		double milliseconds = 1000 * running->totaltime->total;
-
-		if (milliseconds > 0 && milliseconds >= slow_query_time &&
-			slow_query_record(label->hashValue, milliseconds))
-			wake_upkeep();
-	}
-	(next_end != NULL ? next_end : standard_ExecutorEnd)(running);
 }
 
 void
@@ -160,6 +174,4 @@ recorder_install(void)
 	planner_hook = plan_query;
 	next_start = ExecutorStart_hook;
 	ExecutorStart_hook = start_query;
-	next_end = ExecutorEnd_hook;
-	ExecutorEnd_hook = end_query;
 }

@@ -15,11 +15,15 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
+#include "miscadmin.h"
 
 #include "base/compat.h"
 #include "base/role.h"
 #include "workload/harmless.h"
 #include "workload/shape.h"
+#include "workload/labels.h"
+#include "query/expr.h"
+#include "query/flatten.h"
 
 #define MAX_WORD 40
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
@@ -33,6 +37,7 @@ typedef struct Values
 {
 	List *replaced;
 	List *kept; /* Consts, by address */
+	PlannerInfo *folder;
 } Values;
 
 static bool
@@ -101,7 +106,9 @@ is_trivial(const Const *constant)
 static bool
 is_word(const Const *constant, const char *letters)
 {
-	const char *text = constant->consttype == TEXTOID ? text_of(constant) : NULL;
+	const char *text = constant->consttype == TEXTOID || constant->consttype == VARCHAROID
+						   ? text_of(constant)
+						   : NULL;
 
 	return text != NULL && strlen(text) <= MAX_WORD && strspn(text, letters) == strlen(text);
 }
@@ -121,8 +128,11 @@ says_how(const char *name, const Const *constant)
 	};
 	static const char *const numbers[] = {"*", "/", "%", "round", "trunc"};
 
-	if (constant->consttype == INTERVALOID || strcmp(name, "date_bin") == 0)
+	if (strcmp(name, "date_bin") == 0)
 		return true;
+	if (constant->consttype == INTERVALOID)
+		return strcmp(name, "+") == 0 || strcmp(name, "-") == 0 || strcmp(name, "*") == 0 ||
+			   strcmp(name, "timezone") == 0;
 	for (size_t i = 0; i < lengthof(words); i++)
 		if (strcmp(name, words[i][0]) == 0)
 			return is_word(constant, words[i][1]);
@@ -132,15 +142,25 @@ says_how(const char *name, const Const *constant)
 	return false;
 }
 
+/* Drivers bind even the unit of a date_trunc(), so such a parameter gives way to its value. */
 static void
 keep_arguments(Values *values, const char *name, List *arguments)
 {
-	foreach_ptr(Node, argument, arguments)
+	ListCell *cell;
+
+	foreach(cell, arguments)
 	{
+		Node *argument = lfirst(cell);
+
+		if (IsA(strip_implicit_coercions(argument), Param))
+			argument = (Node *) fold_expression(values->folder, (Expr *) argument);
+
 		Const *constant = constant_of(argument);
 
-		if (constant != NULL && !constant->constisnull && says_how(name, constant))
-			values->kept = lappend(values->kept, constant);
+		if (constant == NULL || constant->constisnull || !says_how(name, constant))
+			continue;
+		lfirst(cell) = argument;
+		values->kept = lappend(values->kept, constant);
 	}
 }
 
@@ -219,9 +239,11 @@ without_values(Node *node, Values *values)
 }
 
 char *
-shape_text(Query *query)
+shape_text(Query *query, ParamListInfo parameters)
 {
-	Query *shape = query_without_values(query, &(Values){0});
+	labels_remove(query);
+
+	Query *shape = query_without_values(query, &(Values){.folder = folder_create(parameters)});
 	List *tables = NIL;
 
 	if (!query_is_harmless(shape, &tables) || tables == NIL)
@@ -237,4 +259,35 @@ shape_text(Query *query)
 
 	AtEOXact_GUC(false, level);
 	return text;
+}
+
+/* A WITH query is not followed, so this may miss a table. */
+static bool
+reads_table(const Query *level)
+{
+	check_stack_depth();
+	foreach_node(RangeTblEntry, entry, level->rtable)
+		if ((entry->rtekind == RTE_RELATION && entry->inFromCl) ||
+			(entry->rtekind == RTE_SUBQUERY && !is_grouping_level(entry->subquery) &&
+			 reads_table(entry->subquery)))
+			return true;
+	return false;
+}
+
+static bool
+count_groupings(Node *node, int *count)
+{
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, count_groupings, count);
+	*count += is_grouping_level((Query *) node) && reads_table((Query *) node);
+	return query_tree_walker((Query *) node, count_groupings, count, 0);
+}
+
+int
+table_groupings(Query *query)
+{
+	int count = 0;
+
+	(void) count_groupings((Node *) query, &count);
+	return count;
 }

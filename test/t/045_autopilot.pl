@@ -103,6 +103,35 @@ is_served($_, 'with the advice taken') for $by_city, $by_month;
 is(query('TABLE cuboid.advice'), q{}, 'there is none left');
 query('SELECT cube_drop(cube) FROM cuboid.cubes; SELECT cube_reset_advice()');
 
+# Each of these is recorded, holds no value, and is served once the advice for it is taken.
+for my $sql (
+	q{SELECT json_agg(t) FROM (SELECT concat(kind, '.'), count(*) FROM sale GROUP BY 1 ORDER BY 1) t},
+	q{WITH p (ann) AS (SELECT count(*) FILTER (WHERE code = 'ann') AS "ann@" FROM sale) TABLE p},
+	q{SELECT sum(price / nullif(units, 0)::numeric) FROM sale HAVING max(at) - min(at) > '4242 min'},
+	q{SELECT cuboid_approx_count_distinct(units) FROM sale})
+{
+	run_twice($sql);
+	unlike(query('SELECT query FROM cuboid.slow_queries'), qr/ann|70:42|^$/x, "recorded: $sql");
+	query('SET ROLE app; ' . query('SELECT definition FROM cuboid.advice'));
+	is_served($sql, $sql);
+	query('SELECT cube_drop(cube) FROM cuboid.cubes; SELECT cube_reset_advice()');
+}
+
+query(q{PREPARE p (text, text) AS SELECT date_trunc($1, at), count(*) FROM sale WHERE code = $2 GROUP BY 1;
+	EXECUTE p('minute', 'ann')});
+like(query('SELECT query FROM cuboid.slow_queries'),
+	qr/'minute' .* code \s = \s \(\$1/sx, 'a bound unit is kept, and a bound value is not');
+
+query('SELECT cube_reset_advice()');
+$node->psql('postgres', q{SET statement_timeout = 200; SELECT count(*) FROM sale a, sale b});
+is(query('SELECT calls FROM cuboid.slow_queries'), 1, 'a query that is cancelled counts');
+
+my $share = 'SELECT kind, sum(price) * 100 / (SELECT sum(price) FROM sale) FROM sale GROUP BY 1';
+query(q{SELECT cube_reset_advice(), cube_replace('total', 'SELECT sum(price) FROM sale')});
+run_twice($share);
+like(query('SELECT definition FROM cuboid.advice'), qr/kind/x, 'so does one that is served in part');
+query('SELECT cube_drop(cube) FROM cuboid.cubes; SELECT cube_reset_advice()');
+
 my (undef, undef, $refusal) = $node->psql('postgres', q{SET ROLE app; SELECT cube_autopilot('1GB')});
 like($refusal, qr/must \s be \s superuser/x, 'only a superuser turns the autopilot on');
 
@@ -160,6 +189,14 @@ run_twice($joined);
 is_served($joined, 'with room again');
 set_period('2s');
 comes_true(logged('^dropped: no query has used it'), 'an unused cube goes');
+
+my $by_code = 'SELECT code, count(*) FROM sale GROUP BY 1';
+run_twice($by_code);
+comes_true(q{EXISTS (SELECT FROM cuboid.cubes WHERE 'code' = ANY (dimensions) AND status = 'ready')},
+	'a cube that its query will not use');
+run_twice('SET cuboid.rewrite = off', $by_code);
+comes_true(logged('^dropped: .* without it'), 'goes too');
+is(query(q{SELECT count(*) FROM cuboid.autopilot_queries WHERE cube_id = 0}), 1, 'and stays away');
 
 set_period('5s');
 my $by_units = 'SELECT units, count(*) FROM sale GROUP BY 1 ORDER BY 1';
