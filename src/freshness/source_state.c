@@ -14,6 +14,7 @@
 #include "storage/lmgr.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
+#include "utils/lsyscache.h"
 
 #include "base/compat.h"
 #include "base/hash.h"
@@ -285,6 +286,22 @@ source_keeps_leaf(const Store *store, int source, Oid relid)
 	foreach_oid(parent, leaf->parents)
 		LockRelationOid(parent, AccessShareLock);
 	return find_attached_leaf(store, source, relid) != NULL;
+}
+
+List *
+source_partitions(const Store *store, int source, Range range)
+{
+	Range nothing = {NULL_POSITION, NULL_POSITION};
+	List *relids = NIL;
+
+	if (get_rel_relkind(store->model->sources[source].relid) != RELKIND_PARTITIONED_TABLE)
+		return NIL;
+
+	const SourceState *state = source_state(store, source, nothing, nothing);
+
+	foreach_leaf(leaf, state, range)
+		relids = lappend_oid(relids, leaf->relid);
+	return relids;
 }
 
 SourceState

@@ -34,6 +34,9 @@ extern const SourceState *source_state(const Store *store, int source, Range loc
  */
 extern bool source_keeps_leaf(const Store *store, int source, Oid relid);
 
+/* The OIDs of the leaves that meet the range, which are not locked.  NIL for a plain table. */
+extern List *source_partitions(const Store *store, int source, Range range);
+
 /* In the current memory context. */
 extern SourceState source_state_copy(const SourceState *state);
 

@@ -14,6 +14,7 @@
 #include "measure/sum.h"
 #include "model/stored_lookups.h"
 #include "scan/coverage.h"
+#include "freshness/source_state.h"
 
 /* Returns the stored lookups that cannot be used. */
 static SourceSet
@@ -144,6 +145,7 @@ Focus *
 focus_create(const Holdings *holdings, const ScanRequest *request, Range wanted)
 {
 	const Cube *cube = holdings->cube;
+	List *partitions = source_partitions(cube->store, FACT_SOURCE, wanted);
 	List *segments = segment_index_find(&holdings->segments, wanted, holdings->snapshot);
 	Staleness *staleness = request->allow_stale
 							   ? palloc0(list_length(segments) * sizeof(Staleness))
@@ -152,7 +154,9 @@ focus_create(const Holdings *holdings, const ScanRequest *request, Range wanted)
 	Focus *focus = palloc(sizeof(Focus));
 	int64 covered = wanted.start;
 
-	*focus = (Focus){wanted, .segment_count = list_length(segments),
+	*focus = (Focus){wanted,
+					 .partitions = partitions,
+					 .segment_count = list_length(segments),
 					 .outside_count = holdings->segments.filled_count,
 					 .stale_sources = holdings->unusable_lookups,
 					 .stale_elsewhere = holdings->unusable_lookups != 0};
@@ -402,4 +406,14 @@ coverage_cuboid(const Coverage *coverage)
 	const StoredPart *largest = coverage_main_part(coverage);
 
 	return largest != NULL ? largest->cuboid->id : coverage->holdings->dimensions;
+}
+
+List *
+focus_newcomers(const Focus *focus, const Cube *cube)
+{
+	List *partitions = source_partitions(cube->store, FACT_SOURCE, focus->wanted);
+
+	return equal(partitions, focus->partitions)
+			   ? NIL
+			   : list_difference_oid(partitions, focus->partitions);
 }

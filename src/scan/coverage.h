@@ -34,6 +34,7 @@ typedef struct Holdings
 typedef struct Focus
 {
 	Range wanted;
+	List *partitions;	/* OIDs: those of the fact table that meet it */
 	List *usable;		/* Segments */
 	List *uncovered;	/* Ranges: all that no usable segment covers */
 	int segment_count;	/* those that meet the range */
@@ -115,5 +116,11 @@ extern const StoredPart *coverage_main_part(const Coverage *coverage);
 
 /* Its cuboid or, with no part, just the dimensions asked for. */
 extern CuboidId coverage_cuboid(const Coverage *coverage);
+
+/*
+ * The partitions that have been attached since.  No lock keeps them out, and every snapshot sees
+ * their rows.  The segments have none of those, so the scan must take none from the table either.
+ */
+extern List *focus_newcomers(const Focus *focus, const Cube *cube);
 
 #endif

@@ -120,6 +120,25 @@ end_query(LiveScan *live)
 	live->query = NULL;
 }
 
+static PlannedStmt *
+plan_without_newcomers(const LiveScan *live, LiveQuery *query)
+{
+	List *excluded = NIL;
+
+	for (;;)
+	{
+		PlannedStmt *plan = live_query_plan(query, live->outputs);
+		List *newcomers = list_difference_oid(
+			focus_newcomers(live->scan->coverage->focus, live->scan->cube), excluded);
+
+		if (newcomers == NIL)
+			return plan;
+		foreach_oid(partition, newcomers)
+			live_query_exclude(query, partition);
+		excluded = list_concat(excluded, newcomers);
+	}
+}
+
 /* False if there is none left. */
 static bool
 start_next_query(LiveScan *live)
@@ -131,8 +150,8 @@ start_next_query(LiveScan *live)
 
 	MemoryContext caller = MemoryContextSwitchTo(live->context);
 	EState *reader = live->scan->node->state;
-	const LiveQuery *next = linitial(live->waiting);
-	PlannedStmt *plan = live_query_plan(next, live->outputs);
+	LiveQuery *next = linitial(live->waiting);
+	PlannedStmt *plan = plan_without_newcomers(live, next);
 
 	live->waiting = list_delete_first(live->waiting);
 	PushActiveSnapshot(reader->es_snapshot);

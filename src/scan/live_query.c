@@ -21,6 +21,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/multirangetypes.h"
+#include "access/sysattr.h"
 
 #include "base/compat.h"
 #include "model/axis_condition.h"
@@ -342,6 +343,16 @@ live_queries(const Question *question, const Coverage *coverage)
 		common = lappend(common, make_boolean_test(own, IS_NOT_TRUE));
 	}
 	return queries;
+}
+
+void
+live_query_exclude(LiveQuery *query, Oid partition)
+{
+	Var *table = makeVar(FACT_SOURCE + 1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0);
+	Const *other =
+		makeConst(OIDOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(partition), false, true);
+
+	query->where = lcons(make_call(F_OIDNE, list_make2(table, other)), list_copy(query->where));
 }
 
 typedef struct Order

@@ -32,6 +32,9 @@ typedef struct LiveQuery
 /* One for each live part that the filters do not exclude. */
 extern List *live_queries(const Question *question, const Coverage *coverage);
 
+/* Leaves out the rows of one partition of the fact table. */
+extern void live_query_exclude(LiveQuery *query, Oid partition);
+
 /* Locks the plan's tables.  The outputs are in the model's terms. */
 extern PlannedStmt *live_query_plan(const LiveQuery *query, List *outputs);
 extern Cost live_query_cost(const LiveQuery *query, double *rows);

@@ -56,7 +56,8 @@ restore_set(const Removals *removals, Measure *measure)
 	List *values = logged_values(removals, measure);
 	int64 allowance = scan->trace->tracer.allowance;
 	List *rows = NIL;
-	bool is_found = values == NIL || trace_rows_with(scan->trace, measure->input, values, &rows);
+	bool is_found = values == NIL || (trace_rows_with(scan->trace, measure->input, values, &rows) &&
+									  focus_newcomers(scan->coverage->focus, scan->cube) == NIL);
 
 	scan->trace->tracer.allowance = allowance;
 	rows = is_found ? logged_rows_among(scan, rows) : NIL;
