@@ -148,6 +148,16 @@ INSERT INTO wide SELECT * FROM wide WHERE amount % 3 = 0;
 SELECT define('wide', ARRAY(SELECT 'd' || generate_series(1, 12)), '{count(*), sum(amount)}', 'wide',
               '{"budget": 1, "always": [["d2", "d4", "d6", "d8", "d10", "d12"], ["d1", "d2", "d3"]]}');
 SELECT * FROM compare_cuboids('wide');
+
+-- So many rows of narrow keys are sorted with those keys joined, and few of them meet.
+CALL create_wide('narrow', 9, 13, 70000);
+INSERT INTO narrow SELECT * FROM narrow WHERE amount % 1000 = 0;
+SELECT define('narrow', ARRAY(SELECT 'd' || generate_series(1, 9)), '{count(*), max(amount)}', 'narrow',
+              '{"budget": 1}');
+SELECT count(*) AS wrong
+FROM (SELECT d1, d2, d3, d4, d5, d6, d7, d8, d9, count(*), max(amount) FROM narrow
+      GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9
+      EXCEPT SELECT d1, d2, d3, d4, d5, d6, d7, d8, d9, m1, m2 FROM cuboid_data.narrow_cells) AS missing;
 CALL create_wide('widest', 63, 3, 500);
 SELECT define('widest', ARRAY(SELECT 'd' || generate_series(1, 63)), '{count(*)}', 'widest',
               '{"budget": 1, "always": [["d1", "d63"]], "algorithm": "layer"}');

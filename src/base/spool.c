@@ -7,10 +7,12 @@
 #include <fcntl.h>
 
 #include "miscadmin.h"
+#include "nodes/pg_list.h"
 #include "storage/buffile.h"
 #include "utils/memutils.h"
 
 #include "base/spool.h"
+#include "base/compat.h"
 
 struct Spool
 {
@@ -20,6 +22,11 @@ struct Spool
 	int64 records_read;
 	uint8 *buffer;
 	size_t buffer_size;
+
+	/* Of one that was opened.  The file and the identity are those of the part being read. */
+	FileSet *files;
+	List *parts;
+	int part;
 };
 
 typedef struct OwnedFileSet
@@ -86,17 +93,35 @@ spool_write(Spool *spool, Bytes record)
 	spool->identity.records++;
 }
 
-static void
-seek(Spool *spool, int whence)
+static BufFile *
+open_file(FileSet *files, ParkedSpool parked)
 {
-	if (BufFileSeek(spool->file, 0, 0, whence) != 0)
-		ereport(ERROR, errcode_for_file_access(), errmsg("could not seek in temporary file"));
+	char name[MAXPGPATH];
+
+	return BufFileOpenFileSet(files, file_name(parked, name), O_RDONLY, false);
+}
+
+static void
+start_part(Spool *spool, int part)
+{
+	MemoryContext caller = MemoryContextSwitchTo(spool->context);
+
+	if (spool->file != NULL)
+		BufFileClose(spool->file);
+	spool->part = part;
+	spool->identity = *(const ParkedSpool *) list_nth(spool->parts, part);
+	spool->file = open_file(spool->files, spool->identity);
+	spool->records_read = 0;
+	MemoryContextSwitchTo(caller);
 }
 
 void
 spool_rewind(Spool *spool)
 {
-	seek(spool, SEEK_SET);
+	if (spool->part > 0)
+		start_part(spool, 0);
+	if (BufFileSeek(spool->file, 0, 0, SEEK_SET) != 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not seek in temporary file"));
 	spool->records_read = 0;
 }
 
@@ -122,6 +147,9 @@ spool_read(Spool *spool, Bytes *record)
 	uint32 length;
 
 	CHECK_FOR_INTERRUPTS();
+	while (spool->records_read == spool->identity.records &&
+		   spool->part + 1 < list_length(spool->parts))
+		start_part(spool, spool->part + 1);
 	if (spool->records_read == spool->identity.records)
 	{
 		release_buffer(spool);
@@ -145,6 +173,7 @@ spool_close(Spool *spool)
 {
 	BufFileClose(spool->file);
 	release_buffer(spool);
+	list_free_deep(spool->parts);
 	pfree(spool);
 }
 
@@ -160,23 +189,51 @@ spool_park(Spool *spool)
 	return parked;
 }
 
+/* Those that have its records, in order. */
+static List *
+parts_of(FileSet *files, ParkedSpool parked)
+{
+	if (!parked.is_joint)
+		return list_make1(memcpy(palloc(sizeof(parked)), &parked, sizeof(parked)));
+
+	Spool *names = spool_of(open_file(files, parked), parked);
+	List *parts = NIL;
+
+	for (Bytes part; spool_read(names, &part);)
+		parts = lappend(parts, memcpy(palloc(part.length), part.data, part.length));
+	spool_close(names);
+	return parts;
+}
+
 Spool *
 spool_open(FileSet *files, ParkedSpool parked)
 {
-	char name[MAXPGPATH];
-
 	if (parked.creator == 0)
 		return NULL;
-	return spool_of(BufFileOpenFileSet(files, file_name(parked, name), O_RDONLY, false), parked);
+
+	Spool *spool = spool_of(NULL, parked);
+
+	spool->files = files;
+	spool->parts = parts_of(files, parked);
+	start_part(spool, 0);
+	return spool;
+}
+
+static void
+delete_file(FileSet *files, ParkedSpool parked)
+{
+	char name[MAXPGPATH];
+
+	BufFileDeleteFileSet(files, file_name(parked, name), false);
 }
 
 void
 spool_discard(FileSet *files, ParkedSpool parked)
 {
-	char name[MAXPGPATH];
-
+	foreach_ptr(ParkedSpool, part, parked.is_joint ? parts_of(files, parked) : NIL)
+		delete_file(files, *part);
 	if (parked.creator != 0)
-		BufFileDeleteFileSet(files, file_name(parked, name), false);
+		delete_file(files, parked);
 }
 
 ParkedSpool
@@ -185,16 +242,16 @@ spool_concatenate(FileSet *files, ParkedSpool first, ParkedSpool second)
 	if (first.creator == 0 || second.creator == 0)
 		return first.creator == 0 ? second : first;
 
-	char name[MAXPGPATH];
-	Spool *to = spool_of(BufFileOpenFileSet(files, file_name(first, name), O_RDWR, false), first);
-	Spool *from = spool_open(files, second);
+	Spool *names = spool_create(files);
 
-	seek(to, SEEK_END);
-	for (Bytes record; spool_read(from, &record);)
-		spool_write(to, record);
-	spool_close(from);
-	spool_discard(files, second);
-	return spool_park(to);
+	foreach_ptr(ParkedSpool, part, list_concat(parts_of(files, first), parts_of(files, second)))
+		spool_write(names, bytes_of(part, sizeof(ParkedSpool)));
+	if (first.is_joint)
+		delete_file(files, first);
+	if (second.is_joint)
+		delete_file(files, second);
+	names->identity.is_joint = true;
+	return spool_park(names);
 }
 
 ParkedSpool

@@ -18,6 +18,7 @@ typedef struct Spool Spool;
 typedef struct ParkedSpool
 {
 	int creator;
+	bool is_joint; /* its file only names other spools, which have the records */
 	int64 serial;
 	int64 records;
 } ParkedSpool;
@@ -39,7 +40,7 @@ extern ParkedSpool spool_park(Spool *spool);
 extern Spool *spool_open(FileSet *files, ParkedSpool parked);
 extern void spool_discard(FileSet *files, ParkedSpool parked);
 
-/* Moves the records of the second to the end of the first. */
+/* One spool that takes the place of both, without copying them. */
 extern ParkedSpool spool_concatenate(FileSet *files, ParkedSpool first, ParkedSpool second);
 
 /* A spool of one record, and a copy of that record. */

@@ -159,14 +159,34 @@ sum_terms(const uint32 *terms, const uint32 *codes, int count, uint32 *restrict 
 		to[i] += terms[codes[i]];
 }
 
+static void
+sum_two_terms(const Digit *a, const uint32 *a_codes, const Digit *b, const uint32 *b_codes,
+			  int count, uint32 *restrict to)
+{
+	for (int i = 0; i < count; i++)
+		to[i] += a->terms[a_codes[i]] + b->terms[b_codes[i]];
+}
+
 void
 places_of_cells(const Places *places, const Cells *cells, KeySet all, uint32 *to)
 {
+	const Digit *read[MAX_KEYS];
+	const uint32 *codes[MAX_KEYS];
+	int count = 0;
+
 	Assert((places->read & ~all) == 0);
-	memset(to, 0, cells->count * sizeof(uint32));
 	for (const Digit *digit = places->digits; digit < places->digits + places->count; digit++)
 		if (digit->terms != NULL)
-			sum_terms(digit->terms, cells->keys[key_column(all, digit->key)], cells->count, to);
+		{
+			read[count] = digit;
+			codes[count++] = cells->keys[key_column(all, digit->key)];
+		}
+	if (count % 2 == 1)
+		gather_keys(read[count - 1]->terms, codes[count - 1], cells->count, to);
+	else
+		memset(to, 0, cells->count * sizeof(uint32));
+	for (int i = 0; i + 1 < count; i += 2)
+		sum_two_terms(read[i], codes[i], read[i + 1], codes[i + 1], cells->count, to);
 }
 
 /* Leaves the remainders.  The half keeps a whole quotient from being rounded down past itself. */

@@ -8,6 +8,8 @@
 
 #include "cubing/rollup.h"
 
+#define FEW_FOLLOWERS 256
+
 struct Rollup
 {
 	Ordering ordering;
@@ -15,6 +17,11 @@ struct Rollup
 	MemoryContext accumulators;
 	StringInfoData state;
 	uint32 leaders[BATCH_CELLS]; /* a row of each group of the batch */
+
+	/* The other rows, if they are few; otherwise the count is -1. */
+	int follower_count;
+	uint32 followers[FEW_FOLLOWERS];
+	uint32 follower_groups[FEW_FOLLOWERS];
 };
 
 Rollup *
@@ -70,9 +77,30 @@ roll_slot(Rollup *rollup, const Cells *cells, int slot, const uint32 *firsts, in
 									 ordering->rows + firsts[i], firsts[i + 1] - firsts[i]);
 		return;
 	}
+	if (rollup->follower_count >= 0)
+	{
+		gather_words(words, rollup->leaders, count, totals);
+		slot_accumulate(cells->layout, slot, totals, rollup->follower_groups, words,
+						rollup->followers, rollup->follower_count);
+		return;
+	}
 	memset(totals, 0, count * sizeof(uint64));
 	slot_accumulate(cells->layout, slot, totals, ordering->groups + firsts[0], words,
 					ordering->rows + firsts[0], (int) (firsts[count] - firsts[0]));
+}
+
+static void
+list_followers(Rollup *rollup, const uint32 *firsts, int count)
+{
+	int wanted = (int) (firsts[count] - firsts[0]) - count;
+
+	rollup->follower_count = wanted > FEW_FOLLOWERS ? -1 : 0;
+	for (int group = 0; wanted <= FEW_FOLLOWERS && rollup->follower_count < wanted; group++)
+		for (uint32 i = firsts[group] + 1; i < firsts[group + 1]; i++)
+		{
+			rollup->followers[rollup->follower_count] = rollup->ordering.rows[i];
+			rollup->follower_groups[rollup->follower_count++] = group;
+		}
 }
 
 static void
@@ -83,6 +111,7 @@ fill_batch(Rollup *rollup, const Cells *cells, const uint32 *firsts, int count)
 	batch->count = 0;
 	buffer_reserve(rollup->batch, count);
 	gather_keys(rollup->ordering.rows, firsts, count, rollup->leaders);
+	list_followers(rollup, firsts, count);
 	for (int key = 0; key < cells->key_count; key++)
 		gather_keys(cells->keys[key], rollup->leaders, count, batch->keys[key]);
 	for (int slot = 0; slot < cells->layout->count; slot++)

@@ -2,35 +2,31 @@
  * share.c
  *	  Dividing cells among workers by ranges of their keys.
  *
- * The ranges are of as many first keys as fit in a word, so they divide the cells of a frequent
- * first key too.
+ * The ranges are of as many first keys as it takes to divide the sample evenly, up to a word.  So
+ * they divide the cells of a frequent first key too.
  */
 #include "postgres.h"
 
 #include "base/radix.h"
 #include "cubing/share.h"
 
-/* Of the cells that are offered as a sample, one in this many is taken. */
-#define SAMPLE_STEP 16
+/* A range may be off by this part of its cells, for the sake of fewer keys. */
+#define TOLERANCE 64
 
 struct Share
 {
 	Shape leading; /* the keys that count */
-	CellSink sink;
-	void *receiver;
 
 	uint64 *sample;
 	int sample_count;
 	uint64 first;
 	uint64 end;
 
-	CellBuffer *own;
 	uint64 keys[BATCH_CELLS];
-	uint32 rows[BATCH_CELLS];
 };
 
 Share *
-share_create(const Shape *shape, CellSink sink, void *receiver)
+share_create(const Shape *shape)
 {
 	Share *share = palloc0(sizeof(Share));
 	Shape *leading = &share->leading;
@@ -38,11 +34,7 @@ share_create(const Shape *shape, CellSink sink, void *receiver)
 	*leading = *shape;
 	while (shape_bits(leading, leading->key_count) >= 64)
 		leading->key_count--;
-	share->sink = sink;
-	share->receiver = receiver;
 	share->sample = palloc(0);
-	share->own = buffer_create(shape->key_count, shape->layout);
-	buffer_reserve(share->own, BATCH_CELLS);
 	return share;
 }
 
@@ -52,54 +44,61 @@ share_sample(void *receiver, const Cells *cells)
 	Share *share = receiver;
 
 	Assert(cells->count <= BATCH_CELLS);
-	share->sample = repalloc(share->sample, (share->sample_count + BATCH_CELLS) * sizeof(uint64));
-	shape_pack(&share->leading, cells, share->keys);
-	for (int i = 0; i < cells->count; i += SAMPLE_STEP)
-		share->sample[share->sample_count++] = share->keys[i];
+	share->sample = repalloc_huge(share->sample,
+								  (size_t) (share->sample_count + cells->count) * sizeof(uint64));
+	shape_pack(&share->leading, cells, share->sample + share->sample_count);
+	share->sample_count += cells->count;
 }
 
-void
-share_choose(Share *share, int number, int count)
+/* Whether the bounds of the ranges would be much the same without so many last bits. */
+static bool
+divides_evenly(const Share *share, int count, int dropped_bits)
 {
 	int64 size = share->sample_count;
 
-	Assert(size > 0 && number >= 0 && number < count);
-	radix_sort(share->sample, palloc(size * sizeof(uint64)), (int) size, 0, 64);
-	share->first = number == 0 ? 0 : share->sample[size * number / count];
-	share->end = number + 1 == count ? PG_UINT64_MAX : share->sample[size * (number + 1) / count];
+	for (int number = 1; number < count; number++)
+	{
+		int64 bound = size * number / count;
+
+		if (share->sample[bound] >> dropped_bits ==
+			share->sample[bound - size / count / TOLERANCE] >> dropped_bits)
+			return false;
+	}
+	return true;
 }
 
-void
-share_filter(void *receiver, const Cells *cells)
+int
+share_choose(Share *share, int number, int count)
 {
-	Share *share = receiver;
-	Cells *own = &share->own->cells;
-	const uint32 *rows = share->rows;
+	int64 size = share->sample_count;
+	Shape *leading = &share->leading;
+	int dropped = 0;
+
+	Assert(size > 0 && number >= 0 && number < count);
+	radix_sort(share->sample, palloc_extended(size * sizeof(uint64), MCXT_ALLOC_HUGE), (int) size,
+			   0, 64);
+	while (leading->key_count > 1 &&
+		   divides_evenly(share, count, dropped + leading->key_bits[leading->key_count - 1]))
+		dropped += leading->key_bits[--leading->key_count];
+	share->first = number == 0 ? 0 : share->sample[size * number / count] >> dropped;
+	share->end =
+		number + 1 == count ? PG_UINT64_MAX : share->sample[size * (number + 1) / count] >> dropped;
+	return leading->key_count;
+}
+
+int
+share_select(Share *share, const Cells *cells, uint32 *rows)
+{
+	uint64 first = share->first;
+	uint64 length = share->end - first;
 	int count = 0;
 
 	Assert(cells->count <= BATCH_CELLS && share->first <= share->end);
 	shape_pack(&share->leading, cells, share->keys);
-	for (int i = 0; i < cells->count; i++)
+	for (int i = 0, all = cells->count; i < all; i++)
 	{
-		share->rows[count] = i;
-		count += share->keys[i] - share->first < share->end - share->first;
+		rows[count] = i;
+		count += share->keys[i] - first < length;
 	}
-	if (count == 0)
-		return;
-	for (int key = 0; key < cells->key_count; key++)
-		gather_keys(cells->keys[key], rows, count, own->keys[key]);
-	for (int slot = 0; slot < cells->layout->count; slot++)
-	{
-		const uint64 *from = cells->words[slot];
-
-		if (from == NULL && own->words[slot] == NULL)
-			continue;
-
-		uint64 *to = buffer_words(share->own, slot);
-
-		for (int i = 0; i < count; i++)
-			to[i] = from == NULL ? 0 : from[rows[i]];
-	}
-	own->count = count;
-	share->sink(share->receiver, own);
+	return count;
 }

@@ -10,15 +10,18 @@
 typedef struct Share Share;
 
 /* It goes with the current memory context.  The calls below follow in their order. */
-extern Share *share_create(const Shape *shape, CellSink sink, void *receiver);
+extern Share *share_create(const Shape *shape);
 
 /* A CellSink, for a sample of the cells.  Every worker must give it the same sample. */
 extern void share_sample(void *receiver, const Cells *cells);
 
-/* Settles for one of so many ranges, which have about as many cells each. */
-extern void share_choose(Share *share, int number, int count);
+/*
+ * Settles for one of so many ranges, which have about as many cells each.  Returns how many first
+ * keys decide the range of a cell.
+ */
+extern int share_choose(Share *share, int number, int count);
 
-/* A CellSink that passes on the cells of that range. */
-extern void share_filter(void *receiver, const Cells *cells);
+/* Lists the cells of that range, and returns how many they are.  It reads only those keys. */
+extern int share_select(Share *share, const Cells *cells, uint32 *rows);
 
 #endif

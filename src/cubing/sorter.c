@@ -13,6 +13,7 @@
 #include "cubing/merge.h"
 #include "cubing/rollup.h"
 #include "cubing/sorter.h"
+#include "cubing/joiner.h"
 
 #define SEND_CELLS 4096
 
@@ -34,6 +35,7 @@ struct Sorter
 	void *receiver;
 
 	Combiner *combiner;
+	KeyJoiner *joiner; /* if there is one, all that follows has its keys */
 	Rollup *rollup;
 	CellBuffer *pending;
 	List *spills; /* Runs of the stretch that the pending cells begin with */
@@ -105,6 +107,8 @@ add_pending(void *receiver, const Cells *cells)
 {
 	Sorter *sorter = receiver;
 
+	if (sorter->joiner != NULL)
+		cells = joiner_join(sorter->joiner, cells);
 	buffer_append(sorter->pending, cells, 0, cells->count);
 
 	int count = sorter->pending->cells.count;
@@ -129,18 +133,24 @@ sorter_create(const Shape *shape, size_t memory, CellSink sink, void *receiver)
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid sorter", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Sorter *sorter = palloc(sizeof(Sorter));
+	Shape sorted = *shape;
+
+	/* Joining pays where cells are spilled, and so moved several times. */
+	bool may_spill = shape->cell_count > PIECE_CELLS && shape_bits(shape, shape->sorted_keys) == 0;
+	KeyJoiner *joiner = may_spill ? joiner_create(shape, &sorted, sink, receiver) : NULL;
 
 	Assert(shape->sorted_keys <= shape->key_count && shape->key_count <= MAX_KEYS);
 	*sorter = (Sorter){
 		.context = context,
-		.sorted_keys = shape->sorted_keys,
+		.sorted_keys = sorted.sorted_keys,
 		.memory = memory / 2,
 		.piece_cells = (int) Max(PIECE_CELLS, Min(MAX_PIECE_CELLS, shape->cell_count / FEW_PIECES)),
-		.sink = sink,
-		.receiver = receiver,
+		.sink = joiner != NULL ? joiner_split : sink,
+		.receiver = joiner != NULL ? joiner : receiver,
+		.joiner = joiner,
 		.combiner = combiner_create(shape, memory / 2, add_pending, sorter),
-		.rollup = rollup_create(shape->key_count, shape->layout),
-		.pending = buffer_create(shape->key_count, shape->layout)};
+		.rollup = rollup_create(sorted.key_count, shape->layout),
+		.pending = buffer_create(sorted.key_count, shape->layout)};
 	MemoryContextSwitchTo(caller);
 	return sorter;
 }

@@ -21,7 +21,6 @@ typedef struct Recoder
 {
 	const RecodeRequest *request;
 	CodeMap *maps; /* by attribute */
-	int64 blocks;
 
 	CellBuffer *rows;
 	Cells recoded; /* it borrows the words of the rows */
@@ -52,6 +51,11 @@ number_ranges(const Recoder *recoder, uint32 *numbers)
 	const Range *ranges = recoder->request->ranges;
 	int number = 0;
 
+	if (recoder->request->range_count == 1)
+	{
+		memset(numbers, 0, rows->count * sizeof(uint32));
+		return;
+	}
 	for (int i = 0; i < rows->count; i++)
 	{
 		int64 position = (int64) ((uint64) rows->keys[FLAT_POSITION_HIGH][i] << 32 |
@@ -93,51 +97,60 @@ start_measure_of_codes(Recoder *recoder, const Measure *measure)
 }
 
 static void
-recode_batch(Recoder *recoder)
+recode_keys(Recoder *recoder, int key_count)
 {
-	const Model *model = recoder->request->model;
 	const Cells *rows = &recoder->rows->cells;
 	uint32 **base_keys = recoder->recoded.keys + 1;
 
 	recoder->recoded.count = rows->count;
 	number_ranges(recoder, recoder->recoded.keys[0]);
 	memcpy(base_keys[UNMATCHED_KEY], rows->keys[FLAT_UNMATCHED], rows->count * sizeof(uint32));
-	for (int i = 0; i < model->dimension_count; i++)
-		recode_attribute(recoder, (int) recoder->request->key_order[i],
-						 base_keys[UNMATCHED_KEY + 1 + i]);
+	for (int key = UNMATCHED_KEY + 1; key + 1 < key_count; key++)
+		recode_attribute(recoder, (int) recoder->request->key_order[key - 1], base_keys[key]);
+}
+
+static void
+recode_batch(Recoder *recoder)
+{
+	const RecodeRequest *request = recoder->request;
+	uint32 own[BATCH_CELLS];
+
+	if (request->share != NULL)
+	{
+		recode_keys(recoder, request->deciding_keys);
+		buffer_keep(recoder->rows, own, share_select(request->share, &recoder->recoded, own));
+	}
+	recode_keys(recoder, recoder->recoded.key_count);
 	arena_free(&recoder->rows->states);
-	foreach_ptr(Measure, measure, model->measures)
+	foreach_ptr(Measure, measure, request->model->measures)
 		if (measure->kind->takes_codes)
 			start_measure_of_codes(recoder, measure);
 }
 
 static void
-send_slice(Recoder *recoder, const Slice *slice, int64 stride, CellSink sink, void *receiver)
+send_slice(Recoder *recoder, const Slice *slice, bool is_sample, CellSink sink, void *receiver)
 {
 	const RecodeRequest *request = recoder->request;
-	Run *run = run_open(request->files, slice->rows, &request->model->layout);
-	Bytes payload;
-	Bytes states;
+	Run *run =
+		run_open(request->files, is_sample ? slice->sample : slice->rows, &request->model->layout);
 
 	for (int i = 0; i < request->model->attribute_count; i++)
 		if (slice->codings[i].key != 0)
 			load_map(&recoder->maps[i], request->files, &slice->codings[i]);
 	recoder->rows = buffer_create(run->key_count, run->layout);
 	recoder->recoded.words = recoder->rows->cells.words;
-	while (run_read_block(run, &payload, &states))
+	while (run_read_cells(run, NULL, recoder->rows))
 	{
-		if (recoder->blocks++ % stride != 0)
-			continue;
-		block_read(run->block, states, NULL, recoder->rows);
 		recode_batch(recoder);
-		sink(receiver, &recoder->recoded);
+		if (recoder->recoded.count > 0)
+			sink(receiver, &recoder->recoded);
 	}
 	buffer_free(recoder->rows);
 	run_close(run);
 }
 
 void
-flat_recode(const RecodeRequest *request, int64 stride, CellSink sink, void *receiver)
+flat_recode(const RecodeRequest *request, bool is_sample, CellSink sink, void *receiver)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "cuboid recoding", ALLOCSET_DEFAULT_SIZES);
@@ -151,7 +164,7 @@ flat_recode(const RecodeRequest *request, int64 stride, CellSink sink, void *rec
 	buffer_reserve(keys, BATCH_CELLS);
 	recoder.recoded = keys->cells;
 	for (Bytes slice; spool_read(slices, &slice);)
-		send_slice(&recoder, (const Slice *) slice.data, stride, sink, receiver);
+		send_slice(&recoder, (const Slice *) slice.data, is_sample, sink, receiver);
 	spool_close(slices);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);

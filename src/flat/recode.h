@@ -6,6 +6,7 @@
 #define CUBOID_RECODE_H
 
 #include "flat/slice.h"
+#include "cubing/share.h"
 
 typedef struct RecodeRequest
 {
@@ -15,12 +16,17 @@ typedef struct RecodeRequest
 	const Range *ranges;
 	int range_count;
 	const int64 *key_order;
+
+	/* If there is one, only its rows are recoded.  So many first keys decide which those are. */
+	Share *share;
+	int deciding_keys;
 } RecodeRequest;
 
 /*
- * Sends the rows of one block in "stride".  Their keys are the number of their range, and then
+ * Sends the rows, or just their sample.  Their keys are the number of their range, and then
  * those of a base cuboid in that key order.
  */
-extern void flat_recode(const RecodeRequest *request, int64 stride, CellSink sink, void *receiver);
+extern void flat_recode(const RecodeRequest *request, bool is_sample, CellSink sink,
+						void *receiver);
 
 #endif

@@ -19,6 +19,8 @@
 /* A batch ends early once it has seen this many bytes of values and states. */
 #define BATCH_BYTES ((size_t) 1024 * 1024)
 
+#define ROWS_PER_SAMPLE 512
+
 #define MIN_WORK_MEM 64
 
 typedef struct Probe
@@ -70,6 +72,7 @@ typedef struct FlatScan
 	CellBuffer *batch;
 	Arena pending; /* copies of its values that are not passed by value */
 	Run *slice;	   /* NULL before its first row */
+	Run *sample;
 } FlatScan;
 
 static size_t
@@ -89,6 +92,7 @@ end_slice(FlatScan *scan)
 	int key = FLAT_FIXED_KEYS;
 
 	slice->rows = run_park(scan->slice);
+	slice->sample = run_park(scan->sample);
 	for (const Probe *probe = scan->probes; probe < scan->probes + scan->probe_count;
 		 probe++, key++)
 		for (int i = 0; scan->slice_count == 0 && i < probe->branch->column_count; i++)
@@ -122,8 +126,13 @@ end_batch(FlatScan *scan)
 		value_table_add_all(scan->encoders[i].values, scan->encoders[i].pending, cells->count,
 							cells->keys[FLAT_FIXED_KEYS + scan->probe_count + i]);
 	if (scan->slice == NULL)
+	{
 		scan->slice = run_create_scratch(scan->request->files, cells->key_count, cells->layout);
+		scan->sample = run_create_scratch(scan->request->files, cells->key_count, cells->layout);
+	}
 	run_add(scan->slice, cells);
+	for (int row = 0; row < cells->count; row += ROWS_PER_SAMPLE)
+		run_add_some(scan->sample, cells, row, 1);
 	scan->rows += cells->count;
 	buffer_remove_first(scan->batch, cells->count);
 	arena_free(&scan->pending);

@@ -34,6 +34,7 @@ typedef struct Coding
 typedef struct Slice
 {
 	ParkedRun rows;
+	ParkedRun sample; /* a few of them again, by which workers divide the rest */
 	Coding codings[FLEXIBLE_ARRAY_MEMBER]; /* by attribute */
 } Slice;
 

@@ -3,8 +3,8 @@
  *	  The base cuboids of segments.
  *
  * The flat rows of all segments are sorted together, with the number of their segment as their
- * first key.  Each worker reads all of them and keeps one range of keys, so a segment comes back in
- * pieces that only need to be put end to end.
+ * first key.  Each worker reads all of them, and recodes those of one range of keys, so a segment
+ *comes back in pieces that only need to be put end to end.
  */
 #include "postgres.h"
 
@@ -22,9 +22,6 @@
 
 #define BASE_STEP "base cuboid"
 #define SEGMENT_KEY 0
-
-/* Workers choose their ranges from about this many rows. */
-#define SAMPLED_ROWS 65536
 
 typedef struct SortTask
 {
@@ -101,6 +98,22 @@ note_extents(BaseSort *sort, const Cells *rows, int slot)
 	}
 }
 
+static inline void
+note_rows(BasePiece *piece, const Cells *rows, const uint64 *hashes, int first, int end)
+{
+	uint64 checksum = 0;
+	SourceSet unmatched = 0;
+
+	for (int row = first; row < end; row++)
+	{
+		checksum += hashes[row];
+		unmatched |= rows->keys[UNMATCHED_KEY][row];
+	}
+	piece->rows += end - first;
+	piece->checksum += checksum;
+	piece->unmatched |= unmatched;
+}
+
 static void
 take_flat_rows(void *receiver, const Cells *rows)
 {
@@ -109,13 +122,10 @@ take_flat_rows(void *receiver, const Cells *rows)
 	uint64 hashes[BATCH_CELLS];
 
 	hash_flat_rows(&flat, sort->task->key_order, hashes);
-	for (int row = 0; row < rows->count; row++)
+	for (int first = 0, end; first < rows->count; first = end)
 	{
-		BasePiece *piece = sort->pieces[rows->keys[SEGMENT_KEY][row]];
-
-		piece->rows++;
-		piece->checksum += hashes[row];
-		piece->unmatched |= rows->keys[1 + UNMATCHED_KEY][row];
+		end = end_of_segment(rows, first);
+		note_rows(sort->pieces[rows->keys[SEGMENT_KEY][first]], &flat, hashes, first, end);
 	}
 	for (int slot = 0; slot < rows->layout->count; slot++)
 		note_extents(sort, rows, slot);
@@ -164,19 +174,17 @@ take_base_cells(void *receiver, const Cells *cells)
 }
 
 static void
-send_share(BaseSort *sort, const Shape *shape, const RecodeRequest *request)
+send_share(BaseSort *sort, const Shape *shape, RecodeRequest *request)
 {
-	if (sort->task->shares == 1)
+	if (sort->task->shares > 1)
 	{
-		flat_recode(request, 1, take_flat_rows, sort);
-		return;
+		Share *share = share_create(shape);
+
+		flat_recode(request, true, share_sample, share);
+		request->deciding_keys = share_choose(share, sort->task->share, sort->task->shares);
+		request->share = share;
 	}
-
-	Share *share = share_create(shape, take_flat_rows, sort);
-
-	flat_recode(request, 1 + shape->cell_count / SAMPLED_ROWS, share_sample, share);
-	share_choose(share, sort->task->share, sort->task->shares);
-	flat_recode(request, 1, share_filter, share);
+	flat_recode(request, false, take_flat_rows, sort);
 }
 
 static void
@@ -199,7 +207,7 @@ sort_share(const TaskContext *worker, void *argument)
 	sort.sorter = sorter_create(&shape, worker->memory / 4 * 3, take_base_cells, &sort);
 	send_share(&sort, &shape,
 			   &(RecodeRequest){worker->model, worker->files, task->slices,
-								(const Range *) ranges.data, count, task->key_order});
+								(const Range *) ranges.data, count, .key_order = task->key_order});
 	sorter_finish(sort.sorter);
 	end_piece(&sort);
 	for (int i = 0; i < count; i++)

@@ -9,6 +9,7 @@
 #include "base/compat.h"
 #include "base/hash.h"
 #include "materialize/checksum.h"
+#include "base/simd.h"
 
 /* It keeps 0, so a slot that is absent counts as one that is 0. */
 static inline uint64
@@ -19,6 +20,20 @@ scramble(uint64 bits)
 	return bits ^ bits >> 32;
 }
 
+VECTORIZED static void
+add_codes(const uint32 *codes, int count, uint64 weight, uint64 *restrict hashes)
+{
+	for (int row = 0; row < count; row++)
+		hashes[row] += codes[row] * weight;
+}
+
+VECTORIZED static void
+add_scrambled(const uint64 *words, int count, uint64 weight, uint64 *restrict hashes)
+{
+	for (int row = 0; row < count; row++)
+		hashes[row] += scramble(words[row]) * weight;
+}
+
 static void
 add_words(const Cells *rows, int slot, uint64 *hashes)
 {
@@ -27,8 +42,7 @@ add_words(const Cells *rows, int slot, uint64 *hashes)
 
 	if (rows->layout->kinds[slot] != SLOT_STATE)
 	{
-		for (int row = 0; row < rows->count; row++)
-			hashes[row] += scramble(words[row]) * weight;
+		add_scrambled(words, rows->count, weight, hashes);
 		return;
 	}
 	for (int row = 0; row < rows->count; row++)
@@ -41,13 +55,8 @@ hash_flat_rows(const Cells *rows, const int64 *key_order, uint64 *hashes)
 {
 	memset(hashes, 0, rows->count * sizeof(uint64));
 	for (int key = 0; key < rows->key_count; key++)
-	{
-		const uint32 *codes = rows->keys[key];
-		uint64 weight = digest_number(0, key == UNMATCHED_KEY ? -1 : key_order[key - 1]) | 1;
-
-		for (int row = 0; row < rows->count; row++)
-			hashes[row] += codes[row] * weight;
-	}
+		add_codes(rows->keys[key], rows->count,
+				  digest_number(0, key == UNMATCHED_KEY ? -1 : key_order[key - 1]) | 1, hashes);
 	for (int slot = 0; slot < rows->layout->count; slot++)
 		if (rows->words[slot] != NULL)
 			add_words(rows, slot, hashes);

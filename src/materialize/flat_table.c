@@ -192,6 +192,9 @@ void
 flat_table_discard(FlatTable *flat)
 {
 	foreach_ptr(Slice, slice, flat->slices)
+	{
 		run_discard(flat->files, slice->rows);
+		run_discard(flat->files, slice->sample);
+	}
 	flat->slices = NIL;
 }

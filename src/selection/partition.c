@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 
 #include "selection/partition.h"
+#include "base/simd.h"
 
 /* A dependency seen in fewer rows that repeat a value could well be chance. */
 #define MIN_DEPENDENCY_EVIDENCE 32
@@ -33,6 +34,13 @@ partition_create(const FlatSample *sample)
 	return partition;
 }
 
+VECTORIZED static void
+add_codes(const uint32 *codes, int rows, uint64 multiplier, uint64 *restrict hashes)
+{
+	for (int row = 0; row < rows; row++)
+		hashes[row] += codes[row] * multiplier;
+}
+
 static void
 hash_rows(const FlatSample *sample, CuboidId cuboid, uint64 *hashes)
 {
@@ -47,8 +55,7 @@ hash_rows(const FlatSample *sample, CuboidId cuboid, uint64 *hashes)
 		uint64 multiplier = pg_prng_uint64(&random) | 1;
 
 		if (cuboid & dimension_bit(dimension, sample->dimension_count))
-			for (int row = 0; row < rows; row++)
-				hashes[row] += codes[row] * multiplier;
+			add_codes(codes, rows, multiplier, hashes);
 	}
 }
 

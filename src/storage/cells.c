@@ -185,3 +185,21 @@ accumulators_save(const Measure *measure, uint64 *words, int count, MemoryContex
 	}
 	MemoryContextSwitchTo(caller);
 }
+
+void
+buffer_keep(CellBuffer *buffer, const uint32 *rows, int count)
+{
+	Cells *cells = &buffer->cells;
+
+	for (int key = 0; key < cells->key_count; key++)
+		for (uint32 *keys = cells->keys[key], i = 0; i < (uint32) count; i++)
+			keys[i] = keys[rows[i]];
+	for (int slot = 0; slot < cells->layout->count; slot++)
+	{
+		uint64 *words = cells->words[slot];
+
+		for (int i = 0; words != NULL && i < count; i++)
+			words[i] = words[rows[i]];
+	}
+	cells->count = count;
+}

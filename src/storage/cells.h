@@ -52,8 +52,18 @@ extern int buffer_add_words(CellBuffer *buffer, const uint64 *words);
 /* Moves the states of the cells that stay. */
 extern void buffer_remove_first(CellBuffer *buffer, int count);
 
+/* Leaves only these cells, which ascend. */
+extern void buffer_keep(CellBuffer *buffer, const uint32 *rows, int count);
+
 static inline void
 gather_keys(const uint32 *from, const uint32 *rows, int count, uint32 *restrict to)
+{
+	for (int i = 0; i < count; i++)
+		to[i] = from[rows[i]];
+}
+
+static inline void
+gather_words(const uint64 *from, const uint32 *rows, int count, uint64 *restrict to)
 {
 	for (int i = 0; i < count; i++)
 		to[i] = from[rows[i]];

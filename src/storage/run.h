@@ -58,7 +58,7 @@ extern ParkedRun run_park(Run *run);
 extern Run *run_open(FileSet *files, ParkedRun parked, const SlotLayout *layout);
 extern void run_discard(FileSet *files, ParkedRun parked);
 
-/* Moves the cells of the second to the end of the first, which may be all zeros. */
+/* One run that takes the place of both.  The first may be all zeros. */
 extern ParkedRun run_concatenate(FileSet *files, ParkedRun first, ParkedRun second);
 
 #endif
