@@ -37,6 +37,8 @@ INSERT INTO asked VALUES
     ('floats', 'SELECT guest, sum(ratio) FROM visit GROUP BY 1 ORDER BY 2, 1 LIMIT 9'),
     ('extremes', 'SELECT guest, max(fee) FROM visit GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 9'),
     ('sets', 'SELECT page, count(DISTINCT id) FROM visit GROUP BY 1 ORDER BY 2, 1 LIMIT 9'),
+    ('no ranks', 'SELECT guest, max(page) FROM visit GROUP BY 1 ORDER BY 2 DESC, 1 DESC LIMIT 9'),
+    ('many ties', 'SELECT guest, count(*) FROM visit GROUP BY 1 ORDER BY 2 DESC, 1 DESC LIMIT 9'),
     ('any ties', 'SELECT count(*) FROM visit GROUP BY guest ORDER BY 1 LIMIT 9'),
     ('all ties', 'SELECT max(ratio) FROM visit GROUP BY guest ORDER BY 1 DESC FETCH FIRST 3 ROWS WITH TIES');
 

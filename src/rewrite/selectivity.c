@@ -193,22 +193,29 @@ sought_share(const Outlook *outlook, List *conditions)
 	return share;
 }
 
-/* A copy of the row, or an empty one for NULL, with this number of values. */
 static HeapTuple
 statistics_like(HeapTuple row, double values_apart)
+{
+	HeapTuple statistics = heap_copytuple(row);
+
+	((Form_pg_statistic) GETSTRUCT(statistics))->stadistinct = (float4) values_apart;
+	return statistics;
+}
+
+static HeapTuple
+blank_statistics(void)
 {
 	Datum values[Natts_pg_statistic] = {0};
 	bool nulls[Natts_pg_statistic] = {0};
 	Relation catalog = relation_open(StatisticRelationId, AccessShareLock);
+	MemoryContext caller = MemoryContextSwitchTo(CacheMemoryContext);
 
 	for (int i = Anum_pg_statistic_stanumbers1 - 1; i < Natts_pg_statistic; i++)
 		nulls[i] = true;
-	if (row != NULL)
-		heap_deform_tuple(row, RelationGetDescr(catalog), values, nulls);
-	values[Anum_pg_statistic_stadistinct - 1] = Float4GetDatum((float4) values_apart);
 
 	HeapTuple statistics = heap_form_tuple(RelationGetDescr(catalog), values, nulls);
 
+	MemoryContextSwitchTo(caller);
 	relation_close(catalog, AccessShareLock);
 	return statistics;
 }
@@ -216,7 +223,11 @@ statistics_like(HeapTuple row, double values_apart)
 HeapTuple
 distinct_statistics(double values_apart)
 {
-	return statistics_like(NULL, values_apart);
+	static HeapTuple blank;
+
+	if (blank == NULL)
+		blank = blank_statistics();
+	return statistics_like(blank, values_apart);
 }
 
 /* From the system cache.  A lookup's say nothing of how often the facts use each value. */
@@ -254,9 +265,12 @@ scan_statistics(const Outlook *outlook, AttrNumber number)
 		return NULL;
 
 	HeapTuple own = table_statistics(outlook, column);
+
+	if (own == NULL)
+		return distinct_statistics(value_count(outlook, column));
+
 	HeapTuple statistics = statistics_like(own, value_count(outlook, column));
 
-	if (own != NULL)
-		ReleaseSysCache(own);
+	ReleaseSysCache(own);
 	return statistics;
 }

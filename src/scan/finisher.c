@@ -51,7 +51,8 @@ finisher_create(ScanContext *scan, StoredScan *stored)
 	if (finish->best_by != NULL)
 		finisher->ranking = ranking_create(scan->cube->model, scan->request, finish);
 	if (finish->order != NIL)
-		finisher->sort = row_sort_create(scan->trial->tts_tupleDescriptor, finish->order);
+		finisher->sort =
+			row_sort_create(scan->trial->tts_tupleDescriptor, finish->order, finish->best_count);
 	if (stored == NULL)
 		return finisher;
 	finisher->bands = bands_create(scan->coverage, scan->request, finish);

@@ -123,7 +123,7 @@ partials_sort(Partials *partials)
 	MemoryContext caller = MemoryContextSwitchTo(partials->context);
 
 	partials->sort = row_sort_create(partials_input(partials)->tts_tupleDescriptor,
-									 partials->scan->finish->keys);
+									 partials->scan->finish->keys, 0);
 	MemoryContextSwitchTo(caller);
 	foreach_ptr(List, tuples, partials->waiting)
 		foreach_ptr(MinimalTupleData, tuple, tuples)

@@ -26,6 +26,10 @@ struct RowSort
 	SortSupport keys;
 	size_t memory_limit;
 
+	size_t bound;	  /* or 0 */
+	size_t cut_at;	  /* the count at which rows beyond it are dropped */
+	SortedRow cutoff; /* the last that was then kept */
+
 	SortedRow *rows;
 	size_t count;
 	size_t capacity;
@@ -44,23 +48,28 @@ nulls_of(const RowSort *sort, SortedRow row)
 }
 
 static inline int
-compare_rows(SortedRow a, SortedRow b, const RowSort *sort)
+compare_values(const Datum *a, const bool *a_nulls, SortedRow b, const RowSort *sort)
 {
 	for (SortSupport key = sort->keys; key < sort->keys + sort->order->length; key++)
 	{
 		int column = key->ssup_attno - 1;
-		bool a_is_null = nulls_of(sort, a)[column];
 		bool b_is_null = nulls_of(sort, b)[column];
 
-		if (a[column] == b[column] && a_is_null == b_is_null)
+		if (a[column] == b[column] && a_nulls[column] == b_is_null)
 			continue;
 
-		int order = ApplySortComparator(a[column], a_is_null, b[column], b_is_null, key);
+		int order = ApplySortComparator(a[column], a_nulls[column], b[column], b_is_null, key);
 
 		if (order != 0)
 			return order;
 	}
 	return 0;
+}
+
+static inline int
+compare_rows(SortedRow a, SortedRow b, const RowSort *sort)
+{
+	return compare_values(a, nulls_of(sort, a), b, sort);
 }
 
 #define ST_SORT sort_rows
@@ -73,7 +82,7 @@ compare_rows(SortedRow a, SortedRow b, const RowSort *sort)
 #include "lib/sort_template.h"
 
 RowSort *
-row_sort_create(TupleDesc description, List *order)
+row_sort_create(TupleDesc description, List *order, size_t bound)
 {
 	RowSort *sort = palloc(sizeof(RowSort));
 
@@ -83,7 +92,8 @@ row_sort_create(TupleDesc description, List *order)
 		description,
 		order,
 		palloc0(list_length(order) * sizeof(SortSupportData)),
-		.memory_limit = Min(get_hash_memory_limit(), MaxAllocSize)};
+		.memory_limit = Min(get_hash_memory_limit(), MaxAllocSize),
+		.bound = bound};
 
 	SortSupport key = sort->keys;
 
@@ -120,7 +130,8 @@ static void
 forget_rows(RowSort *sort)
 {
 	MemoryContextReset(sort->rows_context);
-	sort->count = sort->capacity = sort->next = 0;
+	sort->count = sort->capacity = sort->next = sort->cut_at = 0;
+	sort->cutoff = NULL;
 }
 
 static void
@@ -154,6 +165,19 @@ move_to_tuples(RowSort *sort)
 	MemoryContextSwitchTo(caller);
 }
 
+static void
+cut_to_bound(RowSort *sort)
+{
+	size_t kept = sort->bound;
+
+	sort_rows(sort->rows, sort->count, sort);
+	sort->cutoff = sort->rows[kept - 1];
+	while (kept < sort->count && compare_rows(sort->rows[kept], sort->cutoff, sort) == 0)
+		kept++;
+	sort->count = kept;
+	sort->cut_at = 2 * kept;
+}
+
 void
 row_sort_add(RowSort *sort, TupleTableSlot *row)
 {
@@ -163,6 +187,11 @@ row_sort_add(RowSort *sort, TupleTableSlot *row)
 		tuplesort_puttupleslot(sort->tuples, row);
 		return;
 	}
+	if (sort->bound > 0 && sort->count >= Max(2 * sort->bound, sort->cut_at))
+		cut_to_bound(sort);
+	if (sort->cutoff != NULL &&
+		compare_values(row->tts_values, row->tts_isnull, sort->cutoff, sort) > 0)
+		return;
 
 	MemoryContext caller = MemoryContextSwitchTo(sort->rows_context);
 	SortedRow copy = palloc(sort->description->natts * (sizeof(Datum) + sizeof(bool)));

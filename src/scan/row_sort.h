@@ -10,8 +10,11 @@
 
 typedef struct RowSort RowSort;
 
-/* By SortGroupClauses as in finish.h.  It lives in the current memory context. */
-extern RowSort *row_sort_create(TupleDesc description, List *order);
+/*
+ * By SortGroupClauses as in finish.h.  Unless "bound" is 0, a row may be dropped if so many sort
+ * before it.  It lives in the current memory context.
+ */
+extern RowSort *row_sort_create(TupleDesc description, List *order, size_t bound);
 
 /* Copies a row whose values are all set.  Not after row_sort_next(), unless it was cleared. */
 extern void row_sort_add(RowSort *sort, TupleTableSlot *row);
