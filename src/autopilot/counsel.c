@@ -21,16 +21,6 @@
 #include "workload/harmless.h"
 #include "workload/shape.h"
 
-/* A table's owner can have code run by whoever plans a query of it, so none may gain by that. */
-static bool
-none_gains(List *tables, Oid role)
-{
-	foreach_oid(relid, tables)
-		if (!has_privs_of_role(relation_owner(relid), role))
-			return false;
-	return true;
-}
-
 static Oid
 least_owner(List *tables)
 {
@@ -216,8 +206,7 @@ may_be_automatic(const Model *model, Query *definition, Oid owner)
 	for (int i = 0; i < model->source_count; i++)
 		if (model->sources[i].opaque || !expressions_cannot_fail((Node *) model->sources[i].keys))
 			return false;
-	return query_is_harmless(definition, &tables) && none_gains(tables, owner) &&
-		   relation_owner(model->sources[FACT_SOURCE].relid) == owner &&
+	return query_is_harmless(definition, &tables) && owner_suits(model, owner) &&
 		   expressions_cannot_fail((Node *) list_make2(
 			   expand_grouped(definition, definition->targetList), definition->jointree->quals));
 }

@@ -19,6 +19,7 @@
 #include "lifecycle/describe.h"
 #include "lifecycle/lifecycle.h"
 #include "workload/workload.h"
+#include "workload/harmless.h"
 
 /* What logging and folding one written row take, in milliseconds. */
 #define WRITE_TIME 0.05
@@ -211,8 +212,8 @@ drop_if_unfit(const Cube *cube, const Account *account)
 	{
 		held_until = 0;
 		reason = account == NULL ? "its build was interrupted"
-				 : cube->owner != relation_owner(cube->fact)
-					 ? "its table has another owner"
+				 : !owner_suits(cube->model, cube->owner)
+					 ? "one of its tables has another owner"
 					 : shortfall_of(cube, account, &held_until);
 	}
 	if (reason == NULL)

@@ -136,7 +136,10 @@ triggers_sweep(void)
 	{
 		int64 cube_id = store_cube_id(trigger->label.cube_id);
 
-		if (!list_member_oid(listed, (Oid) cube_id) && claim_remains(cube_id))
+		/* An exclusive lock on the table shuts out a cube's maker, and whoever else sweeps. */
+		if (!list_member_oid(listed, (Oid) cube_id) &&
+			(holds_lock(watch_trigger_form(trigger)->tgrelid, AccessExclusiveLock) ||
+			 claim_remains(cube_id)))
 			triggers_drop(list_make1(trigger));
 	}
 }

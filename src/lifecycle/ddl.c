@@ -19,6 +19,8 @@
 #include "lifecycle/adoption.h"
 #include "lifecycle/attachment.h"
 #include "lifecycle/retype.h"
+#include "lifecycle/column_change.h"
+#include "workload/harmless.h"
 
 static void
 rename_in_options(const Cube *cube, Oid table, const RenameStmt *rename)
@@ -71,13 +73,16 @@ before_drop(void)
 static void
 before_alter(AlterTableStmt *alter)
 {
-	/* Triggers that a crash has left without their cube would refuse these. */
-	if (has_command(alter, AT_DropColumn) || has_command(alter, AT_AlterColumnType))
+	List *tables = lock_for_column_change(alter);
+
+	/* Triggers that a crash or a rollback has left without their cube would refuse the change. */
+	if (tables != NIL)
 		triggers_sweep();
 	if (has_command(alter, AT_DropColumn) || has_command(alter, AT_DropConstraint))
 		before_drop();
 	adoption_before_alter(alter);
-	retype_before(alter);
+	if (tables != NIL)
+		retype_before(alter, tables);
 }
 
 void
@@ -91,24 +96,30 @@ ddl_before(Node *statement)
 		before_drop();
 }
 
-/*
- * Whoever is given the definition is given the cube.  An automatic one runs as the owner of its
- * table, who may be about to be dropped.
- */
+static bool
+is_watched(const Listing *listing, Oid relid)
+{
+	foreach_ptr(WatchTrigger, trigger, OidIsValid(relid) ? watch_triggers(ANY_CUBE, relid) : NIL)
+		if (store_cube_id(trigger->label.cube_id) == listing->id)
+			return true;
+	return listing->fact == relid;
+}
+
+/* Whoever is given the definition is given the cube. */
 static void
 after_change_of_owner(Oid relid)
 {
 	foreach_ptr(Listing, listing, directory_read())
 	{
-		bool is_concerned =
-			listing->definition == relid || (listing->is_automatic && listing->fact == relid);
-		const Cube *cube = is_concerned ? cube_by_id(listing->id) : NULL;
+		bool is_source = listing->is_automatic && is_watched(listing, relid);
+		const Cube *cube =
+			is_source || listing->definition == relid ? cube_by_id(listing->id) : NULL;
 
 		if (cube == NULL)
 			continue;
-		if (cube->definition != relid && cube->owner != relation_owner(relid))
+		if (is_source && (cube->model == NULL || !owner_suits(cube->model, cube->owner)))
 			cube_drop(cube, DROP_CASCADE);
-		else if (cube->definition == relid && cube->model != NULL && !cube->distributed)
+		else if (!is_source && cube->model != NULL && !cube->distributed)
 			data_tables_prepare(cube);
 	}
 }
@@ -124,5 +135,6 @@ ddl_after(const Node *statement)
 		return;
 	if (has_command(alter, AT_ChangeOwner))
 		after_change_of_owner(RangeVarGetRelid(alter->relation, NoLock, true));
-	retype_after(alter);
+	if (has_command(alter, AT_AlterColumnType))
+		retype_after();
 }

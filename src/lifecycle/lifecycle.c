@@ -229,6 +229,21 @@ lock_against_builds(const Cube *cube)
 	return current;
 }
 
+/* While we wait, it may be replaced or given away. */
+static Cube *
+lock_named(const char *name)
+{
+	Oid locked = InvalidOid;
+	Cube *cube;
+
+	while ((cube = cube_require_owned(name))->definition != locked)
+	{
+		locked = cube->definition;
+		LockRelationOid(locked, ShareUpdateExclusiveLock);
+	}
+	return cube;
+}
+
 static bool
 same_dimensions(const Model *before, const Model *after)
 {
@@ -267,7 +282,7 @@ cube_alter(const char *name, Jsonb *changes)
 {
 	PreventCommandIfReadOnly("cube_alter()");
 
-	const Cube *cube = lock_against_builds(cube_require_owned(name));
+	const Cube *cube = lock_named(name);
 	Listing listing = {cube->id, cube->name, cube->definition, cube->fact,
 					   .options = options_change(cube->options, changes)};
 	Query *definition = definition_load(cube->definition, &(Dependencies){0});
@@ -320,8 +335,9 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 void
 cube_drop_named(const char *name, bool if_exists)
 {
+	PreventCommandIfReadOnly("cube_drop()");
 	if (if_exists && cube_by_name(name) == NULL)
 		ereport(NOTICE, errmsg("cube \"%s\" does not exist, skipping", name));
 	else
-		cube_drop(cube_require_owned(name), DROP_RESTRICT);
+		cube_drop(lock_named(name), DROP_RESTRICT);
 }

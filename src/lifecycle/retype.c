@@ -8,18 +8,12 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_inherits.h"
-#include "commands/tablecmds.h"
 #include "miscadmin.h"
-#include "utils/acl.h"
-#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
 #include "base/owner.h"
 #include "base/recover.h"
-#include "base/version.h"
 #include "base/wake.h"
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
@@ -28,50 +22,13 @@
 #include "freshness/unwatch.h"
 #include "freshness/watch.h"
 #include "job/failure.h"
-#include "lifecycle/attachment.h"
 #include "lifecycle/lifecycle.h"
 #include "lifecycle/retype.h"
 #include "query/untyped_text.h"
 #include "base/json.h"
 #include "lifecycle/pinning.h"
 #include "model/options.h"
-
-static List *
-retyped_names(const AlterTableStmt *statement)
-{
-	List *names = NIL;
-
-	foreach_node(AlterTableCmd, command, statement->cmds)
-		if (command->subtype == AT_AlterColumnType)
-			names = lappend(names, command->name);
-	return names;
-}
-
-static bool
-reads_any(const Listing *listing, List *tables, List *names)
-{
-	foreach_ptr(ObjectAddress, column, cube_columns(listing))
-		foreach_ptr(char, name, list_member_oid(tables, column->objectId) ? names : NIL)
-			if (get_attnum(column->objectId, name) == column->objectSubId)
-				return true;
-	return false;
-}
-
-/* Locked against builds.  A distributed cube is left to refuse the change. */
-static List *
-cubes_that_read(List *tables, List *names)
-{
-	List *cubes = NIL;
-
-	foreach_ptr(Listing, listing, directory_read())
-	{
-		const Cube *cube = reads_any(listing, tables, names) ? cube_by_id(listing->id) : NULL;
-
-		if (cube != NULL && !cube->distributed)
-			cubes = lappend(cubes, lock_against_builds(cube));
-	}
-	return cubes;
-}
+#include "lifecycle/column_change.h"
 
 static void
 redefine(const Cube *cube, const Query *definition)
@@ -104,29 +61,18 @@ unparse(const Cube *cube, List *tables)
 	redefine(cube, definition_for_unparsed(unparsed, cube->fact));
 }
 
+/*
+ * A distributed cube is left to refuse the change.  Nobody has approved of what an automatic one's
+ * expressions would mean for the new type.
+ */
 void
-retype_before(AlterTableStmt *statement)
+retype_before(const AlterTableStmt *statement, List *tables)
 {
-	List *names = retyped_names(statement);
-	Oid relid = names != NIL ? RangeVarGetRelid(statement->relation, NoLock, true) : InvalidOid;
-
-	if (!OidIsValid(relid) || !has_privs_of_role(GetUserId(), relation_owner(relid)) ||
-		!sql_is_current())
-		return;
-
-	/* A build locks the cube and then its tables, so this must too. */
-	if (cubes_that_read(find_all_inheritors(relid, NoLock, NULL), names) == NIL)
-		return;
-	relid = AlterTableLookupRelation(statement, AccessExclusiveLock);
-
-	List *tables = OidIsValid(relid) ? find_all_inheritors(relid, AccessExclusiveLock, NULL) : NIL;
-
-	foreach_ptr(Cube, cube, cubes_that_read(tables, names))
+	foreach_ptr(Cube, cube, cubes_of_columns(statement, AT_AlterColumnType, tables))
 	{
-		/* Nobody has approved of what its expressions would mean for the new type. */
 		if (cube->is_automatic)
 			cube_drop(cube, DROP_CASCADE);
-		else
+		else if (!cube->distributed)
 			unparse(cube, tables);
 	}
 }
@@ -187,10 +133,8 @@ restore(const Cube *cube, Unparsed unparsed)
 }
 
 void
-retype_after(const AlterTableStmt *statement)
+retype_after(void)
 {
-	if (retyped_names(statement) == NIL)
-		return;
 	foreach_ptr(Listing, listing, directory_read())
 	{
 		Unparsed *unparsed = definition_unparsed(definition_read(listing->definition));

@@ -7,10 +7,13 @@
 
 #include "nodes/parsenodes.h"
 
-/* Turns the definitions that read a column whose type is to change back into text. */
-extern void retype_before(AlterTableStmt *statement);
+/*
+ * Turns the definitions that read a column whose type is to change back into text.  The tables are
+ * those of lock_for_column_change().
+ */
+extern void retype_before(const AlterTableStmt *statement, List *tables);
 
 /* Parses all such texts again, those that an earlier statement has left too. */
-extern void retype_after(const AlterTableStmt *statement);
+extern void retype_after(void);
 
 #endif

@@ -16,10 +16,13 @@
 #include "catalog/dependency.h"
 #include "commands/extension.h"
 #include "miscadmin.h"
+#include "catalog/pg_inherits.h"
+#include "utils/acl.h"
 
 #include "base/compat.h"
 #include "base/table.h"
 #include "workload/harmless.h"
+#include "base/role.h"
 
 static bool
 is_built_in(Oid object)
@@ -282,4 +285,23 @@ bool
 expressions_cannot_fail(Node *expressions)
 {
 	return !finds_failure(expressions, NULL);
+}
+
+bool
+none_gains(List *tables, Oid role)
+{
+	foreach_oid(table, tables)
+		foreach_oid(relid, find_all_inheritors(table, AccessShareLock, NULL))
+			if (!has_privs_of_role(relation_owner(relid), role))
+				return false;
+	return true;
+}
+
+bool
+owner_suits(const Model *model, Oid owner)
+{
+	for (int i = 0; i < model->source_count; i++)
+		if (!none_gains(list_make1_oid(model->sources[i].relid), owner))
+			return false;
+	return relation_owner(model->sources[FACT_SOURCE].relid) == owner;
 }

@@ -177,6 +177,11 @@ is_served($joined, 'after a change of type');
 query('BEGIN; DROP TABLE shop; ALTER TABLE sale DROP at; ROLLBACK');
 is_served($joined, 'after a migration that was rolled back');
 
+is( query(
+		q{BEGIN; ALTER TABLE shop OWNER TO stranger;
+		SELECT count(*) FROM cuboid.cubes WHERE 'city' = ANY (dimensions); ROLLBACK}),
+	0, 'a lookup that is given away takes it along');
+
 query("$joined;" x 120);
 comes_true(logged('^optimized'), 'a busy cube is optimized');
 

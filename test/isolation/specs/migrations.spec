@@ -38,6 +38,7 @@ step create
 }
 step repartition { SELECT FROM cube_alter('sales', jsonb_build_object('partition_by', 'kind')); }
 step drop { SELECT FROM cube_drop('sales'); }
+step retype_city { ALTER TABLE shop ALTER city TYPE varchar(9); }
 step impatient { SET lock_timeout = '100ms'; }
 step patient { RESET lock_timeout; }
 step commit { COMMIT; }
@@ -64,6 +65,10 @@ step cities
 	FROM sale JOIN shop ON id = shop GROUP BY 1 ORDER BY 1;
 }
 step bulk { INSERT INTO sale SELECT 2, 0, 1 FROM generate_series(1, 2000); }
+step retype { ALTER TABLE sale ALTER price TYPE bigint; }
+step retype_lookup { ALTER TABLE shop ALTER city TYPE varchar(9); }
+step same_drop { SELECT FROM cube_drop('sales'); }
+step shops { SELECT count(*) FROM shop; }
 step same_replace
 {
 	SELECT cube_replace('sales',
@@ -97,3 +102,12 @@ permutation app_begin app_shop replace app_sale app_commit cities
 
 # lock_timeout bounds the whole wait.
 permutation app_begin app_shop impatient create(*) patient app_commit triggers
+
+# A change of type, or a call by name, applies to the cube that is there once it has waited.
+permutation begin replace retype commit dirty total
+permutation begin replace retype_lookup commit dirty cities
+permutation begin create retype_lookup rollback triggers
+permutation begin replace same_drop commit dirty
+
+# A new type for a lookup's column waits for the cube's readers before it locks the lookup.
+permutation replace app_prepare app_begin app_execute retype_city shops app_commit app_forget
