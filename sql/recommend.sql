@@ -131,6 +131,8 @@ BEGIN
     RETURN value;
 END $$;
 SELECT cube_recommend(ARRAY['SELECT loud(kind), sum(loud(tubes)) FROM test GROUP BY 1']);
+ALTER FUNCTION loud STABLE;
+SELECT count(*) FROM cube_recommend(ARRAY['SELECT kind, count(*) FROM test WHERE tubes = loud(3) GROUP BY 1']);
 CREATE ROLE regress_recommend_reader;
 GRANT USAGE ON SCHEMA recommend TO regress_recommend_reader;
 GRANT SELECT ON test TO regress_recommend_reader;

@@ -56,6 +56,8 @@ is_storable(const void *expression, Relids relations)
 static bool
 find_users_code(Node *node, void *unused)
 {
+	if (node != NULL && IsA(node, Query))
+		return query_tree_walker((Query *) node, find_users_code, NULL, 0);
 	return node != NULL &&
 		   (IsA(node, CoerceToDomain) || check_functions_in_node(node, function_is_opaque, NULL) ||
 			expression_tree_walker(node, find_users_code, NULL));

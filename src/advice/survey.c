@@ -34,6 +34,7 @@
 #include "base/recover.h"
 #include "rewrite/planning.h"
 #include "rewrite/parents.h"
+#include "advice/pieces.h"
 
 typedef struct Survey
 {
@@ -231,7 +232,10 @@ plan_without_cubes(void *argument)
 	AtEOXact_GUC(true, level);
 }
 
-/* 0 if it is not known.  A parameter's plan is for an average value, which may be a rare one. */
+/*
+ * 0 if it is not known.  A parameter's plan is for an average value, which may be a rare one.  The
+ * planner would call a stable function for its estimates.
+ */
 static Cost
 plan_cost(Query *query, const char *text, const List *needs)
 {
@@ -240,7 +244,8 @@ plan_cost(Query *query, const char *text, const List *needs)
 	foreach_ptr(Need, need, citus_table_hook != NULL ? needs : NIL)
 		if (citus_table_hook(source_table(need->sources, FACT_SOURCE)))
 			return 0;
-	if (needs != NIL && query->commandType == CMD_SELECT && !has_parameters((Node *) query, NULL))
+	if (needs != NIL && query->commandType == CMD_SELECT && !has_parameters((Node *) query, NULL) &&
+		!runs_users_code(query))
 		run_recoverably(plan_without_cubes, &costing);
 	return costing.cost;
 }
