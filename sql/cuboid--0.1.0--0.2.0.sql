@@ -315,3 +315,7 @@ GRANT SELECT ON cuboid.autopilot_log, cuboid.slow_queries, cuboid.advice TO PUBL
 CREATE FUNCTION cube_reset_advice() RETURNS void
 	AS 'MODULE_PATHNAME', 'cuboid_cube_reset_advice' LANGUAGE c;
 COMMENT ON FUNCTION cube_reset_advice() IS 'forget this database''s rows of cuboid.slow_queries';
+
+-- pg_dump reads them even for a dump of the schema alone, which an application's role takes.
+GRANT SELECT ON cuboid.cube_ids, cuboid.segment_ids, cuboid.segment_revisions, cuboid.job_ids
+	TO PUBLIC;

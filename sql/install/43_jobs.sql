@@ -48,3 +48,7 @@ CREATE TABLE cuboid.failure_catalog (
 	message text NOT NULL
 ) USING heap;
 COMMENT ON TABLE cuboid.failure_catalog IS 'the cubes that the background worker is failing on';
+
+-- pg_dump reads them even for a dump of the schema alone, which an application's role takes.
+GRANT SELECT ON cuboid.cube_ids, cuboid.segment_ids, cuboid.segment_revisions, cuboid.job_ids
+	TO PUBLIC;

@@ -50,12 +50,13 @@ sub dump_into
 	return query("\\i $file", $database);
 }
 
-query("CREATE EXTENSION cuboid; $tables $rows");
-query(qq{SELECT cube_replace('it''s', '$wide', '{"partition_by": "day", "derived": ["city"]}')});
+query('CREATE EXTENSION cuboid; CREATE ROLE app; GRANT CREATE ON SCHEMA public TO app');
+query("SET ROLE app; $tables $rows");
+query(qq{SET ROLE app; SELECT cube_replace('it''s', '$wide', '{"partition_by": "day", "derived": ["city"]}')});
 query('ALTER TABLE sale RENAME day TO sold; CREATE DATABASE review; CREATE DATABASE staged');
 
 my $listing = 'SELECT cube, owner, fact, options, cube_definition(cube) FROM cuboid.cubes';
-dump_into('review', qw(--schema-only --no-owner --no-privileges));
+dump_into('review', qw(--schema-only --role=app --no-privileges));
 is(query($listing, 'review'), query($listing), 'a schema alone brings its cubes back');
 is(query('SELECT status FROM cuboid.cubes', 'review'), 'unbuilt', 'unbuilt');
 query("$rows SELECT cube_build('it''s'); UPDATE sale SET price = 0 WHERE price < 9", 'review');
@@ -74,7 +75,7 @@ my (undef, undef, $warning) =
   $node->psql('postgres', 'SET client_min_messages = warning; DROP TABLE sale, shop CASCADE');
 like($warning, qr/WARNING: \s+ drop \s cascades \s to \s cube \s "it's"/x, 'a dropped cube warns');
 my ($call) = $warning =~ /HINT: .*? (SELECT \s cube_create .*)/sx;
-query("$tables $rows ALTER TABLE sale RENAME day TO sold; $call");
+query("SET ROLE app; $tables $rows ALTER TABLE sale RENAME day TO sold; $call");
 is(query($listing), $before, 'with the call that recreates it');
 
 query(q{ALTER TABLE sale RENAME sold TO day; SELECT cube_build('it''s')});
