@@ -21,6 +21,9 @@
  */
 #define LEAST_WORK_PER_CELL 48
 
+/* More sorters at once would crowd each other out of the cache. */
+#define MAX_SORTERS 8
+
 /* The option "inmem" is obeyed unless an array would be this many times as slow as sorting. */
 #define INMEM_PATIENCE 4
 #define NEGLIGIBLE_WORK 1e6
@@ -123,6 +126,7 @@ add_task(LayerWork *work, int first, int end, double *work_left, double share)
 	DeriveTask *task = &work->tasks[work->task_count++];
 	Derivation *derivation = &task->derivation;
 	double memory = 0;
+	int sorters = 0;
 
 	*task = (DeriveTask){.parent = parent->run, .derivation.parent_keys = keys_of(parent)};
 	base_key_bits(parent->segment, derivation->key_bits);
@@ -131,8 +135,9 @@ add_task(LayerWork *work, int first, int end, double *work_left, double share)
 		const CuboidNode *child = node_at(work, first);
 
 		memory += child->cost.memory;
+		sorters += !child->in_array;
 		if (derivation->count > 0 &&
-			(memory > (double) work->memory || child->cost.work / 2 > share))
+			(memory > (double) work->memory || sorters > MAX_SORTERS || child->cost.work / 2 > share))
 			break;
 		share -= child->cost.work;
 		*work_left -= child->cost.work;

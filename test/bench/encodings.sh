@@ -2,6 +2,7 @@
 # The section that builds cubes on a column of which nearly every row has a value of its own.
 
 drop_many_values() {
+	server_recreate_extension
 	sql -c 'SET client_min_messages = warning' -c 'DROP TABLE IF EXISTS many_values CASCADE'
 }
 
@@ -11,12 +12,13 @@ time_encoding() {
 	server_recreate_extension
 	sql -o /dev/null -v definition="$2" -v options="{\"encodings\": {\"value\": $3}}" \
 		<<<"SELECT cube_create('many', :'definition', :'options')"
-	time_build "$1" many
+	echo "Building the cube: $1."
+	cpu_time "SELECT cube_build('many')" | awk '{ print $1 / 1000 }' | record figures "$1" 'build seconds'
 	sql -At -c "SELECT pg_total_relation_size('cuboid_data.many_dictionary') / $many_values.0" |
 		record figures "$1" 'dictionary bytes a value'
 	sql -At -c "SELECT max(bytes) / $many_values.0 FROM cuboid.cuboids" |
 		record figures "$1" 'base cuboid bytes a value'
-	repeat 4 echo "$4;" | time_sql | tail -n +2 | record figures "$1" 'query ms'
+	repeat 3 cpu_time "$4" | record figures "$1" 'query ms'
 }
 
 # time_values NAME EXPRESSION: of the row's number, i.
