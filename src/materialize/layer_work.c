@@ -136,8 +136,8 @@ add_task(LayerWork *work, int first, int end, double *work_left, double share)
 
 		memory += child->cost.memory;
 		sorters += !child->in_array;
-		if (derivation->count > 0 &&
-			(memory > (double) work->memory || sorters > MAX_SORTERS || child->cost.work / 2 > share))
+		if (derivation->count > 0 && (memory > (double) work->memory || sorters > MAX_SORTERS ||
+									  child->cost.work / 2 > share))
 			break;
 		share -= child->cost.work;
 		*work_left -= child->cost.work;

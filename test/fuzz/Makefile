@@ -5,7 +5,8 @@ BUILD = test/fuzz/build
 SOURCES = $(wildcard test/fuzz/*.c src/dictionary/*.c src/measure/*.c src/sketch/*.c) \
 	test/checkers/allocations.c \
 	$(addprefix src/,api/trie_io.c base/hash.c base/spool.c base/table.c base/simd.c base/version.c \
-		storage/bitpack.c storage/cell_block.c storage/cells.c storage/column.c)
+		base/bitpack.c base/radix.c storage/cell_block.c storage/cells.c storage/column.c \
+		storage/key_kernels.c storage/patches.c)
 OBJS = $(SOURCES:%.c=$(BUILD)/%.o)
 
 FLAGS := -std=gnu11 -D_GNU_SOURCE -fPIC -fwrapv -fno-strict-aliasing $(SANITIZER_FLAGS) \

@@ -18,6 +18,7 @@
 #include "fuzz.h"
 #include "sketch/sketch.h"
 #include "dictionary/direct_builder.h"
+#include "dictionary/forest.h"
 
 extern Datum cuboid_trie_in(PG_FUNCTION_ARGS);
 extern Datum cuboid_trie_out(PG_FUNCTION_ARGS);
@@ -219,12 +220,14 @@ try_piece(Bytes input)
 							 .id = {.generation = ++inputs},
 							 .codec = codec_for((Expr *) makeNullConst(type, -1, InvalidOid)),
 							 .code_limit = piece.count + 1};
+	RowAccess access = {.table_name = "pieces", .snapshot = SnapshotSelf, .id = dictionary.id};
 
 	piece.low = take_string(&input);
 	piece.high = take_string(&input);
-	series_insert(
-		&(RowAccess){.table_name = "pieces", .snapshot = SnapshotSelf, .id = dictionary.id},
-		SERIES_PIECES, piece, input);
+	series_insert(&access, SERIES_PIECES, piece, input);
+
+	/* One from the cache would last until the transaction ends, which is never. */
+	dictionary.forest = forest_load(&access, &dictionary.codec, dictionary.code_limit);
 
 	for (uint64 code = 1; code <= piece.count; code += 1 + piece.count / MAX_VISITS)
 	{
