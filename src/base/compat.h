@@ -152,8 +152,21 @@
 /* Version 18 keeps the grouped expressions in a range table entry. */
 #if PG_VERSION_NUM >= 180000
 #define grouped_expressions(entry) ((entry)->rtekind == RTE_GROUP ? &(entry)->groupexprs : NULL)
-#define expand_grouped(query, node)                                                                \
-	((query)->hasGroupRTE ? flatten_group_exprs(NULL, query, (Node *) (node)) : (Node *) (node))
+#include "optimizer/optimizer.h"
+
+/* The server looks up the entry of each Var, and a level that is being rewritten lacks its scan's.
+ */
+static inline Node *
+expand_grouped(const Query *query, const void *node)
+{
+	Query whole = *query;
+
+	if (!query->hasGroupRTE)
+		return (Node *) node;
+	whole.rtable = lappend(list_copy(query->rtable), makeNode(RangeTblEntry));
+	return flatten_group_exprs(NULL, &whole, (Node *) node);
+}
+
 #define run_executor(description) ExecutorRun(description, ForwardScanDirection, 0)
 #else
 #define grouped_expressions(entry) ((void) (entry), (List **) NULL)
