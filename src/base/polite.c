@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
+#include "access/xlog.h"
 
 #include "base/compat.h"
 #include "base/polite.h"
@@ -24,6 +25,10 @@
 
 /* We look this soon, so that a deadlock's victim is us, and so that autovacuum is cancelled. */
 #define DEADLOCK_CHECK 10
+
+/* How long a reader on a standby waits for replay, and how often it looks. */
+#define STANDBY_PATIENCE 200
+#define STANDBY_PAUSE 5
 
 typedef struct Wait
 {
@@ -162,6 +167,10 @@ try_locks(List *relids, LOCKMODE mode, int patience)
 	if (ends_in_time(take_locks, &attempt))
 		return true;
 
+	/* These are replayed on standbys, where another order could deadlock with readers. */
+	if (mode == AccessExclusiveLock)
+		return false;
+
 	Oid contended = list_nth_oid(relids, attempt.locked);
 
 	lfirst_oid(list_nth_cell(relids, attempt.locked)) = linitial_oid(relids);
@@ -258,4 +267,23 @@ lock_politely(List *relids, LOCKMODE mode)
 	attempt_politely(wait.relids, mode, attempt_here, &wait);
 	if (mode >= ShareLock)
 		note_hindering(relids);
+}
+
+/* Replay may be waiting for a slow reader, or for a lock that this transaction has. */
+bool
+lock_unless_replayed(Oid relid)
+{
+	if (!RecoveryInProgress())
+	{
+		LockRelationOid(relid, AccessShareLock);
+		return true;
+	}
+	for (int waited = 0; waited < STANDBY_PATIENCE; waited += STANDBY_PAUSE)
+	{
+		if (ConditionalLockRelationOid(relid, AccessShareLock))
+			return true;
+		pg_usleep(STANDBY_PAUSE * 1000L);
+		CHECK_FOR_INTERRUPTS();
+	}
+	return false;
 }

@@ -23,7 +23,8 @@ typedef bool (*LockAttempt)(void *argument, int patience);
 /* lock_politely() for locks that the attempt takes, perhaps in another process. */
 extern void attempt_politely(List *relids, LOCKMODE mode, LockAttempt attempt, void *argument);
 
-/* Takes all of them or none.  It moves the relation that it failed on to the front. */
+/* Takes all of them or none.  Unless they are exclusive, it moves the one that it failed on to the
+ * front. */
 extern bool try_locks(List *relids, LOCKMODE mode, int patience);
 
 /* Waits, with the same limits, for those whose present locks conflict with the mode. */
@@ -31,5 +32,8 @@ extern void await_lockers(List *relids, LOCKMODE mode);
 
 /* Whether this transaction holds that lock on the relation, or a stronger one. */
 extern bool holds_lock(Oid relid, LOCKMODE least);
+
+/* Takes a reader's lock.  False if this is a standby, and replay holds it up for over a moment. */
+extern bool lock_unless_replayed(Oid relid);
 
 #endif

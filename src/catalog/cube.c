@@ -32,6 +32,7 @@
 #include "catalog/directory.h"
 #include "model/create.h"
 #include "base/recover.h"
+#include "base/polite.h"
 
 typedef struct Entry
 {
@@ -359,9 +360,8 @@ cube_for_query(const Listing *listing)
 	Cube *cube = cube_without_waiting(listing->id);
 	Oid relid = cube == NULL ? readers_relid(listing->name) : InvalidOid;
 
-	if (!OidIsValid(relid))
+	if (!OidIsValid(relid) || !lock_unless_replayed(relid))
 		return cube;
-	LockRelationOid(relid, AccessShareLock);
 	UnlockRelationOid(relid, AccessShareLock);
 	return cube_without_waiting(listing->id);
 }

@@ -29,16 +29,20 @@
 #include "catalog/data_names.h"
 #include "catalog/disposal.h"
 
-/* The relations to lock at commit.  Those that still have their discarded names are dropped. */
-static List *at_commit;
+/*
+ * The relations to lock at commit.  Those that still have their discarded names are dropped.  A
+ * standby replays the locks in this order, and cannot give way, so the order is that of a reader.
+ */
+static List *readers_tables;
+static List *other_relations;
 
 bool
 cube_lock_for_reading(const Cube *cube)
 {
 	Oid relid = readers_relid(cube->name);
 
-	if (OidIsValid(relid))
-		LockRelationOid(relid, AccessShareLock);
+	if (OidIsValid(relid) && !lock_unless_replayed(relid))
+		return false;
 	if (!cube_is_outdated(cube))
 		return true;
 
@@ -106,10 +110,11 @@ drop_discarded(List *relids)
 static void
 end_transaction(XactEvent event, void *argument)
 {
-	List *relids = at_commit;
+	bool commits = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE;
+	List *relids = commits ? list_concat_copy(readers_tables, other_relations) : NIL;
 
-	at_commit = NIL;
-	if (relids == NIL || (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE))
+	readers_tables = other_relations = NIL;
+	if (relids == NIL)
 		return;
 	PushActiveSnapshot(GetTransactionSnapshot());
 	lock_politely(relids, AccessExclusiveLock);
@@ -117,9 +122,9 @@ end_transaction(XactEvent event, void *argument)
 	PopActiveSnapshot();
 }
 
-/* Tables come first: a connection that loads the cube should find its views free for longest. */
+/* Views come last: a connection that loads the cube should find them free for longest. */
 static void
-lock_at_commit(Oid relid)
+lock_at_commit(Oid relid, bool is_readers_table)
 {
 	static bool registered;
 	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
@@ -127,8 +132,12 @@ lock_at_commit(Oid relid)
 	if (!registered)
 		RegisterXactCallback(end_transaction, NULL);
 	registered = true;
-	at_commit = get_rel_relkind(relid) == RELKIND_VIEW ? lappend_oid(at_commit, relid)
-													   : lcons_oid(relid, at_commit);
+	if (is_readers_table)
+		readers_tables = lappend_oid(readers_tables, relid);
+	else if (get_rel_relkind(relid) == RELKIND_VIEW)
+		other_relations = lappend_oid(other_relations, relid);
+	else
+		other_relations = lcons_oid(relid, other_relations);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -138,7 +147,7 @@ readers_exclude_at_commit(const Cube *cube)
 	Oid relid = readers_relid(cube->name);
 
 	if (OidIsValid(relid))
-		lock_at_commit(relid);
+		lock_at_commit(relid, true);
 }
 
 /* RenameRelationInternal() would lock out readers, although only we can see the new name. */
@@ -232,6 +241,7 @@ cut_dependencies(Oid relid)
 void
 relations_dispose(const char *cube, List *relids)
 {
+	Oid readers_table = readers_relid(cube);
 	bool is_ours_alone = true;
 
 	lock_politely(relids, ShareUpdateExclusiveLock);
@@ -245,5 +255,5 @@ relations_dispose(const char *cube, List *relids)
 	if (is_ours_alone)
 		drop_discarded(relids);
 	foreach_oid(relid, is_ours_alone ? NIL : relids)
-		lock_at_commit(relid);
+		lock_at_commit(relid, relid == readers_table);
 }

@@ -14,7 +14,8 @@
 
 #include "catalog/cube.h"
 
-/* False if the cube was dropped or given another format meanwhile. */
+/* False if the cube was dropped or given another format meanwhile, or a standby is replaying that.
+ */
 extern bool cube_lock_for_reading(const Cube *cube);
 
 /* The same, with an error for false. */

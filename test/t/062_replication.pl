@@ -35,6 +35,26 @@ for my $call (q{cube_build('sales', force => true)}, q{cube_drop('sales')}, q{cu
 	like($error, qr/in \s a \s read-only \s transaction/x, "the standby refuses $call");
 }
 
+# Replay of a replacement waits for a reader who has yet to open the cells, while another comes.
+my $total = 'SELECT sum(n) FROM swapped';
+$primary->safe_psql('postgres', qq{CREATE TABLE swapped AS SELECT generate_series(1, 9) AS n;
+	SELECT cube_replace('swapped', '$total')});
+$primary->wait_for_catchup($standby);
+my ($on_primary, $on_standby) = map { 'psql -XAtq "' . $_->connstr('postgres') . '"' } $primary, $standby;
+is($standby->safe_psql('postgres', <<~"SQL"), "t\nt\n45\n45", 'readers outlive a replacement');
+	SET cuboid.force = on;
+	BEGIN;
+	SELECT used FROM cube_explain('$total');
+	\\! $on_primary -c "SELECT cube_replace('swapped', 'SELECT sum(n), max(n) FROM swapped') > 0"
+	DO 'BEGIN WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted) LOOP
+		PERFORM pg_sleep(0.01); END LOOP; END';
+	\\! $on_standby -c "SET cuboid.force = on" -c "$total"
+	$total;
+	COMMIT;
+	SQL
+$primary->safe_psql('postgres', 'SET client_min_messages = error; DROP TABLE swapped CASCADE');
+$primary->wait_for_catchup($standby);
+
 $standby->promote;
 write_sources($standby, 'postgres');
 answers_are_right($standby, 'postgres', 'after promotion and writes');
