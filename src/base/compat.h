@@ -149,7 +149,10 @@
 	(*(kind) = DecodeTimezoneAbbrev(0, name, seconds, rules))
 #endif
 
-/* Version 18 keeps the grouped expressions in a range table entry. */
+/*
+ * Version 18 keeps the grouped expressions in a range table entry.  To expand them, every Var of
+ * the node must have its entry.
+ */
 #if PG_VERSION_NUM >= 180000
 #define grouped_expressions(entry) ((entry)->rtekind == RTE_GROUP ? &(entry)->groupexprs : NULL)
 #include "optimizer/optimizer.h"
