@@ -49,11 +49,14 @@ aggregates(Node *node, void *unused)
 	return has_levels && query_tree_walker(query, aggregates, NULL, 0);
 }
 
-/* The restriction keeps out our own builds and samples. */
+/*
+ * A query without a text was put together by a program, as our live queries are, and may lack what
+ * it takes to write one.  The restriction keeps out our builds and samples.
+ */
 static bool
-may_be_recorded(Query *query)
+may_be_recorded(Query *query, const char *text)
 {
-	return slow_query_time >= 0 && query->commandType == CMD_SELECT &&
+	return slow_query_time >= 0 && text != NULL && query->commandType == CMD_SELECT &&
 		   !InSecurityRestrictedOperation() && aggregates((Node *) query, NULL) &&
 		   !IsInParallelMode() && ActiveSnapshotSet() && directory_exists();
 }
@@ -91,7 +94,7 @@ label_with_shape(void *argument)
 static PlannedStmt *
 plan_query(Query *query, const char *text, int options, ParamListInfo parameters)
 {
-	Query *copy = may_be_recorded(query) ? copyObject(query) : NULL;
+	Query *copy = may_be_recorded(query, text) ? copyObject(query) : NULL;
 	PlannedStmt *plan =
 		(next_planner != NULL ? next_planner : standard_planner)(query, text, options, parameters);
 
