@@ -92,9 +92,13 @@ cascade_to_cubes(void)
 	{
 		const char *text = saved_text(cube->definition);
 
-		ereport(cube->is_automatic ? LOG : WARNING,
-				errmsg("drop cascades to cube \"%s\"", cube->name),
-				text != NULL && !cube->is_automatic
+		if (cube->is_automatic)
+		{
+			cube_drop_for_migration(cube);
+			continue;
+		}
+		ereport(WARNING, errmsg("drop cascades to cube \"%s\"", cube->name),
+				text != NULL
 					? errhint("To create it again: %s",
 							  describe_call("cube_create", cube->name, text, cube->options))
 					: 0);

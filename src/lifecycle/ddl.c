@@ -118,7 +118,7 @@ after_change_of_owner(Oid relid)
 		if (cube == NULL)
 			continue;
 		if (is_source && (cube->model == NULL || !owner_suits(cube->model, cube->owner)))
-			cube_drop(cube, DROP_CASCADE);
+			cube_drop_for_migration(cube);
 		else if (!is_source && cube->model != NULL && !cube->distributed)
 			data_tables_prepare(cube);
 	}

@@ -333,6 +333,14 @@ cube_drop(const Cube *cube, DropBehavior behavior)
 }
 
 void
+cube_drop_for_migration(const Cube *cube)
+{
+	ereport(LOG, errmsg("cuboid autopilot: dropped cube \"%s\": a migration changed its tables",
+						cube->name));
+	cube_drop(cube, DROP_CASCADE);
+}
+
+void
 cube_drop_named(const char *name, bool if_exists)
 {
 	PreventCommandIfReadOnly("cube_drop()");

@@ -51,6 +51,9 @@ extern Cube *cube_make(const char *name, const Blueprint *blueprint, Installatio
 /* Makes the relations and triggers of a cube match its catalog row. */
 extern Cube *cube_install(int64 id, Installation kind);
 
+/* For an automatic cube, which goes without a word to the client. */
+extern void cube_drop_for_migration(const Cube *cube);
+
 /* Waits for builds, and returns the cube as it is then. */
 extern Cube *lock_against_builds(const Cube *cube);
 

@@ -71,7 +71,7 @@ retype_before(const AlterTableStmt *statement, List *tables)
 	foreach_ptr(Cube, cube, cubes_of_columns(statement, AT_AlterColumnType, tables))
 	{
 		if (cube->is_automatic)
-			cube_drop(cube, DROP_CASCADE);
+			cube_drop_for_migration(cube);
 		else if (!cube->distributed)
 			unparse(cube, tables);
 	}
