@@ -69,14 +69,18 @@ sub run_scenario
 	my $faulty = first { $outcomes[$_]{fault} } 0 .. $#outcomes;
 	return if !defined $faulty;
 
-	push @{ $result->{faults} }, "Seed $seed\n$outcomes[$faulty]{fault}\n" =~
-	  s/^/-- /mgr . Differential::Session::transcript(reduce(@steps[ 0 .. $faulty ]));
+	my $fault = $outcomes[$faulty]{fault};
+	my @script = @steps[ 0 .. $faulty ];
+
+	$result->{crashed} = $fault =~ /connection to server was lost/;
+	push @{ $result->{faults} }, "Seed $seed\n$fault\n" =~
+	  s/^/-- /mgr . Differential::Session::transcript($result->{crashed} ? @script : reduce(@script));
 	return;
 }
 
 # Runs the scenarios from this seed on, until that many queries have run. The result has the
 # "counts" by shape, the "faults" as scripts that repeat them, and the "last_seed". The queries
-# under row security come on top, and are counted apart.
+# under row security come on top, and are counted apart. A crash of the server ends the run.
 sub run
 {
 	my ($seed, $queries) = @_;
@@ -85,8 +89,11 @@ sub run
 
 	while ($result{counts}{all}{queries} < $queries && @{ $result{faults} } < $MOST_FAULTS)
 	{
-		run_scenario(\%result, $seed, $has_icu, $_) for 0, $seed % $SEEDS_PER_SECURED ? () : 1;
+		run_scenario(\%result, $seed, $has_icu, 0);
+		run_scenario(\%result, $seed, $has_icu, 1)
+		  if $seed % $SEEDS_PER_SECURED == 0 && !$result{crashed};
 		$result{last_seed} = $seed++;
+		last if $result{crashed};
 	}
 	return \%result;
 }

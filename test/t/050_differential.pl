@@ -31,6 +31,9 @@ $node->start;
 $node->safe_psql('postgres', 'CREATE EXTENSION cuboid');
 
 local @ENV{qw(PGHOST PGPORT PGDATABASE)} = ($node->host, $node->port, 'postgres');
+my @outcomes = Differential::Session::run(map { +{ statements => ["SELECT 1 / $_"] } } 0 .. 20_000);
+like($outcomes[0]{fault}, qr/division by zero/, 'a session that ends early is a fault');
+
 my $result = Differential::run($seed, $queries);
 my $counts = $result->{counts};
 

@@ -10,14 +10,19 @@ use IPC::Run;
 use JSON::PP;
 use List::Util qw(min);
 
-# File::Temp would draw from rand, and a seed would then depend on what earlier ones had asked.
+# The script is a file, since a pipe would kill us if psql stopped early, as after a crash. File::Temp
+# would draw from rand, and a seed would then depend on what earlier ones had asked.
 sub psql
 {
 	my ($script) = @_;
 	my ($output, $errors);
 
 	local $ENV{PGCLIENTENCODING} = 'UTF8';
-	IPC::Run::run([qw(psql -X -q -A -t -v ON_ERROR_STOP=1 -f -)], \$script, \$output, \$errors);
+	open my $file, '+>', undef or die "temporary file: $!\n";
+	print {$file} $script;
+	seek $file, 0, 0;
+	IPC::Run::run([qw(psql -X -q -A -t -v ON_ERROR_STOP=1 -f -)], $file, \$output, \$errors);
+	close $file;
 	return $output, $errors;
 }
 
