@@ -1,27 +1,53 @@
 /*
  * spool.c
  *	  A temporary file of byte strings, each after its length.
+ *
+ * A BufFile would make a system call for every block of cells, and copy it once more.  So a spool
+ * has its own buffer, of several records, and they are read where they lie in it.  Each is padded
+ *so that the next one is aligned there.
  */
 #include "postgres.h"
 
 #include <fcntl.h>
 
+#include "commands/tablespace.h"
+#include "executor/instrument.h"
 #include "miscadmin.h"
 #include "nodes/pg_list.h"
-#include "storage/buffile.h"
+#include "storage/fd.h"
 #include "utils/memutils.h"
+#include "utils/wait_event.h"
 
 #include "base/spool.h"
 #include "base/compat.h"
 
+#define RECORD_ALIGNMENT 8
+#define LENGTH_BYTES sizeof(uint32)
+
+/* Where the first length lies in the buffer. */
+#define BUFFER_START (RECORD_ALIGNMENT - LENGTH_BYTES)
+
+/* The buffer holds this many records like the latest, within these sizes. */
+#define BUFFERED_RECORDS 8
+#define MIN_BUFFER ((size_t) 8 * 1024)
+#define MAX_BUFFER ((size_t) 64 * 1024)
+
+#define MAX_TRANSFER ((size_t) 1 << 30)
+
 struct Spool
 {
 	MemoryContext context;
-	BufFile *file;
+	File file;
+	off_t offset; /* of the next transfer */
 	ParkedSpool identity;
 	int64 records_read;
+	bool is_writing;
+
+	/* From "start" to "end" it has what is not yet written, or not yet returned. */
 	uint8 *buffer;
 	size_t buffer_size;
+	size_t start;
+	size_t end;
 
 	/* Of one that was opened.  The file and the identity are those of the part being read. */
 	FileSet *files;
@@ -60,7 +86,7 @@ file_name(ParkedSpool identity, char name[MAXPGPATH])
 }
 
 static Spool *
-spool_of(BufFile *file, ParkedSpool identity)
+spool_of(File file, ParkedSpool identity)
 {
 	Spool *spool = palloc(sizeof(Spool));
 
@@ -77,59 +103,20 @@ spool_create(FileSet *files)
 	ParkedSpool identity = {.creator = MyProcPid, .serial = MyStartTimestamp + ++created};
 	char name[MAXPGPATH];
 
-	return spool_of(files == NULL ? BufFileCreateTemp(false)
-								  : BufFileCreateFileSet(files, file_name(identity, name)),
-					identity);
+	PrepareTempTablespaces();
+
+	Spool *spool = spool_of(files == NULL ? OpenTemporaryFile(false)
+										  : FileSetCreate(files, file_name(identity, name)),
+							identity);
+
+	spool->is_writing = true;
+	return spool;
 }
 
-void
-spool_write(Spool *spool, Bytes record)
+static size_t
+record_size(size_t length)
 {
-	uint32 length = record.length;
-
-	Assert(record.length <= PG_UINT32_MAX && spool->records_read == 0);
-	BufFileWrite(spool->file, &length, sizeof(length));
-	BufFileWrite(spool->file, unconstify(uint8 *, record.data), length);
-	spool->identity.records++;
-}
-
-static BufFile *
-open_file(FileSet *files, ParkedSpool parked)
-{
-	char name[MAXPGPATH];
-
-	return BufFileOpenFileSet(files, file_name(parked, name), O_RDONLY, false);
-}
-
-static void
-start_part(Spool *spool, int part)
-{
-	MemoryContext caller = MemoryContextSwitchTo(spool->context);
-
-	if (spool->file != NULL)
-		BufFileClose(spool->file);
-	spool->part = part;
-	spool->identity = *(const ParkedSpool *) list_nth(spool->parts, part);
-	spool->file = open_file(spool->files, spool->identity);
-	spool->records_read = 0;
-	MemoryContextSwitchTo(caller);
-}
-
-void
-spool_rewind(Spool *spool)
-{
-	if (spool->part > 0)
-		start_part(spool, 0);
-	if (BufFileSeek(spool->file, 0, 0, SEEK_SET) != 0)
-		ereport(ERROR, errcode_for_file_access(), errmsg("could not seek in temporary file"));
-	spool->records_read = 0;
-}
-
-static void
-read_exactly(Spool *spool, void *to, size_t length)
-{
-	if (BufFileRead(spool->file, to, length) != length)
-		ereport(ERROR, errcode(ERRCODE_IO_ERROR), errmsg("unexpected end of temporary file"));
+	return TYPEALIGN(RECORD_ALIGNMENT, LENGTH_BYTES + length);
 }
 
 static void
@@ -138,15 +125,160 @@ release_buffer(Spool *spool)
 	if (spool->buffer != NULL)
 		pfree(spool->buffer);
 	spool->buffer = NULL;
-	spool->buffer_size = 0;
+	spool->buffer_size = spool->start = spool->end = 0;
+}
+
+/* Moves what the buffer has to its start, and makes it long enough for a record of that size. */
+static void
+prepare_buffer(Spool *spool, size_t size)
+{
+	size_t wanted =
+		Max(BUFFER_START + size, Max(MIN_BUFFER, Min(MAX_BUFFER, BUFFERED_RECORDS * size)));
+	size_t kept = spool->end - spool->start;
+
+	if (spool->buffer == NULL)
+		spool->buffer = MemoryContextAllocHuge(spool->context, wanted);
+	else if (wanted > spool->buffer_size)
+		spool->buffer = repalloc_huge(spool->buffer, wanted);
+	spool->buffer_size = Max(spool->buffer_size, wanted);
+	memmove(spool->buffer + BUFFER_START, spool->buffer + spool->start, kept);
+	spool->start = BUFFER_START;
+	spool->end = BUFFER_START + kept;
+}
+
+static void
+write_to_file(Spool *spool, const uint8 *data, size_t length)
+{
+	pgBufferUsage.temp_blks_written += (int64) (length + BLCKSZ - 1) / BLCKSZ;
+	while (length > 0)
+	{
+		ssize_t written = FileWrite(spool->file, (char *) data, Min(length, MAX_TRANSFER),
+									spool->offset, WAIT_EVENT_BUFFILE_WRITE);
+
+		if (written <= 0)
+			ereport(ERROR, errcode_for_file_access(),
+					errmsg("could not write to file \"%s\": %m", FilePathName(spool->file)));
+		spool->offset += written;
+		data += written;
+		length -= written;
+	}
+}
+
+static void
+flush(Spool *spool)
+{
+	if (spool->end > spool->start)
+		write_to_file(spool, spool->buffer + spool->start, spool->end - spool->start);
+	spool->end = spool->start;
+}
+
+static void
+write_unbuffered(Spool *spool, Bytes record)
+{
+	uint8 few[RECORD_ALIGNMENT] = {0};
+
+	store_u32(few, record.length);
+	write_to_file(spool, few, LENGTH_BYTES);
+	write_to_file(spool, record.data, record.length);
+	write_to_file(spool, few, record_size(record.length) - LENGTH_BYTES - record.length);
+}
+
+void
+spool_write(Spool *spool, Bytes record)
+{
+	size_t size = record_size(record.length);
+
+	Assert(record.length <= PG_UINT32_MAX && spool->is_writing);
+	spool->identity.records++;
+	if (spool->buffer == NULL || spool->end + size > spool->buffer_size)
+	{
+		flush(spool);
+		if (size >= MAX_BUFFER)
+		{
+			write_unbuffered(spool, record);
+			return;
+		}
+		prepare_buffer(spool, size);
+	}
+
+	uint8 *to = spool->buffer + spool->end;
+
+	store_u64(to + size - sizeof(uint64), 0);
+	store_u32(to, record.length);
+	if (record.length > 0)
+		memcpy(to + LENGTH_BYTES, record.data, record.length);
+	spool->end += size;
+}
+
+static File
+open_file(FileSet *files, ParkedSpool parked)
+{
+	char name[MAXPGPATH];
+	File file = FileSetOpen(files, file_name(parked, name), O_RDONLY);
+
+	if (file <= 0)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not open temporary file \"%s\": %m", name));
+	return file;
+}
+
+static void
+start_reading(Spool *spool)
+{
+	release_buffer(spool);
+	spool->is_writing = false;
+	spool->offset = 0;
+	spool->records_read = 0;
+}
+
+static void
+start_part(Spool *spool, int part)
+{
+	if (spool->file > 0)
+		FileClose(spool->file);
+	spool->part = part;
+	spool->identity = *(const ParkedSpool *) list_nth(spool->parts, part);
+	spool->file = open_file(spool->files, spool->identity);
+	start_reading(spool);
+}
+
+void
+spool_rewind(Spool *spool)
+{
+	if (spool->is_writing)
+		flush(spool);
+	if (spool->part > 0)
+		start_part(spool, 0);
+	start_reading(spool);
+}
+
+/* Sees that the buffer has the next so many bytes. */
+static void
+fill(Spool *spool, size_t size)
+{
+	prepare_buffer(spool, size);
+	while (spool->end - spool->start < size)
+	{
+		ssize_t length = FileRead(spool->file, (char *) spool->buffer + spool->end,
+								  Min(spool->buffer_size - spool->end, MAX_TRANSFER), spool->offset,
+								  WAIT_EVENT_BUFFILE_READ);
+
+		if (length < 0)
+			ereport(ERROR, errcode_for_file_access(),
+					errmsg("could not read file \"%s\": %m", FilePathName(spool->file)));
+		if (length == 0)
+			ereport(ERROR, errcode(ERRCODE_IO_ERROR), errmsg("unexpected end of temporary file"));
+		pgBufferUsage.temp_blks_read += (length + BLCKSZ - 1) / BLCKSZ;
+		spool->offset += length;
+		spool->end += length;
+	}
 }
 
 bool
 spool_read(Spool *spool, Bytes *record)
 {
-	uint32 length;
-
 	CHECK_FOR_INTERRUPTS();
+	Assert(!spool->is_writing);
 	while (spool->records_read == spool->identity.records &&
 		   spool->part + 1 < list_length(spool->parts))
 		start_part(spool, spool->part + 1);
@@ -155,23 +287,25 @@ spool_read(Spool *spool, Bytes *record)
 		release_buffer(spool);
 		return false;
 	}
-	read_exactly(spool, &length, sizeof(length));
-	if (length >= spool->buffer_size)
-	{
-		release_buffer(spool);
-		spool->buffer_size = (size_t) length + length / 8 + 1;
-		spool->buffer = MemoryContextAllocHuge(spool->context, spool->buffer_size);
-	}
-	read_exactly(spool, spool->buffer, length);
+	if (spool->buffer == NULL || spool->end - spool->start < LENGTH_BYTES)
+		fill(spool, LENGTH_BYTES);
+
+	size_t length = load_u32(spool->buffer + spool->start);
+
+	if (spool->end - spool->start < record_size(length))
+		fill(spool, record_size(length));
+	*record = bytes_of(spool->buffer + spool->start + LENGTH_BYTES, length);
+	spool->start += record_size(length);
 	spool->records_read++;
-	*record = bytes_of(spool->buffer, length);
 	return true;
 }
 
 void
 spool_close(Spool *spool)
 {
-	BufFileClose(spool->file);
+	if (spool->is_writing)
+		flush(spool);
+	FileClose(spool->file);
 	release_buffer(spool);
 	list_free_deep(spool->parts);
 	pfree(spool);
@@ -211,7 +345,7 @@ spool_open(FileSet *files, ParkedSpool parked)
 	if (parked.creator == 0)
 		return NULL;
 
-	Spool *spool = spool_of(NULL, parked);
+	Spool *spool = spool_of(0, parked);
 
 	spool->files = files;
 	spool->parts = parts_of(files, parked);
@@ -224,7 +358,7 @@ delete_file(FileSet *files, ParkedSpool parked)
 {
 	char name[MAXPGPATH];
 
-	BufFileDeleteFileSet(files, file_name(parked, name), false);
+	FileSetDelete(files, file_name(parked, name), true);
 }
 
 void
@@ -271,7 +405,10 @@ parked_record(FileSet *files, ParkedSpool parked)
 
 	Assert(parked.records == 1);
 	spool_read(spool, &record);
-	spool->buffer = NULL; /* it is the caller's now */
+
+	/* The buffer is the caller's now. */
+	record.data = memmove(spool->buffer, record.data, record.length);
+	spool->buffer = NULL;
 	spool_close(spool);
 	return record;
 }

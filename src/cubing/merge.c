@@ -15,7 +15,7 @@
 
 #define MIN_FAN_IN 4
 #define MAX_FAN_IN 256
-#define INPUT_BYTES ((size_t) 128 * 1024)
+#define INPUT_BYTES ((size_t) 192 * 1024)
 
 /* A window is topped up to this many cells, so that each round takes many from every run. */
 #define WINDOW_CELLS 256
