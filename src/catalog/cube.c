@@ -33,6 +33,7 @@
 #include "model/create.h"
 #include "base/recover.h"
 #include "base/polite.h"
+#include "base/invalidation.h"
 
 typedef struct Entry
 {
@@ -220,7 +221,7 @@ entry_create(const Listing *listing)
 
 	if (entries.head.next == NULL)
 	{
-		CacheRegisterRelcacheCallback(relation_changed, 0);
+		listen_to_relations(relation_changed);
 		CacheRegisterSyscacheCallback(PROCOID, function_changed, 0);
 	}
 	MemoryContextSetParent(context, TopMemoryContext);

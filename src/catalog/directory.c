@@ -25,6 +25,7 @@
 #include "catalog/directory.h"
 #include "base/role.h"
 #include "base/hash.h"
+#include "base/invalidation.h"
 
 #define CUBE_CATALOG "cube_catalog"
 #define LISTING_PREFIX "cube "
@@ -180,7 +181,7 @@ reload(void)
 	uint64 started = version;
 
 	if (context == NULL)
-		CacheRegisterRelcacheCallback(relation_changed, 0);
+		listen_to_relations(relation_changed);
 	else
 		MemoryContextSetParent(context, TopTransactionContext);
 	context = AllocSetContextCreate(TopMemoryContext, "cuboid directory", ALLOCSET_SMALL_SIZES);

@@ -17,6 +17,7 @@
 #include "catalog/directory.h"
 #include "changes/table_plan.h"
 #include "freshness/watch.h"
+#include "base/invalidation.h"
 
 typedef struct CachedPlan
 {
@@ -153,7 +154,7 @@ table_plan(Relation table)
 		plans = hash_create("cuboid logged tables", 16,
 							&(HASHCTL){.keysize = sizeof(Oid), .entrysize = sizeof(CachedPlan)},
 							HASH_ELEM | HASH_BLOBS);
-		CacheRegisterRelcacheCallback(table_changed, 0);
+		listen_to_relations(table_changed);
 	}
 
 	CachedPlan *cached = hash_search(plans, &RelationGetRelid(table), HASH_ENTER, &found);

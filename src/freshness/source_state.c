@@ -20,6 +20,7 @@
 #include "base/hash.h"
 #include "freshness/partitions.h"
 #include "freshness/source_state.h"
+#include "base/invalidation.h"
 
 typedef struct CachedState
 {
@@ -77,14 +78,10 @@ free_invalidated_states(void)
 static CachedState *
 cached_state(int64 store_id, int source)
 {
-	static bool registered;
-
 	for (CachedState *cached = cached_states; cached != NULL; cached = cached->next)
 		if (cached->store_id == store_id && cached->source == source)
 			return cached;
-	if (!registered)
-		CacheRegisterRelcacheCallback(invalidate_states, 0);
-	registered = true;
+	listen_to_relations(invalidate_states);
 	free_invalidated_states();
 
 	CachedState *cached = MemoryContextAlloc(CacheMemoryContext, sizeof(CachedState));

@@ -13,6 +13,7 @@
 
 #include "base/compat.h"
 #include "query/plan_cache.h"
+#include "base/invalidation.h"
 
 #define MAX_PLANS 128
 
@@ -104,7 +105,7 @@ make_and_keep(List *key, PlanMaker make, void *argument)
 
 	if (!is_listening)
 	{
-		CacheRegisterRelcacheCallback(relation_changed, 0);
+		listen_to_relations(relation_changed);
 		CacheRegisterSyscacheCallback(PROCOID, function_or_type_changed, 0);
 		CacheRegisterSyscacheCallback(TYPEOID, function_or_type_changed, 0);
 		is_listening = true;

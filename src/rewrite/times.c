@@ -110,13 +110,9 @@ collect_time_uses(Match *match)
 	if (match->model->times == NIL)
 		return true;
 
-	/* The outputs read the scan already, whose entry is added later. */
-	Query query = *match->query;
-
-	query.rtable = lappend(list_copy(query.rtable), unused_entry("scan"));
-
-	List *others = list_make2(expand_grouped(&query, query.targetList),
-							  expand_grouped(&query, query.havingQual));
+	Query *query = match->query;
+	List *others = list_make2(expand_grouped(query, query->targetList),
+							  expand_grouped(query, query->havingQual));
 
 	foreach_ptr(JoinItem, item, match->join->items)
 		others = lappend(others, item->on);
