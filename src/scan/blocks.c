@@ -35,9 +35,8 @@ test_summaries(void *argument, uint32 *const *least, uint32 *const *greatest, in
 	{
 		int place = blocks->places[bound->key];
 
-		for (int i = 0; i < count && place >= 0; i++)
-			wanted[i] = wanted[i] && code_set_overlap(bound->set, least[place][i],
-													  greatest[place][i]) != OVERLAP_NONE;
+		if (place >= 0)
+			code_set_meet(bound->set, least[place], greatest[place], count, wanted);
 	}
 }
 

@@ -60,6 +60,19 @@ code_set_overlap(const CodeSet *set, uint32 first, uint32 last)
 																			  : OVERLAP_SOME;
 }
 
+void
+code_set_meet(const CodeSet *set, const uint32 *restrict firsts, const uint32 *restrict lasts,
+			  int count, bool *restrict meets)
+{
+	uint32 least = set->count > 0 ? set->ranges[0].first : PG_UINT32_MAX;
+	uint32 greatest = set->count > 0 ? set->ranges[set->count - 1].last : 0;
+
+	for (int i = 0; i < count; i++)
+		meets[i] &= (firsts[i] <= greatest) & (lasts[i] >= least);
+	for (int i = 0; set->count != 1 && i < count; i++)
+		meets[i] = meets[i] && code_set_overlap(set, firsts[i], lasts[i]) != OVERLAP_NONE;
+}
+
 #ifdef AVX2_KERNELS
 
 /* For each set of four lanes, their numbers, a byte each. */

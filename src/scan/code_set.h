@@ -34,6 +34,10 @@ extern void code_set_finish(CodeSet *set);
 /* How much of a range is in the set. */
 extern Overlap code_set_overlap(const CodeSet *set, uint32 first, uint32 last);
 
+/* Clears meets[i] unless the set has a code from firsts[i] to lasts[i]. */
+extern void code_set_meet(const CodeSet *set, const uint32 *restrict firsts,
+						  const uint32 *restrict lasts, int count, bool *restrict meets);
+
 /* Keeps the rows, which ascend, whose code is in the set, and returns how many they are. */
 extern int code_set_select(const CodeSet *set, const uint32 *codes, uint32 *rows, int count);
 
