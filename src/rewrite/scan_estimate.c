@@ -35,6 +35,7 @@
 typedef struct Filters
 {
 	List *all;
+	List *own;				 /* those that are no policies or barriers */
 	List *tried;			 /* on values, and not decided by a few searches */
 	Selectivity by_searches; /* of the others */
 	Selectivity by_codes;	 /* of those on one column, which the scan applies first */
@@ -85,6 +86,7 @@ read_filters(const Offer *offer)
 		scan_conditions(offer->match, offer->path->parent->baserestrictinfo);
 	Filters filters = {
 		list_concat(list_concat(conditions.policies, conditions.barriers), conditions.others),
+		conditions.others,
 		NIL,
 		1,
 		1,
@@ -185,14 +187,13 @@ evaluation_cost(const Offer *offer, Expr *filter, double times)
 	return cost.startup + times * cost.per_tuple;
 }
 
-/* The scan tries a filter once for each combination of values, and one with a subplan on each row.
- */
+/* Once for each combination of values, but a subplan of the reader's own on each row. */
 static double
 trial_count(const Offer *offer, const Filters *filters, Expr *filter)
 {
 	double cells = offer->coverage->cells;
 
-	if (contain_subplans((Node *) filter))
+	if (list_member_ptr(filters->own, filter) && contain_subplans((Node *) filter))
 		return combinations(offer, list_make2(filter, offer->path->parent->reltarget->exprs),
 							Max(cells * filters->by_scan, FEWEST_ROWS));
 	return combinations(offer, filter,
