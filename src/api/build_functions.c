@@ -7,7 +7,6 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
-#include "utils/tuplestore.h"
 
 #include "api/values.h"
 #include "base/compat.h"
@@ -96,7 +95,6 @@ cuboid_cube_maintain(PG_FUNCTION_ARGS)
 PGDLLEXPORT Datum
 cuboid_cube_verify(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	const Cube *cube = cube_require_owned(cube_name_argument(fcinfo));
 
 	cube_require_model(cube);
@@ -109,8 +107,7 @@ cuboid_cube_verify(PG_FUNCTION_ARGS)
 						  UInt64GetDatum(fault->cuboid != NULL ? fault->cuboid->id : 0),
 						  CStringGetTextDatum(fault->description)};
 
-		tuplestore_putvalues(result->setResult, result->setDesc, values,
-							 (bool[]){fault->segment == NULL, fault->cuboid == NULL, false});
+		emit_row(fcinfo, values, (bool[]){fault->segment == NULL, fault->cuboid == NULL, false});
 	}
 	return (Datum) 0;
 }
@@ -118,8 +115,6 @@ cuboid_cube_verify(PG_FUNCTION_ARGS)
 PGDLLEXPORT Datum
 cuboid_running_jobs(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-
 	InitMaterializedSRF(fcinfo, 0);
 	foreach_ptr(RunningJob, job, progress_read())
 	{
@@ -140,8 +135,7 @@ cuboid_running_jobs(PG_FUNCTION_ARGS)
 						  Int64GetDatum(progress->rows_done),
 						  Int64GetDatum(progress->rows_total)};
 
-		tuplestore_putvalues(result->setResult, result->setDesc, values,
-							 (bool[lengthof(values)]){0});
+		emit_row(fcinfo, values, (bool[lengthof(values)]){0});
 	}
 	return (Datum) 0;
 }

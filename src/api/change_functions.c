@@ -8,8 +8,8 @@
 #include "funcapi.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
-#include "utils/tuplestore.h"
 
+#include "api/values.h"
 #include "base/compat.h"
 #include "changes/pending.h"
 
@@ -18,16 +18,15 @@ PG_FUNCTION_INFO_V1(cuboid_ledger_of);
 PGDLLEXPORT Datum
 cuboid_ledger_of(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	const Cube *cube = cube_by_id(PG_GETARG_INT64(0));
 	const Ledger *ledger =
 		cube != NULL && cube_may_inspect(cube) ? ledger_read(cube->id, GetActiveSnapshot()) : NULL;
 
 	InitMaterializedSRF(fcinfo, 0);
 	if (ledger != NULL)
-		tuplestore_putvalues(result->setResult, result->setDesc,
-							 (Datum[]){Int64GetDatum(pending_count(ledger, GetActiveSnapshot())),
-									   TimestampTzGetDatum(ledger->refreshed)},
-							 (bool[]){false, false});
+		emit_row(fcinfo,
+				 (Datum[]){Int64GetDatum(pending_count(ledger, GetActiveSnapshot())),
+						   TimestampTzGetDatum(ledger->refreshed)},
+				 (bool[]){false, false});
 	return (Datum) 0;
 }

@@ -6,11 +6,10 @@
 
 #include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/tuplestore.h"
 
+#include "api/values.h"
 #include "base/compat.h"
 #include "lattice/graph.h"
 #include "lattice/rules.h"
@@ -76,15 +75,6 @@ graph_from_array(ArrayType *array)
 	return lattice_graph(cuboids, count);
 }
 
-static void
-return_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
-{
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-
-	CHECK_FOR_INTERRUPTS();
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
-}
-
 PGDLLEXPORT Datum
 cuboid_children(PG_FUNCTION_ARGS)
 {
@@ -112,7 +102,7 @@ cuboid_children_of_all(PG_FUNCTION_ARGS)
 		Datum values[] = {UInt64GetDatum(node->cuboid), PointerGetDatum(array)};
 		bool nulls[lengthof(values)] = {false};
 
-		return_row(fcinfo, values, nulls);
+		emit_row(fcinfo, values, nulls);
 		pfree(array);
 	}
 	PG_RETURN_VOID();
@@ -169,7 +159,7 @@ return_lattice_row(FunctionCallInfo fcinfo, const LatticeGraph *graph, const Lat
 					  Int32GetDatum(node->layer), UInt64GetDatum(parent)};
 	bool nulls[] = {false, false, false, node->parent < 0};
 
-	return_row(fcinfo, values, nulls);
+	emit_row(fcinfo, values, nulls);
 	pfree(array);
 }
 

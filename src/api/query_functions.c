@@ -67,7 +67,6 @@ analyze_query(char *text)
 PGDLLEXPORT Datum
 cuboid_cube_explain(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	char *sql = text_to_cstring(PG_GETARG_TEXT_PP(0));
 	List *verdicts;
 	PlannedStmt *plan = plan_with_verdicts(analyze_query(sql), sql, &verdicts);
@@ -82,8 +81,8 @@ cuboid_cube_explain(PG_FUNCTION_ARGS)
 
 		if (!used)
 			miss_describe(&verdict->miss, verdict->cube, &reason, &hint);
-		tuplestore_putvalues(
-			result->setResult, result->setDesc,
+		emit_row(
+			fcinfo,
 			(Datum[]){CStringGetTextDatum(verdict->cube->name), BoolGetDatum(used),
 					  UInt64GetDatum(verdict->cuboid), used ? 0 : CStringGetTextDatum(reason),
 					  hint == NULL ? 0 : CStringGetTextDatum(hint),

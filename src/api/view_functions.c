@@ -6,10 +6,8 @@
 
 #include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/tuplestore.h"
 
 #include "api/values.h"
 #include "base/compat.h"
@@ -62,15 +60,6 @@ add_texts(Row *row, List *texts)
 	add(row, makeArrayResult(array, CurrentMemoryContext), false);
 }
 
-static void
-emit(FunctionCallInfo fcinfo, Row *row)
-{
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-
-	CHECK_FOR_INTERRUPTS();
-	tuplestore_putvalues(result->setResult, result->setDesc, row->values, row->nulls);
-}
-
 PGDLLEXPORT Datum
 cuboid_cube_id(PG_FUNCTION_ARGS)
 {
@@ -106,7 +95,7 @@ cuboid_model_of(PG_FUNCTION_ARGS)
 	add(&row, BoolGetDatum(model->options.enabled), false);
 	add(&row, BoolGetDatum(cube_may_inspect(cube)), false);
 	add_text(&row, cube->fault);
-	emit(fcinfo, &row);
+	emit_row(fcinfo, row.values, row.nulls);
 	PG_RETURN_VOID();
 }
 
@@ -128,7 +117,7 @@ emit_segment(FunctionCallInfo fcinfo, const SegmentSummary *summary)
 	add(&row, BoolGetDatum(summary->is_gap), false);
 	add(&row, 0, true); /* shard */
 	add(&row, 0, true); /* node */
-	emit(fcinfo, &row);
+	emit_row(fcinfo, row.values, row.nulls);
 }
 
 PGDLLEXPORT Datum
@@ -157,7 +146,7 @@ emit_cuboid(FunctionCallInfo fcinfo, const Model *model, const CuboidSummary *su
 	add_bigint(&row, summary->cells);
 	add_bigint(&row, summary->bytes);
 	add(&row, Int32GetDatum(summary->segments), false);
-	emit(fcinfo, &row);
+	emit_row(fcinfo, row.values, row.nulls);
 }
 
 PGDLLEXPORT Datum
@@ -185,7 +174,7 @@ cuboid_snapshots_of(PG_FUNCTION_ARGS)
 
 		add_bigint(&row, store->id);
 		add_text(&row, store->model->sources[FACT_SOURCE].alias);
-		emit(fcinfo, &row);
+		emit_row(fcinfo, row.values, row.nulls);
 	}
 	PG_RETURN_VOID();
 }
