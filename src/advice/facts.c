@@ -9,9 +9,9 @@
 
 #include "advice/facts.h"
 #include "advice/refusal.h"
-#include "advice/star.h"
 #include "base/compat.h"
 #include "base/recover.h"
+#include "base/sizes.h"
 #include "changes/indexes.h"
 #include "query/expr.h"
 

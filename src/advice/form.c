@@ -17,6 +17,7 @@
 #include "advice/pieces.h"
 #include "advice/star.h"
 #include "base/compat.h"
+#include "base/sizes.h"
 #include "model/buckets.h"
 #include "model/time_columns.h"
 #include "query/expr.h"

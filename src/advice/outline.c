@@ -11,6 +11,7 @@
 
 #include "advice/outline.h"
 #include "base/compat.h"
+#include "base/sizes.h"
 #include "catalog/segment.h"
 #include "workload/workload.h"
 
@@ -129,9 +130,8 @@ draw_node(StringInfo dot, const Model *model, CuboidId cuboid, CuboidSize size)
 {
 	appendStringInfo(dot, "    " UINT64_FORMAT " [label=\"", cuboid);
 	append_dimensions(dot, model, cuboid);
-	appendStringInfo(
-		dot, "\\n%lld %s, %s", (long long) size.cells, size.cells == 1 ? "cell" : "cells",
-		TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum(size.bytes))));
+	appendStringInfo(dot, "\\n%lld %s, %s", (long long) size.cells,
+					 size.cells == 1 ? "cell" : "cells", size_text(size.bytes));
 	if (size.hits > 0)
 		appendStringInfo(dot, "\\n%lld %s\", fillcolor=gold];\n", (long long) size.hits,
 						 size.hits == 1 ? "hit" : "hits");

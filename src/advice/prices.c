@@ -11,8 +11,8 @@
 #include "optimizer/optimizer.h"
 
 #include "advice/prices.h"
-#include "advice/star.h"
 #include "base/compat.h"
+#include "base/sizes.h"
 #include "model/aggregates.h"
 #include "query/expr.h"
 

@@ -23,6 +23,7 @@
 #include "advice/survey.h"
 #include "base/compat.h"
 #include "base/recover.h"
+#include "base/sizes.h"
 #include "catalog/cube.h"
 
 /* Tables with fewer rows, as in a developer's database, say nothing of how they will grow. */
@@ -169,10 +170,8 @@ why_left(const Advisor *advisor, const Form *form)
 	const Design *alone = design_add(NULL, form, MAX_DIMENSIONS);
 
 	if (alone->serves_all || advisor->packing.takes_all)
-		return psprintf(
-			"the budget has no room for a cube of about %s",
-			TextDatumGetCString(DirectFunctionCall1(
-				pg_size_pretty, Int64GetDatum((int64) packed_bytes(&advisor->packing, alone)))));
+		return psprintf("the budget has no room for a cube of about %s",
+						size_text((int64) packed_bytes(&advisor->packing, alone)));
 	if (form->fact->rows < TELLING_ROWS)
 		return "the table is too small to gain from one";
 	if (is_found_by_index(form))

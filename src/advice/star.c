@@ -9,16 +9,15 @@
 
 #include "access/table.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
-#include "storage/bufmgr.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "advice/pieces.h"
 #include "advice/star.h"
 #include "base/compat.h"
+#include "base/sizes.h"
 #include "flat/lookup_key.h"
 #include "query/expr.h"
 #include "rewrite/levels.h"
@@ -36,22 +35,6 @@ table_of(const Query *query, const JoinItem *item)
 					entry->relkind == RELKIND_PARTITIONED_TABLE)
 			   ? entry->relid
 			   : InvalidOid;
-}
-
-int64
-table_pages(Oid relid)
-{
-	int64 pages = 0;
-
-	foreach_oid(part, find_all_inheritors(relid, AccessShareLock, NULL))
-	{
-		Relation table = table_open(part, NoLock);
-
-		if (RELKIND_HAS_STORAGE(table->rd_rel->relkind))
-			pages += RelationGetNumberOfBlocks(table);
-		table_close(table, NoLock);
-	}
-	return pages;
 }
 
 /* The condition with the relation's side on the right, if it equates that with absorbed columns. */

@@ -22,7 +22,4 @@ typedef struct Star
 /* For a level's reduced joins: the largest Star, and those of further fact tables. */
 extern List *stars_find(const Query *query, const JoinList *join);
 
-/* With those of its partitions. */
-extern int64 table_pages(Oid relid);
-
 #endif

@@ -13,6 +13,7 @@
 #include "autopilot/review.h"
 #include "base/compat.h"
 #include "base/role.h"
+#include "base/sizes.h"
 #include "catalog/data_names.h"
 #include "job/failure.h"
 #include "lifecycle/commands.h"
@@ -91,12 +92,6 @@ cube_bytes(const Cube *cube)
 	foreach_ptr(SegmentSummary, summary, describe_segments(cube->store))
 		bytes += summary->bytes;
 	return bytes;
-}
-
-char *
-bytes_show(double bytes)
-{
-	return TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum((int64) bytes)));
 }
 
 static int64
@@ -299,7 +294,7 @@ drop_if_over_budget(int64 budget)
 		return false;
 	automatic_cube_drop(
 		poorest, psprintf("the cubes take %s of a budget of %s, and it saves least for its size",
-						  bytes_show((double) total), bytes_show((double) budget)));
+						  size_text(total), size_text(budget)));
 	return true;
 }
 

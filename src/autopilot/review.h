@@ -16,7 +16,6 @@ extern List *automatic_cubes(void);
 
 /* Without the dead rows that vacuum is yet to remove from its layers. */
 extern int64 cube_bytes(const Cube *cube);
-extern char *bytes_show(double bytes);
 
 /* For a cube that is starting a period, with so many milliseconds saved by each hit. */
 extern Account account_open(const Cube *cube, double saving);

@@ -20,6 +20,7 @@
 #include "base/names.h"
 #include "base/recover.h"
 #include "base/role.h"
+#include "base/sizes.h"
 #include "catalog/data_tables.h"
 #include "lifecycle/commands.h"
 #include "lifecycle/replace.h"
@@ -374,7 +375,7 @@ record_success(const Project *project, const Cube *cube)
 	account_write(&account);
 	decision_log(cube->name, "created",
 				 psprintf("it takes %s, and serves queries that took %.0f ms in %.0f calls",
-						  bytes_show((double) cube_bytes(cube)), time, calls));
+						  size_text(cube_bytes(cube)), time, calls));
 }
 
 double

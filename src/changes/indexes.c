@@ -7,14 +7,13 @@
 #include "access/htup_details.h"
 #include "access/relation.h"
 #include "catalog/pg_index.h"
-#include "catalog/pg_inherits.h"
-#include "storage/bufmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "base/compat.h"
+#include "base/sizes.h"
 #include "changes/indexes.h"
 #include "flat/lookup_key.h"
 #include "query/expr.h"
@@ -52,17 +51,7 @@ leads_an_index(const Model *model, const Var *column)
 static bool
 is_small(Oid relid)
 {
-	uint64 blocks = 0;
-
-	foreach_oid(part, find_all_inheritors(relid, AccessShareLock, NULL))
-	{
-		Relation table = relation_open(part, NoLock);
-
-		if (RELKIND_HAS_STORAGE(table->rd_rel->relkind))
-			blocks += RelationGetNumberOfBlocks(table);
-		relation_close(table, NoLock);
-	}
-	return blocks <= FEW_BLOCKS;
+	return table_pages(relid) <= FEW_BLOCKS;
 }
 
 bool

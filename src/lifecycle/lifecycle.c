@@ -17,6 +17,7 @@
 
 #include "base/compat.h"
 #include "base/owner.h"
+#include "base/sizes.h"
 #include "base/table.h"
 #include "base/wake.h"
 #include "catalog/data_tables.h"
@@ -34,7 +35,6 @@
 #include "catalog/disposal.h"
 #include "freshness/early_triggers.h"
 #include "freshness/unwatch.h"
-#include "advice/star.h"
 
 #define QUICKLY_BUILT_PAGES 500
 
