@@ -13,6 +13,7 @@
 #include "advice/creation.h"
 #include "base/compat.h"
 #include "base/json.h"
+#include "base/literals.h"
 #include "base/names.h"
 #include "catalog/cube.h"
 #include "catalog/definition.h"
@@ -214,16 +215,6 @@ design_creation(const Design *design, double budget, List **names)
 	}
 	return (Creation){name_claim(name, names), query,
 					  options.len > 0 ? psprintf("{%s}", options.data) : NULL};
-}
-
-static char *
-dollar_quoted(const char *text)
-{
-	const char *quote = "$$";
-
-	for (int i = 1; strstr(text, quote) != NULL; i++)
-		quote = psprintf("$q%d$", i);
-	return psprintf("%s%s%s", quote, text, quote);
 }
 
 char *

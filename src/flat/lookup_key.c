@@ -14,6 +14,7 @@
 #include "utils/ruleutils.h"
 
 #include "base/compat.h"
+#include "base/literals.h"
 #include "flat/lookup_key.h"
 #include "flat/source_query.h"
 
@@ -119,8 +120,6 @@ refuse_repeat(void *receiver, const Datum *values, const bool *nulls)
 	for (int i = 0; i < list_length(check->lookup->keys); i++)
 	{
 		Node *offered = copyObject(lsecond(list_nth_node(OpExpr, check->lookup->keys, i)->args));
-		Oid output;
-		bool is_varlena;
 
 		if (nulls[check->columns[i]])
 			return true;
@@ -129,13 +128,12 @@ refuse_repeat(void *receiver, const Datum *values, const bool *nulls)
 			var->varno = var->varnosyn = 1;
 			var->varattnosyn = var->varattno;
 		}
-		getTypeOutputInfo(exprType(offered), &output, &is_varlena);
 		appendStringInfo(&names, "%s%s", i > 0 ? ", " : "",
 						 deparse_expression(offered,
 											deparse_context_for(table, check->lookup->relid), false,
 											false));
 		appendStringInfo(&key, "%s%s", i > 0 ? ", " : "",
-						 OidOutputFunctionCall(output, values[check->columns[i]]));
+						 value_text(values[check->columns[i]], exprType(offered)));
 	}
 	ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
 			errmsg("join key of lookup table \"%s\" is not unique", table),

@@ -10,6 +10,7 @@
 #include "utils/snapmgr.h"
 
 #include "base/compat.h"
+#include "base/literals.h"
 #include "changes/pending.h"
 #include "freshness/freshness.h"
 #include "lifecycle/describe.h"
@@ -156,17 +157,6 @@ describe_cuboids(const Store *store)
 	return summaries;
 }
 
-/* Between tags that it does not contain. */
-static char *
-dollar_quoted(const char *text)
-{
-	char *tag = "$";
-
-	for (int number = 1; strstr(text, psprintf("%s$", tag)) != NULL; number++)
-		tag = psprintf("$cube%d", number);
-	return psprintf("%s$\n%s\n%s$", tag, text, tag);
-}
-
 char *
 describe_definition(Oid view)
 {
@@ -195,6 +185,6 @@ describe_call(const char *function, const char *cube, const char *definition, Js
 	return psprintf(
 		"SELECT %s(%s, %s, %s);",
 		quote_qualified_identifier(is_visible ? NULL : get_namespace_name(schema), function),
-		quote_literal_cstr(cube), dollar_quoted(definition),
+		quote_literal_cstr(cube), dollar_quoted(psprintf("\n%s\n", definition)),
 		quote_literal_cstr(JsonbToCString(NULL, &options->root, -1)));
 }

@@ -16,6 +16,7 @@
 #include "utils/ruleutils.h"
 
 #include "base/compat.h"
+#include "base/literals.h"
 #include "base/role.h"
 #include "query/untyped_text.h"
 
@@ -39,17 +40,14 @@ as_literal(Node *node, Oid column_type)
 	Oid element = get_element_type(constant->consttype);
 	char category;
 	bool is_preferred;
-	Oid output;
-	bool is_varlena;
 
 	get_type_category_preferred(column_type, &category, &is_preferred);
 	if (category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN ||
 		(constant->consttype != column_type && element != column_type))
 		return node;
-	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
-	return (Node *) makeConst(UNKNOWNOID, -1, InvalidOid, -2,
-							  CStringGetDatum(OidOutputFunctionCall(output, constant->constvalue)),
-							  false, false);
+	return (Node *) makeConst(
+		UNKNOWNOID, -1, InvalidOid, -2,
+		CStringGetDatum(value_text(constant->constvalue, constant->consttype)), false, false);
 }
 
 static List *

@@ -20,6 +20,7 @@
 #include "utils/acl.h"
 
 #include "base/compat.h"
+#include "base/literals.h"
 #include "base/table.h"
 #include "workload/harmless.h"
 #include "base/role.h"
@@ -175,13 +176,10 @@ static double
 number_of(Node *node)
 {
 	const Const *constant = (const Const *) strip_implicit_coercions(node);
-	Oid output;
-	bool is_varlena;
 
 	if (!IsA(constant, Const) || constant->constisnull)
 		return NAN;
-	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
-	return strtod(OidOutputFunctionCall(output, constant->constvalue), NULL);
+	return strtod(value_text(constant->constvalue, constant->consttype), NULL);
 }
 
 /* A cast that the parser would make unasked loses nothing. */

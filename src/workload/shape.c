@@ -18,6 +18,7 @@
 #include "miscadmin.h"
 
 #include "base/compat.h"
+#include "base/literals.h"
 #include "base/role.h"
 #include "workload/harmless.h"
 #include "workload/shape.h"
@@ -86,11 +87,7 @@ constant_of(Node *node)
 static char *
 text_of(const Const *constant)
 {
-	Oid output;
-	bool is_varlena;
-
-	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
-	return OidOutputFunctionCall(output, constant->constvalue);
+	return value_text(constant->constvalue, constant->consttype);
 }
 
 static bool
