@@ -128,7 +128,7 @@ cursor_at(Snapshot snapshot)
 	return cursor;
 }
 
-bool
+static bool
 cursor_has_passed(const LogCursor *cursor, int64 transaction, CommandId command)
 {
 	if (transaction == cursor->own)

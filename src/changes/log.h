@@ -31,7 +31,6 @@ extern int64 log_backlog(int64 feed);
 
 /* The cursor of a job of this transaction that has this snapshot. */
 extern LogCursor cursor_at(Snapshot snapshot);
-extern bool cursor_has_passed(const LogCursor *cursor, int64 transaction, CommandId command);
 
 /* Returns false to stop. */
 typedef bool (*EntrySink)(void *receiver, Bytes entry);

@@ -31,7 +31,7 @@ typedef struct Packing
 	Field fields[FLEXIBLE_ARRAY_MEMBER];
 } Packing;
 
-void
+static void
 ordering_free(Ordering *ordering)
 {
 	if (ordering->items != NULL)

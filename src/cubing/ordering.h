@@ -26,6 +26,5 @@ typedef struct Ordering
 
 /* Orders the first "count" cells, which are already in order by their first "sorted_keys". */
 extern void ordering_compute(Ordering *ordering, const Cells *cells, int count, int sorted_keys);
-extern void ordering_free(Ordering *ordering);
 
 #endif

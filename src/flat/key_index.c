@@ -18,6 +18,7 @@
 #include "base/compat.h"
 #include "flat/key_index.h"
 #include "flat/lookup_key.h"
+#include "query/expr.h"
 
 /* There may be this many numbers for each row, and some more whatever the rows. */
 #define NUMBERS_PER_ROW 3
@@ -45,18 +46,12 @@ struct KeyIndex
 };
 
 static bool
-is_integer(Oid type)
-{
-	return type == INT2OID || type == INT4OID || type == INT8OID;
-}
-
-static bool
 compares_bytes(Oid operator, Expr * sought, Expr *offered)
 {
 	Codec left = codec_for(sought);
 	Codec right = codec_for(offered);
 
-	if (is_integer(left.type) && is_integer(right.type))
+	if (type_is_integer(left.type) && type_is_integer(right.type))
 		return get_op_opfamily_strategy(operator, INTEGER_BTREE_FAM_OID) == BTEqualStrategyNumber;
 	return left.type == right.type && left.bytes_equal &&
 		   right.bytes_equal && operator== lookup_type_cache(left.type, TYPECACHE_EQ_OPR)->eq_opr &&

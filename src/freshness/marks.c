@@ -23,7 +23,6 @@
 #include "freshness/waiting.h"
 #include "freshness/writers.h"
 
-#define MARK_COLUMNS 3
 #define SCAN_KEYS 4
 #define LANES_PER_SOURCE 100
 

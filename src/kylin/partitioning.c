@@ -12,6 +12,7 @@
 #include "base/compat.h"
 #include "kylin/options.h"
 #include "base/names.h"
+#include "query/expr.h"
 
 #define MERGE_RANGES "auto_merge_time_ranges"
 #define MS_PER_SECOND 1000.0
@@ -155,7 +156,7 @@ put_axis(Translation *translation, List **options, const StarColumn *date, Jsonb
 {
 	const char *given = field_text(partition, "partition_date_format");
 	const char *format = given != NULL ? given : "yyyy-MM-dd";
-	bool is_integer = date->type == INT2OID || date->type == INT4OID || date->type == INT8OID;
+	bool is_integer = type_is_integer(date->type);
 	bool is_text = date->type == TEXTOID || date->type == VARCHAROID || date->type == BPCHAROID;
 	double tick = is_integer ? tick_of(format) : 0;
 	List *axis = NIL;

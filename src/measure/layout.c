@@ -25,7 +25,7 @@ layout_create(void)
 	return layout;
 }
 
-Measure *
+static Measure *
 measure_find(const List *measures, const MeasureKind *kind, const Expr *input, Oid parameter)
 {
 	foreach_ptr(Measure, measure, measures)

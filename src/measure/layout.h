@@ -10,9 +10,6 @@
 /* It has just ROWS_SLOT. */
 extern SlotLayout layout_create(void);
 
-extern Measure *measure_find(const List *measures, const MeasureKind *kind, const Expr *input,
-							 Oid parameter);
-
 /*
  * Adds a measure unless it is there, after the count of its input.  NULL if the kind cannot store
  * values of that type.

@@ -16,12 +16,7 @@
 #include "base/compat.h"
 #include "model/axis.h"
 #include "model/axis_internal.h"
-
-static bool
-is_integer(Oid type)
-{
-	return type == INT2OID || type == INT4OID || type == INT8OID;
-}
+#include "query/expr.h"
 
 static bool
 is_string(Oid type)
@@ -57,7 +52,7 @@ use_format(Axis *axis, const char *format)
 	axis->format_text = pstrdup(format);
 	axis->format = date_format_create(format);
 	axis->step = format_step(axis->format);
-	if (is_integer(axis->type) && !date_format_is_number(axis->format))
+	if (type_is_integer(axis->type) && !date_format_is_number(axis->format))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("partition format \"%s\" does not fit a column of type %s", format,
 					   format_type_be(axis->type)),
@@ -83,7 +78,7 @@ axis_create(List *columns, const char *format)
 	axis->type = getBaseType(exprType(linitial(columns)));
 	axis->collation = exprCollation(linitial(columns));
 	axis->format_text = "";
-	axis->is_time = !is_integer(axis->type) || format != NULL;
+	axis->is_time = !type_is_integer(axis->type) || format != NULL;
 
 	if (!axis->is_time)
 		axis->step.number = 1;
@@ -91,7 +86,7 @@ axis_create(List *columns, const char *format)
 		axis->step = *DAYS(1);
 	else if (axis->type == TIMESTAMPOID || axis->type == TIMESTAMPTZOID)
 		axis->step.interval.time = USECS_PER_MINUTE;
-	else if (is_integer(axis->type) || is_string(axis->type))
+	else if (type_is_integer(axis->type) || is_string(axis->type))
 		use_format(axis, format);
 	else
 		ereport(
@@ -142,7 +137,7 @@ axis_value_at(const Axis *axis, int64 position)
 
 	char *text = date_format_write(axis->format, position);
 
-	if (is_integer(axis->type))
+	if (type_is_integer(axis->type))
 		return word_const(INT8OID, Int64GetDatum(pg_strtoint64(text)));
 	return makeConst(axis->type == BPCHAROID ? BPCHAROID : TEXTOID, -1, axis->collation, -1,
 					 CStringGetTextDatum(text), false, false);
@@ -216,7 +211,7 @@ search_position_in_scratch(const Axis *axis, Datum value)
 static bool
 read_formatted(const Axis *axis, Datum value, int64 *position)
 {
-	if (is_integer(axis->type))
+	if (type_is_integer(axis->type))
 	{
 		char digits[MAXINT8LEN + 1];
 		int length = pg_lltoa(integer_of(axis, value), digits);

@@ -31,12 +31,6 @@ typedef struct Question
 	int barrier_count;
 } Question;
 
-static inline List *
-question_policies(const Question *question)
-{
-	return list_copy_head(question->filters, question->policy_count);
-}
-
 static inline int
 question_first_own_filter(const Question *question)
 {
