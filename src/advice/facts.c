@@ -14,10 +14,7 @@
 #include "base/sizes.h"
 #include "changes/indexes.h"
 #include "query/expr.h"
-
-/* An index finds so many rows in the time that it takes to plan and start a scan of a cube. */
-#define FEW_ROWS 1000
-#define FEW_ROWS_SHARE 0.01
+#include "rewrite/offer.h"
 
 typedef struct Sampling
 {
@@ -173,8 +170,8 @@ index_objection(const Form *form)
 
 	foreach_node(Var, column, form->need->sought)
 		if (leads_an_index(&(Model){.source_count = 1, .sources = &table}, column) &&
-			sample_rows_per_value(sample, sample_column(sample, column)) <=
-				Min(FEW_ROWS, FEW_ROWS_SHARE * form->fact->rows))
+			index_beats_cube(sample_rows_per_value(sample, sample_column(sample, column)),
+							 form->fact->rows))
 			return psprintf("an index on \"%s\" finds its few rows",
 							get_attname(table.relid, column->varattno, false));
 	return NULL;

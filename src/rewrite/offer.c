@@ -242,10 +242,16 @@ shard_column(const Offer *offer)
 	return shard != NULL && IsA(shard, Var) ? (const Var *) shard : NULL;
 }
 
+bool
+index_beats_cube(double rows, double table_rows)
+{
+	return rows <= Min(FEW_ROWS, FEW_ROWS_SHARE * table_rows);
+}
+
 static bool
 are_few(const Offer *offer, double rows)
 {
-	return rows <= Min(FEW_ROWS, FEW_ROWS_SHARE * offer->coverage->holdings->segments.rows);
+	return index_beats_cube(rows, offer->coverage->holdings->segments.rows);
 }
 
 static bool

@@ -45,4 +45,7 @@ extern Cost offer_least_table_cost(const Offer *offer);
 /* Whether it wants so few rows, by an indexed time, that no plan of the cube is worth making. */
 extern bool offer_is_needless(const Offer *offer);
 
+/* Whether so few of a table's rows are faster fetched than any cube is scanned. */
+extern bool index_beats_cube(double rows, double table_rows);
+
 #endif
