@@ -15,7 +15,6 @@
 
 #include "advice/form.h"
 #include "advice/pieces.h"
-#include "advice/star.h"
 #include "base/compat.h"
 #include "base/sizes.h"
 #include "model/buckets.h"

@@ -7,12 +7,10 @@
  */
 #include "postgres.h"
 
-#include "access/table.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 
 #include "advice/pieces.h"
 #include "advice/star.h"
@@ -21,7 +19,6 @@
 #include "flat/lookup_key.h"
 #include "query/expr.h"
 #include "rewrite/levels.h"
-#include "rewrite/offer.h"
 
 /* InvalidOid for anything but a table. */
 static Oid

@@ -17,7 +17,6 @@
 #include "base/compat.h"
 #include "base/hash.h"
 #include "flat/source_query.h"
-#include "query/expr.h"
 #include "rewrite/planning.h"
 #include "selection/partition.h"
 

@@ -12,7 +12,6 @@
 
 #include "autopilot/review.h"
 #include "base/compat.h"
-#include "base/role.h"
 #include "base/sizes.h"
 #include "catalog/data_names.h"
 #include "job/failure.h"

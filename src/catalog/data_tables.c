@@ -23,7 +23,6 @@
 #include "base/role.h"
 #include "base/table.h"
 #include "catalog/data_tables.h"
-#include "catalog/definition.h"
 #include "dictionary/rows.h"
 #include "storage/layer.h"
 #include "catalog/disposal.h"

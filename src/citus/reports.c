@@ -13,7 +13,6 @@
 #include "base/compat.h"
 #include "base/table.h"
 #include "catalog/data_tables.h"
-#include "catalog/definition.h"
 #include "citus/cluster.h"
 #include "citus/reports.h"
 #include "citus/shard_cubes.h"

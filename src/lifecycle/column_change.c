@@ -14,7 +14,6 @@
 
 #include "base/compat.h"
 #include "base/role.h"
-#include "base/table.h"
 #include "base/version.h"
 #include "catalog/disposal.h"
 #include "lifecycle/attachment.h"

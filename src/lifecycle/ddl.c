@@ -14,7 +14,6 @@
 #include "lifecycle/ddl.h"
 #include "lifecycle/lifecycle.h"
 #include "model/options.h"
-#include "base/role.h"
 #include "freshness/unwatch.h"
 #include "lifecycle/adoption.h"
 #include "lifecycle/attachment.h"

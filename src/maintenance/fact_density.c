@@ -15,7 +15,6 @@
 #include "maintenance/cutter.h"
 #include "maintenance/fact_density.h"
 #include "model/axis_condition.h"
-#include "model/ranges.h"
 #include "query/expr.h"
 
 #define MAX_DENSITIES 65536

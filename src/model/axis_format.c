@@ -8,7 +8,6 @@
 #include "utils/timestamp.h"
 
 #include "model/axis_format.h"
-#include "model/position.h"
 
 static const struct
 {

@@ -17,7 +17,6 @@
 #include "base/compat.h"
 #include "base/json.h"
 #include "base/names.h"
-#include "measure/layout.h"
 #include "model/create.h"
 #include "model/format.h"
 #include "model/measures.h"

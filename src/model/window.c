@@ -10,7 +10,6 @@
 
 #include "base/compat.h"
 #include "calendar/chain.h"
-#include "calendar/unit.h"
 #include "model/window.h"
 
 /* A window starts within so many days of today. */

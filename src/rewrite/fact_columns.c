@@ -12,7 +12,6 @@
 #include "utils/fmgroids.h"
 
 #include "base/compat.h"
-#include "query/expr.h"
 #include "query/flatten.h"
 #include "rewrite/fact_columns.h"
 

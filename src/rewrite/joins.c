@@ -20,7 +20,6 @@
 #include "query/expr.h"
 #include "query/flatten.h"
 #include "query/not_null.h"
-#include "rewrite/columns.h"
 #include "rewrite/joins.h"
 #include "rewrite/security.h"
 

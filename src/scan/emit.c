@@ -9,7 +9,6 @@
 #include "utils/numeric.h"
 
 #include "base/compat.h"
-#include "measure/distinct.h"
 #include "scan/emit.h"
 #include "scan/token.h"
 #include "measure/slot.h"

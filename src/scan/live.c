@@ -14,7 +14,6 @@
 
 #include "base/compat.h"
 #include "measure/layout.h"
-#include "query/expr.h"
 #include "scan/emit.h"
 #include "scan/live.h"
 #include "scan/live_query.h"

@@ -13,7 +13,6 @@
 
 #include "base/compat.h"
 #include "base/corrupt.h"
-#include "base/table.h"
 #include "catalog/data_tables.h"
 #include "model/stored_lookups.h"
 #include "scan/groups.h"

@@ -9,7 +9,6 @@
 #include "postgres.h"
 
 #include "base/compat.h"
-#include "measure/distinct.h"
 #include "scan/filter.h"
 #include "scan/logged.h"
 #include "scan/removals.h"
