@@ -40,6 +40,17 @@ test_summaries(void *argument, uint32 *const *least, uint32 *const *greatest, in
 	}
 }
 
+static uint64
+bounded_places(const BlockScan *blocks)
+{
+	uint64 places = 0;
+
+	foreach_ptr(KeyBound, bound, blocks->bounds)
+		if (blocks->places[bound->key] >= 0)
+			places |= UINT64CONST(1) << blocks->places[bound->key];
+	return places;
+}
+
 void
 blocks_start(BlockScan *blocks, const StoredPart *part, List *bounds)
 {
@@ -64,6 +75,7 @@ blocks_start(BlockScan *blocks, const StoredPart *part, List *bounds)
 	blocks->bounds = bounds;
 	layer_start(blocks->reader, &cuboid->tree, key_count, &cube->model->layout, test_summaries,
 				blocks);
+	layer_test_only(blocks->reader, bounded_places(blocks));
 }
 
 bool

@@ -19,6 +19,9 @@
 /* Enough for 128^7 blocks. */
 #define MAX_HEIGHT 8
 
+/* The segment, the cuboid and two bounds of the block. */
+#define SCAN_KEYS 4
+
 enum
 {
 	COLUMN_SEGMENT,
@@ -55,9 +58,11 @@ struct LayerReader
 	IndexScanDesc scan;
 	TupleTableSlot *row;
 	int64 current; /* the number of the row just read, or -1 */
+	int64 last;	   /* the one that the index scan ends with */
 
 	StoredTree tree;
 	SummaryTest test;
+	uint64 tested_keys;
 	void *argument;
 	CellBlock *block;
 	CellBlock *summary_block;
@@ -174,7 +179,7 @@ layer_open(Relation layer, Snapshot snapshot)
 	reader->context = CurrentMemoryContext;
 	reader->table = layer;
 	reader->index = index_open(own_table_index(layer), AccessShareLock);
-	reader->scan = begin_index_scan(layer, reader->index, snapshot, COLUMN_BLOCK + 1);
+	reader->scan = begin_index_scan(layer, reader->index, snapshot, SCAN_KEYS);
 	reader->row = table_slot_create(layer, NULL);
 	return reader;
 }
@@ -193,10 +198,17 @@ layer_start(LayerReader *reader, const StoredTree *tree, int key_count, const Sl
 	}
 	reader->tree = *tree;
 	reader->test = test;
+	reader->tested_keys = test != NULL ? PG_UINT64_MAX : 0;
 	reader->argument = argument;
 	reader->current = -1;
 	reader->waiting = lappend_int(list_truncate(reader->waiting, 0), (int) tree->root);
 	MemoryContextSwitchTo(caller);
+}
+
+void
+layer_test_only(LayerReader *reader, uint64 keys)
+{
+	reader->tested_keys &= keys;
 }
 
 static Datum
@@ -208,19 +220,33 @@ column_of_row(LayerReader *reader, int column)
 	return isnull ? bytes_to_bytea(bytes_of("", 0)) : value;
 }
 
+/* Of the consecutive blocks that are to be visited next. */
+static int64
+last_in_sequence(const List *waiting)
+{
+	int place = list_length(waiting) - 1;
+
+	while (place > 0 && list_nth_int(waiting, place - 1) == list_nth_int(waiting, place) + 1)
+		place--;
+	return list_nth_int(waiting, place);
+}
+
 static Bytes
 fetch_block(LayerReader *reader, int64 number)
 {
 	/* The scan goes on from the last block, so a neighbour needs no new descent. */
-	if (reader->current < 0 || number != reader->current + 1)
+	if (reader->current < 0 || number != reader->current + 1 || number > reader->last)
 	{
-		ScanKeyData keys[COLUMN_BLOCK + 1];
+		ScanKeyData keys[SCAN_KEYS];
 
+		/* Without an end, the index would test every further entry of its page. */
+		reader->last = last_in_sequence(reader->waiting);
 		ScanKeyInit(&keys[0], 1, BTEqualStrategyNumber, F_INT8EQ,
 					Int64GetDatum(reader->tree.segment));
 		ScanKeyInit(&keys[1], 2, BTEqualStrategyNumber, F_INT8EQ,
 					Int64GetDatum(reader->tree.cuboid));
 		ScanKeyInit(&keys[2], 3, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(number));
+		ScanKeyInit(&keys[3], 3, BTLessEqualStrategyNumber, F_INT8LE, Int64GetDatum(reader->last));
 		index_rescan(reader->scan, keys, lengthof(keys), NULL, 0);
 	}
 	if (!index_getnext_slot(reader->scan, ForwardScanDirection, reader->row) ||
@@ -229,6 +255,21 @@ fetch_block(LayerReader *reader, int64 number)
 				errmsg("stored block " INT64_FORMAT " is missing", number), errhint_rebuild());
 	reader->current = number;
 	return bytea_to_bytes(column_of_row(reader, COLUMN_PAYLOAD));
+}
+
+static void
+unpack_summaries(LayerReader *reader)
+{
+	const CellBlock *block = reader->summary_block;
+	CellBuffer *buffer = reader->summaries;
+
+	buffer->cells.count = 0;
+	buffer_reserve(buffer, block->count);
+	for (int key = 0; key < block->key_count; key++)
+		if (reader->tested_keys >> key % reader->block->key_count & 1)
+			column_read_keys(&block->keys[key], block->count, buffer->cells.keys[key]);
+	column_read_words(&block->slots[0], block->count, buffer_words(buffer, 0));
+	buffer->cells.count = block->count;
 }
 
 static void
@@ -244,7 +285,7 @@ descend(LayerReader *reader, Bytes payload)
 	}
 	reader->summary_block->seal = seal_of(&reader->tree, reader->current);
 	block_parse(reader->summary_block, payload);
-	block_read(reader->summary_block, bytes_of("", 0), NULL, reader->summaries);
+	unpack_summaries(reader);
 
 	const Cells *summaries = &reader->summaries->cells;
 	const uint64 *children = buffer_words(reader->summaries, 0);

@@ -52,6 +52,9 @@ extern LayerReader *layer_open(Relation layer, Snapshot snapshot);
 extern void layer_start(LayerReader *reader, const StoredTree *tree, int key_count,
 						const SlotLayout *layout, SummaryTest test, void *argument);
 
+/* After that: the test reads only the keys with these bits, so no others are unpacked. */
+extern void layer_test_only(LayerReader *reader, uint64 keys);
+
 /* The next block of cells, or NULL.  It lasts until the next call. */
 extern const CellBlock *layer_next(LayerReader *reader);
 
