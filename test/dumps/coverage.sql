@@ -20,6 +20,9 @@ DECLARE
     encoding integer;
     span numeric;
     count integer;
+    width integer;
+    low integer;
+    patches integer;
 BEGIN
     WHILE place < length(payload) - 8 LOOP
         encoding := get_byte(payload, place);
@@ -29,18 +32,31 @@ BEGIN
         SELECT * INTO place, span FROM pg_temp.varint(payload, (pg_temp.varint(payload, place)).place);
         CONTINUE WHEN encoding = 5;
         count := cells;
-        IF encoding IN (2, 3) THEN
+        IF encoding % 8 IN (2, 3) THEN
             SELECT * INTO place, count FROM pg_temp.varint(payload, place);
-            place := place + (CASE encoding WHEN 2 THEN count * pg_temp.bits(cells) ELSE cells END + 7) / 8;
         END IF;
-        place := place + (count * pg_temp.bits(span) + 7) / 8;
+        width := pg_temp.bits(span);
+        IF encoding & 8 > 0 THEN
+            place := (pg_temp.varint(payload, (pg_temp.varint(payload, place)).place)).place + 1;
+            width := get_byte(payload, place - 1);
+        END IF;
+        IF encoding & 16 > 0 THEN
+            low := get_byte(payload, place);
+            SELECT * INTO place, patches FROM pg_temp.varint(payload, place + 1);
+            place := place + (patches * pg_temp.bits(count) + 7) / 8 + (patches * (width - low) + 7) / 8;
+            width := low;
+        END IF;
+        place := place + (count * width + 7) / 8 +
+                 (CASE encoding % 8 WHEN 2 THEN count * pg_temp.bits(cells) WHEN 3 THEN cells ELSE 0 END + 7) / 8;
     END LOOP;
 END $$;
 
 DO $$ BEGIN
-    ASSERT (SELECT array_agg(DISTINCT e) = '{0,1,2,3,4,5}'
-            FROM (TABLE cuboid_data.sales_layer_0 UNION ALL TABLE cuboid_data.clicks_layer_0) b,
-                 pg_temp.encodings(payload) e), 'encodings';
+    ASSERT (SELECT array_agg(DISTINCT e % 8) = '{0,1,2,3,4,5}' AND bit_or(e) / 8 = 3
+            FROM (TABLE cuboid_data.sales_layer_0 UNION ALL TABLE cuboid_data.clicks_layer_0
+                  UNION ALL TABLE cuboid_data.spikes_layer_0) b,
+                 pg_temp.encodings(payload) e), 'encodings and their flags';
+    ASSERT EXISTS (SELECT FROM cuboid_data.spikes_dictionary WHERE get_byte(trie, 0) = 129), 'direct values';
     ASSERT EXISTS (SELECT FROM cuboid_data.clicks_layer_0 WHERE get_byte(payload, 1) > 0), 'summaries';
     ASSERT EXISTS (SELECT FROM cuboid_data.clicks_dictionary WHERE trie IS NULL), 'runs';
     ASSERT EXISTS (SELECT FROM cuboid_data.sales_dictionary WHERE trie IS NOT NULL), 'tries';

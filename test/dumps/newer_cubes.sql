@@ -10,8 +10,20 @@ CREATE PROCEDURE fill_rides() LANGUAGE sql AS $$
     FROM generate_series(1, 60) i;
 $$;
 CALL fill_rides();
+
+-- Small totals with a few large ones, by a key that is stored directly.
+CREATE TABLE spike (serial bigint, load bigint);
+CREATE PROCEDURE fill_spikes() LANGUAGE sql AS $$
+    INSERT INTO spike SELECT i * 1000003::bigint + i % 7, CASE i % 50 WHEN 0 THEN 1e15 ELSE i % 4 END
+    FROM generate_series(1, 300) i;
+$$;
+CALL fill_spikes();
+SELECT cube_create('spikes', 'SELECT serial, sum(load) FROM spike GROUP BY 1',
+                   '{"encodings": {"serial": "integer:8"}, "allow_stale": true}');
+SELECT cube_build('spikes');
+
 ALTER PROCEDURE fill_sources RENAME TO fill_older_sources;
-CREATE PROCEDURE fill_sources() LANGUAGE sql AS 'CALL fill_older_sources(); CALL fill_rides()';
+CREATE PROCEDURE fill_sources() LANGUAGE sql AS 'CALL fill_older_sources(); CALL fill_rides(); CALL fill_spikes()';
 
 SELECT cube_create('rides', $$
     SELECT at::date AS day, sum(fare), percentile_disc(0.5) WITHIN GROUP (ORDER BY minutes) AS median,
@@ -33,4 +45,7 @@ FROM (VALUES ($$
            percentile_disc(0.5) WITHIN GROUP (ORDER BY minutes), (array_agg(fare ORDER BY at))[1],
            round(covar_pop(fare, minutes)::numeric, 6)
     FROM ride GROUP BY 1, 2 $$)) AS asked (query);
-TRUNCATE ride;
+INSERT INTO answers
+SELECT 'patches and direct values', true, query, answer_to(query)
+FROM (VALUES ('SELECT serial, sum(load) FROM spike GROUP BY 1')) AS asked (query);
+TRUNCATE ride, spike;
