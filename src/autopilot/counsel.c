@@ -104,10 +104,8 @@ wish_of(const SlowQuery *query)
 
 	*wish = (Wish){.query = query};
 
-	ErrorData *error = run_recoverably(check_wish, wish);
+	ErrorData *error = run_for_fault(check_wish, wish);
 
-	if (error != NULL && error_is_transient(error->sqlerrcode))
-		ReThrowError(error);
 	if (error != NULL)
 		elog(DEBUG1, "no cube for \"%s\": %s", query->text, error->message);
 	return error == NULL && OidIsValid(wish->owner) ? wish : NULL;

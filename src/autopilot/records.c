@@ -167,10 +167,9 @@ query_hold_back(const SlowQuery *query, TimestampTz until)
 static bool
 is_automatic(int64 cube_id)
 {
-	foreach_ptr(Listing, listing, directory_read())
-		if (listing->id == cube_id)
-			return listing->is_automatic;
-	return false;
+	const Listing *listing = directory_find(cube_id);
+
+	return listing != NULL && listing->is_automatic;
 }
 
 static bool

@@ -254,10 +254,8 @@ create_project(void *argument)
 static void
 try_project(void (*work)(void *project), Project *project)
 {
-	ErrorData *error = run_recoverably(work, project);
+	ErrorData *error = run_for_fault(work, project);
 
-	if (error != NULL && error_is_transient(error->sqlerrcode))
-		ReThrowError(error);
 	if (error != NULL)
 		project->failure = error->message;
 }

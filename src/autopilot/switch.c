@@ -41,6 +41,7 @@ autopilot_set(int64 budget)
 	{
 		foreach_ptr(Cube, cube, automatic_cubes())
 			automatic_cube_drop(cube, "the autopilot was turned off");
+		/* Again, to forget the decisions that those drops have logged. */
 		budget_write(budget);
 		return;
 	}

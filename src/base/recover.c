@@ -49,3 +49,13 @@ error_is_transient(int sqlstate)
 	return category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_TRANSACTION_ROLLBACK ||
 		   category == ERRCODE_INSUFFICIENT_RESOURCES || sqlstate == ERRCODE_LOCK_NOT_AVAILABLE;
 }
+
+ErrorData *
+run_for_fault(void (*work)(void *argument), void *argument)
+{
+	ErrorData *error = run_recoverably(work, argument);
+
+	if (error != NULL && error_is_transient(error->sqlerrcode))
+		ReThrowError(error);
+	return error;
+}

@@ -14,4 +14,7 @@ extern ErrorData *run_recoverably(void (*work)(void *argument), void *argument);
 /* Whether it says nothing about the work, which may well succeed another time. */
 extern bool error_is_transient(int sqlstate);
 
+/* Like run_recoverably(), but raises a transient error: what it returns is the work's own fault. */
+extern ErrorData *run_for_fault(void (*work)(void *argument), void *argument);
+
 #endif

@@ -298,15 +298,6 @@ find_loaded(int64 id)
 	return NULL;
 }
 
-static const Listing *
-find_listing(int64 id)
-{
-	foreach_ptr(Listing, listing, directory_read())
-		if (listing->id == id)
-			return listing;
-	return NULL;
-}
-
 static Cube *
 find_or_load(int64 id, bool may_wait)
 {
@@ -315,7 +306,7 @@ find_or_load(int64 id, bool may_wait)
 	/* What was changed while we waited for a lock makes a cube outdated as soon as it is loaded. */
 	while ((cube = find_loaded(id)) == NULL)
 	{
-		const Listing *listing = find_listing(id);
+		const Listing *listing = directory_find(id);
 
 		if (listing == NULL || !load(listing, may_wait))
 			return NULL;

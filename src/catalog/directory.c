@@ -215,6 +215,15 @@ directory_read(void)
 	return listings;
 }
 
+const Listing *
+directory_find(int64 id)
+{
+	foreach_ptr(Listing, listing, directory_read())
+		if (listing->id == id)
+			return listing;
+	return NULL;
+}
+
 bool
 directory_exists(void)
 {

@@ -25,6 +25,9 @@ typedef struct Listing
  */
 extern List *directory_read(void);
 
+/* The one among them with this id, or NULL. */
+extern const Listing *directory_find(int64 id);
+
 /* Whether this database has the extension. */
 extern bool directory_exists(void);
 

@@ -16,6 +16,7 @@
 #include "base/compat.h"
 #include "base/hash.h"
 #include "base/table.h"
+#include "catalog/cube.h"
 #include "freshness/waiting.h"
 #include "freshness/watch.h"
 
@@ -199,6 +200,17 @@ watch_triggers(int64 cube_id, Oid relid)
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
+	return triggers;
+}
+
+List *
+cube_triggers(int64 cube_id, Oid relid)
+{
+	List *triggers = NIL;
+
+	foreach_ptr(WatchTrigger, trigger, watch_triggers(ANY_CUBE, relid))
+		if (store_cube_id(trigger->label.cube_id) == cube_id)
+			triggers = lappend(triggers, trigger);
 	return triggers;
 }
 

@@ -56,8 +56,11 @@ watch_trigger_form(const WatchTrigger *trigger)
 
 #define ANY_CUBE 0
 
-/* The WatchTriggers of a cube on a table, or on all for InvalidOid. */
+/* The WatchTriggers of one store on a table, or on all for InvalidOid. */
 extern List *watch_triggers(int64 cube_id, Oid relid);
+
+/* Likewise of all of a cube's stores: its own and those of its lookups. */
+extern List *cube_triggers(int64 cube_id, Oid relid);
 
 /* False if the arguments are not a label. */
 extern bool watch_label_read(const Trigger *trigger, WatchLabel *label);

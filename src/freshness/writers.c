@@ -126,9 +126,8 @@ is_writer_of_watched(int64 cube_id)
 {
 	List *tables = NIL;
 
-	foreach_ptr(WatchTrigger, trigger, watch_triggers(ANY_CUBE, InvalidOid))
-		if (store_cube_id(trigger->label.cube_id) == cube_id)
-			tables = list_append_unique_oid(tables, watch_trigger_form(trigger)->tgrelid);
+	foreach_ptr(WatchTrigger, trigger, cube_triggers(cube_id, InvalidOid))
+		tables = list_append_unique_oid(tables, watch_trigger_form(trigger)->tgrelid);
 	return has_right_to_write(tables) || writes_any(tables);
 }
 

@@ -42,9 +42,8 @@ triggers_of(const Listing *listing)
 {
 	List *triggers = NIL;
 
-	foreach_ptr(WatchTrigger, trigger, watch_triggers(ANY_CUBE, InvalidOid))
-		if (store_cube_id(trigger->label.cube_id) == listing->id &&
-			!OidIsValid(watch_trigger_form(trigger)->tgparentid))
+	foreach_ptr(WatchTrigger, trigger, cube_triggers(listing->id, InvalidOid))
+		if (!OidIsValid(watch_trigger_form(trigger)->tgparentid))
 			triggers = lappend(triggers, trigger);
 	return triggers;
 }

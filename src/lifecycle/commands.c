@@ -107,12 +107,10 @@ command_build(const char *name, Bounds bounds, bool force)
 	BuildRequest request = {.range = parse_bounds(cube, bounds),
 							.force = force,
 							.by_hand = bounds.start != NULL && bounds.end != NULL};
-	Maintenance *maintenance = maintenance_create(request, false);
+	int64 job = maintenance_run(cube, request);
 
-	while (maintenance_step(maintenance, cube))
-		CHECK_FOR_INTERRUPTS();
 	note_success(cube);
-	return maintenance_job(maintenance);
+	return job;
 }
 
 int64

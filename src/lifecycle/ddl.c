@@ -98,10 +98,8 @@ ddl_before(Node *statement)
 static bool
 is_watched(const Listing *listing, Oid relid)
 {
-	foreach_ptr(WatchTrigger, trigger, OidIsValid(relid) ? watch_triggers(ANY_CUBE, relid) : NIL)
-		if (store_cube_id(trigger->label.cube_id) == listing->id)
-			return true;
-	return listing->fact == relid;
+	return listing->fact == relid ||
+		   (OidIsValid(relid) && cube_triggers(listing->id, relid) != NIL);
 }
 
 /* Whoever is given the definition is given the cube. */

@@ -20,14 +20,14 @@
 #include "catalog/data_tables.h"
 #include "catalog/definition.h"
 #include "catalog/disposal.h"
+#include "freshness/freshness.h"
 #include "lifecycle/commands.h"
+#include "lifecycle/describe.h"
 #include "lifecycle/replace.h"
 #include "maintenance/maintain.h"
 #include "materialize/demands.h"
 #include "selection/demand.h"
 #include "workload/workload.h"
-#include "lifecycle/describe.h"
-#include "freshness/freshness.h"
 
 #define NEW_SUFFIX " (new)"
 
@@ -93,16 +93,6 @@ inherit_demands(const Cube *old, const Cube *new)
 	demands_store(new->store, demands, demands_merge(demands, count));
 }
 
-static int64
-run_maintenance(const Cube *cube, BuildRequest request)
-{
-	Maintenance *maintenance = maintenance_create(request, false);
-
-	while (maintenance_step(maintenance, cube))
-		CHECK_FOR_INTERRUPTS();
-	return maintenance_job(maintenance);
-}
-
 static void
 rename_cube(const Cube *cube, const char *name)
 {
@@ -119,7 +109,7 @@ swap(const Cube *old, const Cube *new)
 {
 	readers_await(old);
 	old = lock_against_builds(old);
-	(void) run_maintenance(new, (BuildRequest){.range = EMPTY_RANGE, .folds = true});
+	(void) maintenance_run(new, (BuildRequest){.range = EMPTY_RANGE, .folds = true});
 	if (old->model != NULL)
 		workload_inherit(old, new);
 	cube_drop(old, DROP_RESTRICT);
@@ -141,7 +131,7 @@ build_beside(const char *name, const Blueprint *blueprint, const Cube *old)
 	if (old != NULL && old->model != NULL)
 		inherit_demands(old, new);
 
-	int64 job = run_maintenance(new, (BuildRequest){.range = WHOLE_RANGE});
+	int64 job = maintenance_run(new, (BuildRequest){.range = WHOLE_RANGE});
 
 	if (old != NULL)
 		swap(old, new);

@@ -53,9 +53,8 @@ unparse(const Cube *cube, List *tables)
 	role_restore(previous);
 	cube_require_unheld(cube, "alter");
 	readers_exclude_at_commit(cube);
-	foreach_ptr(WatchTrigger, trigger, watch_triggers(ANY_CUBE, InvalidOid))
-		if (store_cube_id(trigger->label.cube_id) == cube->id &&
-			list_member_oid(tables, watch_trigger_form(trigger)->tgrelid))
+	foreach_ptr(WatchTrigger, trigger, cube_triggers(cube->id, InvalidOid))
+		if (list_member_oid(tables, watch_trigger_form(trigger)->tgrelid))
 			triggers_drop(list_make1(trigger));
 	ledger_write(cube->id, NULL);
 	redefine(cube, definition_for_unparsed(unparsed, cube->fact));
@@ -117,10 +116,8 @@ static void
 restore(const Cube *cube, Unparsed unparsed)
 {
 	bool was_broken = unparsed.reason[0] != '\0';
-	ErrorData *error = run_recoverably(parse_again, unconstify(Cube *, cube));
+	ErrorData *error = run_for_fault(parse_again, unconstify(Cube *, cube));
 
-	if (error != NULL && error_is_transient(error->sqlerrcode))
-		ReThrowError(error);
 	if (error != NULL && strcmp(error->message, unparsed.reason) != 0)
 		redefine(lock_against_builds(cube),
 				 definition_for_unparsed((Unparsed){unparsed.sql, error->message}, cube->fact));

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
@@ -265,4 +266,14 @@ int64
 maintenance_job(const Maintenance *maintenance)
 {
 	return maintenance->build_job != 0 ? maintenance->build_job : maintenance->other_job;
+}
+
+int64
+maintenance_run(const Cube *cube, BuildRequest request)
+{
+	Maintenance *maintenance = maintenance_create(request, false);
+
+	while (maintenance_step(maintenance, cube))
+		CHECK_FOR_INTERRUPTS();
+	return maintenance_job(maintenance);
 }

@@ -28,6 +28,9 @@ extern bool maintenance_step(Maintenance *maintenance, const Cube *cube);
 /* The id of its last build, else of its last other job, else 0. */
 extern int64 maintenance_job(const Maintenance *maintenance);
 
+/* Takes all the steps in this transaction, and returns maintenance_job(). */
+extern int64 maintenance_run(const Cube *cube, BuildRequest request);
+
 extern void maintenance_define_setting(void);
 
 #endif

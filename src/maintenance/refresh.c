@@ -240,9 +240,15 @@ cube_refresh(const Cube *cube, BuildRequest request)
 	Inventory *inventory = inventory_take(cube->store);
 
 	inventory_trace(inventory);
-	request.force |= may_as_well_erase(inventory, request, refresh_plan(inventory, request));
 
 	Work work = refresh_plan(inventory, request);
+
+	if (may_as_well_erase(inventory, request, work))
+	{
+		request.force = true;
+		work = refresh_plan(inventory, request);
+	}
+
 	List *kept = inventory_without(inventory, work.dropped);
 	int64 id = 0;
 
